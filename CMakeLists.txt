@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.25)
+set(CMAKE_C_COMPILER clang-22 CACHE STRING "")
+set(CMAKE_ASM_COMPILER clang-22 CACHE STRING "")
+project(kiln VERSION 0.1.0 LANGUAGES C ASM)
+
+option(KILN_ASSERTS "Check assertions on hot paths too" OFF)
+option(KILN_WERROR "Treat warnings as errors" OFF)
+option(KILN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/kiln)
+
+# Java's integers wrap, its floating point is never fused, and the VM reads objects through many types.
+add_compile_options(-fwrapv -ffp-contract=off -fno-strict-aliasing -fno-math-errno -fno-omit-frame-pointer
+                    -ffunction-sections -ffile-prefix-map=${CMAKE_SOURCE_DIR}/=
+                    -Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-unused-parameter
+                    -Wno-missing-field-initializers $<$<BOOL:${KILN_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE KILN_VERSION="${PROJECT_VERSION}" $<$<BOOL:${KILN_ASSERTS}>:KILN_ASSERTS>)
+add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+if(KILN_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Java 17 REQUIRED COMPONENTS Development)
+file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
+cmake_path(GET javac PARENT_PATH jdk_bin)
+cmake_path(GET jdk_bin PARENT_PATH KILN_JDK)
+include_directories(${CMAKE_SOURCE_DIR})
+include_directories(SYSTEM ${KILN_JDK}/include ${KILN_JDK}/include/linux)
+
+# A layer is a static library of every source file in its folder, less those that match EXCLUDE.
+function(kiln_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "EXCLUDE" "USES")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.S)
+    if(layer_EXCLUDE)
+        list(FILTER sources EXCLUDE REGEX "/${name}/${layer_EXCLUDE}/")
+    endif()
+    add_library(kiln_${name} STATIC ${sources})
+    target_link_libraries(kiln_${name} PUBLIC ${layer_USES})
+endfunction()
+
+kiln_layer(base)
+kiln_layer(gc USES kiln_base)
+kiln_layer(runtime USES kiln_gc m)
+kiln_layer(jit EXCLUDE llvm/helper USES kiln_runtime Zydis)
+kiln_layer(src EXCLUDE launcher USES kiln_jit ffi)
+
+add_library(jvm SHARED)
+target_sources(jvm PRIVATE src/entry.h)
+set_target_properties(jvm PROPERTIES LINKER_LANGUAGE C LINK_DEPENDS ${CMAKE_SOURCE_DIR}/src/exports.map)
+target_link_libraries(jvm PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,kiln_src>)
+target_link_options(jvm PRIVATE -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/exports.map -Wl,-z,defs -Wl,-Bsymbolic)
+
+file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
+add_executable(kiln ${launcher_sources})
+target_link_libraries(kiln PRIVATE kiln_base)
+
+file(GLOB helper_sources CONFIGURE_DEPENDS jit/llvm/helper/*.c)
+add_executable(kiln-llvm ${helper_sources})
+set_target_properties(kiln-llvm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+target_include_directories(kiln-llvm SYSTEM PRIVATE /usr/lib/llvm-22/include)
+target_link_directories(kiln-llvm PRIVATE /usr/lib/llvm-22/lib)
+target_link_libraries(kiln-llvm PRIVATE kiln_jit LLVM-22)
+
+enable_testing()
+add_subdirectory(tests)

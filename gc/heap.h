@@ -1,0 +1,93 @@
+// The collector's interface: allocation, collections, and the callbacks through which it sees the rest of the VM.
+#pragma once
+
+#include "gc/object.h"
+
+// A thread's allocation buffer, zeroed from top to end. The fast path of every tier is: if `size` bytes fit, bump
+// `top`, store the layout (and an array's length) and fence. A zeroed buffer is valid and empty.
+typedef struct {
+    char *top, *end;
+    char *limit;        // Where the claimed space ends. The collector zeroes it up to `end` a piece at a time.
+    uint64_t allocated; // Bytes claimed so far, less those given back.
+} Tlab;
+
+// Larger arrays take the slow path, which aligns their elements to a cache line.
+#define HEAP_INLINE_ALLOCATION_LIMIT (2 * KIB)
+
+static inline Object *tlab_allocate(Tlab *tlab, size_t size) {
+    char *top = tlab->top;
+    if (UNLIKELY(size > (size_t)(tlab->end - top))) return NULL;
+    tlab->top = top + size;
+    return (Object *)top;
+}
+
+// Updates the slot before it returns. Slots may hold NULL, and each is visited once in a pass.
+// As a weak visitor it stores NULL for a dead object.
+typedef void RootVisitor(Object **slot);
+
+typedef enum { COLLECTION_YOUNG, COLLECTION_FULL } CollectionKind;
+
+// All but stop_world are called while the world is stopped, on the thread that stopped it.
+typedef struct {
+    void (*stop_world)(void); // Other collections may run before this returns.
+    void (*resume_world)(void);
+    void (*visit_tlabs)(void (*visit)(Tlab *tlab));
+    // May be called several times in a collection. A young pass may skip slots that hold old objects.
+    void (*visit_roots)(CollectionKind kind, RootVisitor *visit);
+    // Called once in a collection, when phantom reachability and the new addresses are known. The visitors cannot
+    // assume that objects have moved yet, so the callback must not read them.
+    void (*visit_weak_roots)(CollectionKind kind, RootVisitor *visit);
+    // The heap is whole again, and no longer reads the layouts of dead objects.
+    void (*collection_finished)(CollectionKind kind);
+} HeapHost;
+
+// Reserves the heap as the flags say. Returns NULL, or a message for the user.
+const char *heap_initialize(const HeapHost *host);
+
+// Where java.lang.ref keeps its fields. Set before the first Reference exists.
+typedef struct {
+    uint32_t referent, next, discovered, soft_timestamp;
+    const Layout *soft_reference_class; // Its mirror holds the static clock.
+    uint32_t soft_clock;
+} ReferenceOffsets;
+void heap_set_reference_offsets(const ReferenceOffsets *offsets);
+
+// These may collect. They return a zeroed object with its layout set, and its length if it is an array, or NULL when
+// the heap is exhausted even without soft references.
+Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length);
+// A mirror goes straight to the old generation.
+Object *heap_allocate_mirror(const Layout *layout, uint32_t size, uint32_t static_ref_count);
+
+// Gives up the rest of a buffer, as when its thread ends.
+void heap_retire_tlab(Tlab *tlab);
+uint64_t heap_tlab_allocated_bytes(const Tlab *tlab);
+
+// `cause` is for the log, such as "System.gc()".
+void heap_collect(CollectionKind kind, const char *cause);
+// A full collection that also clears every soft reference.
+void heap_collect_everything(const char *cause);
+
+// The references that collections have cleared, linked through `discovered`. Callers must not be safe.
+bool heap_has_pending_references(void);
+Object *heap_take_pending_references(void);
+
+size_t object_size(const Object *object);
+bool heap_is_young(const Object *object);
+bool heap_contains(const void *address);
+
+typedef enum { SPACE_EDEN, SPACE_SURVIVOR, SPACE_OLD, SPACE_COUNT } SpaceId;
+
+typedef struct {
+    size_t initial, used, committed, max;
+} MemoryUsage;
+
+typedef struct {
+    uint64_t count;
+    int64_t total_nanos;
+    int64_t last_start_nanos, last_end_nanos; // On clock_nanos().
+    MemoryUsage before[SPACE_COUNT], after[SPACE_COUNT];
+} CollectorStatistics;
+
+MemoryUsage heap_usage(void);
+MemoryUsage heap_space_usage(SpaceId space);
+CollectorStatistics heap_statistics(CollectionKind kind);

@@ -1,0 +1,40 @@
+// One compile of one method, and the stages that it goes through.
+//
+// The stages before the back end run on a running thread inside one HANDLE_SCOPE. They hold objects only through
+// `objects`, and call safepoint_poll often enough that a collection never waits more than a millisecond or so.
+#pragma once
+
+#include "base/arena.h"
+#include "jit/ir/ir.h"
+
+typedef struct {
+    uint32_t id;
+    Method *method;
+    int osr_bci;        // Or NOT_OSR.
+    int osr_lock_count; // The locks that the interpreter frame holds there.
+    Graph graph;
+    VEC(Handle) objects; // Become Code.objects. An IR_OBJECT holds an index into them.
+    VEC(Assumption) assumptions;
+    VEC(Trap) traps;
+    uint32_t inlined_bytes;
+    Arena arena;
+    const char *failure; // Why the compile was given up.
+} Compilation;
+
+// These return the index of an existing entry if there is one.
+uint32_t compilation_add_object(Compilation *compilation, Object *object);
+uint32_t compilation_add_trap(Compilation *compilation, Method *method, int bci, TrapReason reason);
+void compilation_assume(Compilation *compilation, Assumption assumption);
+// Must be called for each class that the IR mentions, by itself or by a method, before the next poll.
+void compilation_mention_class(Compilation *compilation, Class *klass);
+void compilation_free(Compilation *compilation);
+
+// Bytecode to IR, with inlining and speculation. Returns false with `failure` set if it cannot.
+bool build_graph(Compilation *compilation);
+// Runs the passes. Afterwards the graph holds no operation marked HIGH, no forwarded node is referred to, and
+// `order` is current.
+void optimize_graph(Compilation *compilation);
+
+// What -XX:CompileCommand says.
+bool commands_allow_compiling(const Method *method);
+bool commands_allow_inlining(const Method *method);

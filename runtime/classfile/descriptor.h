@@ -1,0 +1,24 @@
+// Reads field and method descriptors that are known to be well formed.
+#pragma once
+
+#include "base/text.h"
+#include "runtime/classfile/symbol.h"
+
+// The type of the field descriptor that starts with this character; T_VOID for 'V'.
+BasicType descriptor_type(char first);
+// The end of the field descriptor that starts here. A method's parameters start at text + 1 and end at ')'.
+const char *descriptor_skip(const char *descriptor);
+// The return type's descriptor within a method descriptor.
+const char *descriptor_result(const Symbol *descriptor);
+// The slots that a method's parameters take, without a receiver.
+int descriptor_parameter_slots(const Symbol *descriptor);
+// The name by which loaders know a reference type: "java/lang/String" or "[I".
+const Symbol *descriptor_class_name(const char *descriptor);
+
+// Appends a type as source code spells it: "int" or "java.lang.String[]".
+void descriptor_append_type(Text *text, const char *descriptor);
+// Appends a class name with dots for slashes.
+void descriptor_append_dotted(Text *text, const Symbol *name);
+
+const char *type_name(BasicType type); // "int"
+char type_letter(BasicType type);      // 'I'; 'L' for references

@@ -1,0 +1,30 @@
+// Java's monitors, parking, sleeping and interrupts.
+//
+// An object's header says only that it is locked; the owner is the thread that has it on its lock stack. To enter,
+// set STATUS_LOCKED by compare-and-swap and push the object; or, if it is on top of the stack already, push it as
+// recursive. To leave, pop it, and unless it was recursive clear STATUS_LOCKED by a compare-and-swap that expects
+// STATUS_CONTENDED to be clear. Any other case, a full lock stack included, takes the functions here.
+#pragma once
+
+#include "runtime/threads/thread.h"
+
+// May collect while it waits, so the caller's pointer is stale afterwards.
+void monitor_enter(Object *object);
+// Never collects. Returns false, and throws nothing, if the thread's lock stack does not hold the object.
+bool monitor_exit(Object *object);
+// JNI's locks outlive frames, so they are kept apart from the lock stack.
+void monitor_enter_from_jni(Object *object);
+bool monitor_exit_from_jni(Object *object);
+bool monitor_is_held(const Thread *thread, const Object *object);
+
+// These throw as Object's methods do. A timeout of zero waits for ever.
+void monitor_wait(Handle object, int64_t millis);
+void monitor_notify(Object *object, bool all);
+
+// Throws InterruptedException as Thread.sleep does.
+void thread_sleep(int64_t nanos);
+// As Unsafe.park and unpark.
+void thread_park(bool is_absolute, int64_t time);
+void thread_unpark(Thread *thread);
+// Wakes a thread whose `interrupted` field has been set.
+void thread_interrupt(Thread *thread);

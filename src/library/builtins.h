@@ -1,0 +1,16 @@
+// Library methods that the VM implements itself, with no JNI call.
+#pragma once
+
+#include "runtime/classes/class.h"
+
+typedef struct {
+    const char *class_name, *name;
+    const char *descriptor; // NULL matches any.
+    Builtin *function;
+} BuiltinEntry;
+
+// Each table ends with an empty entry. A builtin takes precedence over a native that a JDK library registers.
+extern const BuiltinEntry object_builtins[], math_builtins[], unsafe_builtins[], method_handle_builtins[];
+
+// The runtime's find_builtin hook.
+Builtin *builtin_find(const Method *method);
