@@ -1,0 +1,67 @@
+// Fatal errors, the C heap, the clock and the processor count.
+#include "base/common.h"
+
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NANOS_PER_SECOND 1000000000
+
+void fatal(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char message[1024];
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "kiln: fatal error: %s\n", message);
+    abort();
+}
+
+// Running out of memory is no fault of kiln's, so there is no crash report.
+static void *require_memory(void *memory, size_t size) {
+    if (LIKELY(memory)) return memory;
+    (void)fprintf(stderr, "kiln: out of native memory: could not allocate %zu bytes\n", size);
+    _exit(1);
+}
+
+void *memory_zeroed(size_t size) {
+    return require_memory(calloc(1, MAX(size, 1)), size);
+}
+
+void *memory_resize(void *memory, size_t size) {
+    return require_memory(realloc(memory, MAX(size, 1)), size);
+}
+
+char *memory_copy_string(const char *string) {
+    return require_memory(strdup(string), strlen(string) + 1);
+}
+
+void memory_free_local(void *address_of_pointer) {
+    free(*(void **)address_of_pointer);
+}
+
+int64_t clock_nanos(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (now.tv_sec * NANOS_PER_SECOND) + now.tv_nsec;
+}
+
+static int64_t load_time;
+
+__attribute__((constructor)) static void note_load_time(void) {
+    load_time = clock_nanos();
+}
+
+double clock_uptime(void) {
+    return (double)(clock_nanos() - load_time) / NANOS_PER_SECOND;
+}
+
+int processor_count(void) {
+    cpu_set_t allowed[8]; // Room for 8192 cores, the kernel's limit.
+    CHECK(sched_getaffinity(0, sizeof allowed, allowed) == 0);
+    return CPU_COUNT_S(sizeof allowed, allowed);
+}

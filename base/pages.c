@@ -1,0 +1,33 @@
+// Reserving, committing and discarding pages.
+#include "base/pages.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+void *pages_reserve_low(size_t size, uintptr_t lowest, uintptr_t limit) {
+    int options = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+    // Page zero stays unmapped, so that null pointers fault.
+    for (uintptr_t at = align_up(MAX(lowest, 1), HUGE_PAGE_BYTES); at < limit && size <= limit - at;
+         at += HUGE_PAGE_BYTES) {
+        void *start = mmap((void *)at, size, PROT_NONE, options, -1, 0);
+        if (start != MAP_FAILED) return start;
+        if (errno != EEXIST) break;
+    }
+    return NULL;
+}
+
+bool pages_commit(void *start, size_t size) {
+    return mprotect(start, size, PROT_READ | PROT_WRITE) == 0;
+}
+
+void pages_discard(void *start, size_t size) {
+    CHECK(madvise(start, size, MADV_DONTNEED) == 0);
+}
+
+void pages_release(void *start, size_t size) {
+    CHECK(munmap(start, size) == 0);
+}
+
+void pages_prefer_huge(void *start, size_t size) {
+    (void)madvise(start, size, MADV_HUGEPAGE);
+}
