@@ -6,6 +6,7 @@
 
 // Fills `types` with max_locals entries and then the operand stack's, and returns the stack's depth. An entry is
 // T_INT, T_LONG, T_FLOAT, T_DOUBLE, T_REF or T_RETURN_ADDRESS, or T_VOID for a second slot or an unusable one.
+// Before unreachable code every local is T_VOID and the stack is empty.
 // In a method with subroutines only the operand stack's types are exact.
 // The analysis is cached in the method. It is thread-safe, may run inside a collection, and touches no object.
 int slot_types_at(Method *method, int bci, BasicType *types);
