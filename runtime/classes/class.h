@@ -54,6 +54,8 @@ typedef struct {
     uint32_t length;
 } Attribute;
 
+// An attribute that is newer than the class file's version counts as absent. The parser has checked the others, apart
+// from the contents of annotations and StackMapTable, and the pool indices in MethodParameters.
 Attribute attribute_find(const Class *klass, Attributes attributes, const Symbol *name);
 
 static inline uint16_t read_u16(const uint8_t *bytes) {
@@ -114,7 +116,7 @@ struct Method {
     BasicType result_type;
     _Atomic bool overridden; // Some linked class selects another method in this one's place.
     // An interface's method: its place in that interface's method tables. Otherwise: its place in the vtable, or
-    // NO_TABLE_INDEX if every call reaches this very method. Known once the holder is linked.
+    // NO_TABLE_INDEX if every call reaches this very method.
     int32_t table_index;
     uint32_t code_length;
     const uint8_t *code; // As in the class file; never rewritten.
@@ -146,8 +148,14 @@ typedef enum : uint8_t {
 // An entry of the open-addressed table of a class's other supertypes: interfaces, deep classes, and arrays of either.
 typedef struct {
     Class *klass;     // NULL in an unused entry; the table always has one.
-    Method **methods; // For an interface, what each of its methods selects, by table_index. Filled in by linking.
+    Method **methods; // For an interface, what each of its methods selects, by table_index.
 } Supertype;
+
+// A hash table of a class's fields or methods, by name and descriptor. A class with few of them has no slots.
+typedef struct {
+    uint16_t *slots; // A member's position plus one, or zero.
+    uint32_t mask;
+} MemberIndex;
 
 // The value of Class.implementor once an interface has several.
 #define MANY_IMPLEMENTORS ((Class *)1)
@@ -160,7 +168,7 @@ struct Class {
     uint32_t id;            // A search of `supertypes` for this class starts at id & supertype_mask and goes up.
     uint32_t supertype_mask;
     Supertype *supertypes;
-    Method **vtable; // Filled in by linking. Arrays share Object's.
+    Method **vtable; // Arrays share Object's.
     uint32_t vtable_length;
     _Atomic ClassState state;
     Thread *initializing_thread;
@@ -188,6 +196,19 @@ struct Class {
     // The hierarchy below, for compilers. See assumptions.h.
     _Atomic bool has_subtypes;
     Class *_Atomic implementor; // Of an interface: the one topmost class that implements it, if any.
+
+    // What only loading, linking and resolution use.
+    MemberIndex field_index, method_index;
+    uint32_t gaps[3]; // The offset of an unused piece of 1, 2 and 4 bytes in an instance, or zero.
+    uint32_t kept_count;
+    uint32_t initialization_error; // An index for class_kept.
+    uint16_t hints;
+    bool is_local;     // The JDK's own, which BytecodeVerificationLocal covers.
+    bool is_magic;     // One of reflection's generated accessors, which are exempt from access control.
+    bool is_published; // Its definition succeeded.
+    bool owns_arena;
+    Class *_Atomic nest_host;
+    struct ResolutionFailure *_Atomic failures;
 };
 
 static inline Class *object_class(const Object *object) {
@@ -233,6 +254,11 @@ static inline Method *method_select(const Class *receiver, Method *resolved) {
     return entry ? entry->methods[resolved->table_index] : NULL;
 }
 
+// Declares `entry` as each used entry of the class's `supertypes` in turn.
+#define SUPERTYPE_EACH(entry, of)                                                                        \
+    for (Supertype *entry = (of)->supertypes; entry <= (of)->supertypes + (of)->supertype_mask; entry++) \
+        if (entry->klass)
+
 // Searches the class alone, and returns NULL for no match. A NULL descriptor matches any.
 Field *class_declared_field(const Class *klass, const Symbol *name, const Symbol *descriptor);
 Method *class_declared_method(const Class *klass, const Symbol *name, const Symbol *descriptor);
@@ -246,6 +272,9 @@ bool field_is_trusted_final(const Field *field);
 int method_line_number(const Method *method, int bci);
 // NULL if the class file does not say.
 const Symbol *class_source_file(const Class *klass);
+
+// The class of an array's innermost elements, or the class itself.
+const Class *class_innermost(const Class *klass);
 
 // Names for messages. They last until the enclosing HANDLE_SCOPE ends.
 const char *class_external_name(const Class *klass);    // As Class.getName() gives it.

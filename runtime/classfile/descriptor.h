@@ -19,6 +19,8 @@ const Symbol *descriptor_class_name(const char *descriptor);
 void descriptor_append_type(Text *text, const char *descriptor);
 // Appends a class name with dots for slashes.
 void descriptor_append_dotted(Text *text, const Symbol *name);
+// Appends "void java.lang.Thread.sleep(long)". The holder may be NULL.
+void descriptor_append_method(Text *text, const char *holder, const Symbol *name, const Symbol *descriptor);
 
 const char *type_name(BasicType type); // "int"
 char type_letter(BasicType type);      // 'I'; 'L' for references

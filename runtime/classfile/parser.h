@@ -1,0 +1,49 @@
+// Parses a class file and checks its format (JVMS 4.8). It needs only an arena and symbols, not a running VM.
+#pragma once
+
+#include "base/arena.h"
+#include "runtime/classes/class.h"
+
+enum {
+    VERSION_OLDEST = 45,
+    VERSION_JAVA_5 = 49,
+    VERSION_JAVA_6 = 50,
+    VERSION_JAVA_7 = 51,
+    VERSION_JAVA_8 = 52,
+    VERSION_JAVA_9 = 53,
+    VERSION_JAVA_11 = 55,
+    VERSION_JAVA_12 = 56,
+    VERSION_JAVA_16 = 60,
+    VERSION_JAVA_17 = 61,
+    VERSION_NEWEST = VERSION_JAVA_17,
+};
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t length;
+    const Symbol *name;  // What the bytes must define, or NULL. A hidden class takes this name instead of its own.
+    bool is_trusted;     // Skip the costly checks.
+    bool is_privileged;  // Honour the JDK's internal annotations.
+    bool is_hidden;
+    bool allows_preview;
+} ParseRequest;
+
+typedef struct {
+    // Has its name, versions, access, hints, pool, fields, methods, attributes and interface_count, and `is_record` if
+    // it has that attribute. Its members' holder is this very structure. The pool has room for one more entry.
+    Class klass;
+    uint16_t this_index, super_index; // CLASS entries. Only Object's super_index is zero.
+    const uint16_t *interface_indices;
+    // All code and attributes point into `body`, which is the request's bytes after the pool.
+    const uint8_t *body;
+    size_t body_length;
+    // The methods' argument_types point into this.
+    BasicType *argument_types;
+    size_t argument_type_count;
+
+    const char *error; // After a failure, the name of a class in java.lang, such as "ClassFormatError".
+    const char *message;
+} ClassFile;
+
+// Fills in `file`, which then points into the arena and the request's bytes. Time and memory are linear in the length.
+bool classfile_parse(const ParseRequest *request, Arena *arena, ClassFile *file);

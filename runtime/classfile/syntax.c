@@ -1,0 +1,77 @@
+// Tests untrusted text against the grammars of names and descriptors.
+// Each skip function returns the end of what starts at its argument, or NULL if that is malformed.
+#include "runtime/classfile/syntax.h"
+
+#include "runtime/classfile/descriptor.h"
+
+#include <string.h>
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static bool is_name_character(char c, bool only_identifiers) {
+    if (!only_identifiers) return c != '\0' && c != '.' && c != ';' && c != '[' && c != '/';
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$' || (c & 0x80);
+}
+
+static const char *skip_name(const char *start, bool only_identifiers) {
+    const char *at = start;
+    while (is_name_character(*at, only_identifiers)) at++;
+    return at == start ? NULL : at;
+}
+
+static const char *skip_class_name(const char *at, bool only_identifiers) {
+    for (;;) {
+        at = skip_name(at, only_identifiers);
+        if (!at || *at != '/') return at;
+        at++;
+    }
+}
+
+static const char *skip_type(const char *start, bool only_identifiers) {
+    const char *at = start;
+    while (*at == '[') at++;
+    if (at - start > MAX_ARRAY_DIMENSIONS || descriptor_type(*at) == T_VOID) return NULL;
+    if (*at != 'L') return at + 1;
+    at = skip_class_name(at + 1, only_identifiers);
+    return at && *at == ';' ? at + 1 : NULL;
+}
+
+static const char *skip_method_descriptor(const char *at, bool only_identifiers) {
+    if (*at++ != '(') return NULL;
+    while (at && *at != ')') at = skip_type(at, only_identifiers);
+    if (!at) return NULL;
+    return at[1] == 'V' ? at + 2 : skip_type(at + 1, only_identifiers);
+}
+
+bool syntax_matches(Syntax syntax, const Symbol *symbol, bool only_identifiers) {
+    const char *text = symbol->text, *end = text + symbol->length;
+    switch (syntax) {
+    case SYNTAX_METHOD_NAME:
+        if (strpbrk(text, "<>")) return symbol == SYMBOL("<init>") || symbol == SYMBOL("<clinit>");
+        __attribute__((fallthrough));
+    case SYNTAX_FIELD_NAME: return !(only_identifiers && is_digit(*text)) && skip_name(text, only_identifiers) == end;
+    case SYNTAX_CLASS_NAME: return (*text == '[' ? skip_type : skip_class_name)(text, only_identifiers) == end;
+    case SYNTAX_FIELD_DESCRIPTOR: return skip_type(text, only_identifiers) == end;
+    case SYNTAX_METHOD_DESCRIPTOR: return skip_method_descriptor(text, only_identifiers) == end;
+    }
+    UNREACHABLE();
+}
+
+bool syntax_is_utf8(const uint8_t *bytes, size_t length, bool allows_overlong) {
+    for (size_t i = 0; i < length;) {
+        uint8_t lead = bytes[i++];
+        if (LIKELY(lead > 0 && lead < 0x80)) continue;
+        if (lead < 0xc0 || lead >= 0xf0) return false;
+        bool has_three = lead >= 0xe0;
+        uint32_t value = lead & (has_three ? 0x0f : 0x1f);
+        for (int rest = has_three ? 2 : 1; rest > 0; rest--) {
+            if (i == length || (bytes[i] & 0xc0) != 0x80) return false;
+            value = value << 6 | (bytes[i++] & 0x3f);
+        }
+        bool is_shortest = has_three ? value >= 0x800 : value >= 0x80 || value == 0;
+        if (!is_shortest && !allows_overlong) return false;
+    }
+    return true;
+}
