@@ -34,4 +34,4 @@ void *vec_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size)
 
 // Declares `item` as a pointer to each element in turn. The vector must not grow meanwhile.
 #define VEC_EACH(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)

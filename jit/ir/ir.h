@@ -82,6 +82,7 @@ typedef struct {
 enum {
     NODE_NO_SIGNED_WRAP = 1, // On ADD, SUB, MUL and SHL: proved not to overflow.
     NODE_CONSTANT_FIELD = 2, // On a LOAD: a trusted final field, which calls and fences do not change.
+    NODE_INITIALIZING = 4,   // On a store: fills in an object whose allocation was moved here.
 };
 
 typedef struct {
@@ -114,8 +115,9 @@ typedef struct {
 } Block;
 
 // An interpreter frame, as CodeScope describes it. Its values are `local_count` locals, `stack_depth` operand slots
-// and `lock_count` locks; 0 is a dead slot, or a lock that is on the lock stack. States are shared, so a pass changes
-// one only in a way that is right for all of its users.
+// and `lock_count` locks; 0 is a dead slot. A lock is the locked object until lowering, which leaves only the elided
+// ones and puts 0 for those on the lock stack. States are shared, so a pass changes one only in a way that is right
+// for all of its users.
 typedef struct {
     Method *method;
     StateId caller;
@@ -174,16 +176,51 @@ static inline NodeId ir_state_value(const Graph *graph, StateId id, uint32_t ind
     return ir_resolve(graph, graph->operands.items[ir_state(graph, id)->first_value + index]);
 }
 
+static inline uint32_t ir_state_size(const FrameState *state) {
+    return (uint32_t)state->local_count + state->stack_depth + state->lock_count;
+}
+
+static inline IrOp ir_op(const Graph *graph, NodeId id) {
+    return ir_node(graph, id)->op;
+}
+
+static inline BasicType ir_type(const Graph *graph, NodeId id) {
+    return ir_node(graph, id)->type;
+}
+
+static inline NodeId ir_optional_input(const Graph *graph, NodeId id, uint32_t index) {
+    return index < ir_node(graph, id)->input_count ? ir_input(graph, id, index) : 0;
+}
+
+static inline BlockId ir_successor(const Graph *graph, BlockId block, uint32_t index) {
+    return ir_block(graph, block)->successors.items[index].target;
+}
+
+static inline BlockId ir_predecessor(const Graph *graph, BlockId block, uint32_t index) {
+    return ir_block(graph, block)->predecessors.items[index];
+}
+
 // The body may remove or replace the current node, and insert before it.
 #define IR_EACH_NODE(id, graph, block)                                                                             \
     for (NodeId id = ir_block(graph, block)->first, next_##id; id && (next_##id = ir_node(graph, id)->next, true); \
          id = next_##id)
 
+#define IR_EACH_PHI(id, graph, block)                                                          \
+    for (NodeId id = ir_block(graph, block)->first, next_##id;                                 \
+         id && ir_op(graph, id) == IR_PHI && (next_##id = ir_node(graph, id)->next, true); id = next_##id)
+
+// Visits `order`. The body may add blocks, but must not compute the order anew.
+#define IR_EACH_BLOCK(id, graph)                                                                                     \
+    for (BlockId id, position_##id = 0; position_##id < (graph)->order.count && (id = (graph)->order.items[position_##id]); \
+         position_##id++)
+
 // Floating nodes are shared.
 NodeId ir_constant(Graph *graph, BasicType type, int64_t bits);
 NodeId ir_address(Graph *graph, const void *address);
 NodeId ir_object(Graph *graph, uint32_t index, Class *exact_class);
-// The value behind any casts.
+// Each virtual object is a node of its own.
+NodeId ir_add_virtual(Graph *graph, Class *klass, uint32_t length);
+// The value behind any casts and bounds checks.
 NodeId ir_uncast(const Graph *graph, NodeId id);
 
 // Where new nodes go: before `before`, or if that is 0 at the end of `block`.
@@ -192,6 +229,16 @@ typedef struct {
     BlockId block;
     NodeId before;
 } Cursor;
+
+static inline Cursor ir_before(Graph *graph, NodeId id) {
+    return (Cursor){graph, ir_node(graph, id)->block, id};
+}
+
+static inline Cursor ir_before_terminator(Graph *graph, BlockId block) {
+    return ir_before(graph, ir_block(graph, block)->last);
+}
+
+Cursor ir_after_phis(Graph *graph, BlockId block);
 
 // Inserts a node like `shape` as it is. The inputs must not point into the graph.
 NodeId ir_insert(const Cursor *cursor, Node shape, const NodeId *inputs, uint32_t input_count);
@@ -215,6 +262,11 @@ void ir_set_input(Graph *graph, NodeId id, uint32_t index, NodeId input);
 void ir_remove(Graph *graph, NodeId id);
 // Removes the node and forwards its uses.
 void ir_replace(Graph *graph, NodeId id, NodeId replacement);
+void ir_move(const Cursor *cursor, NodeId id);
+
+// The alias class that a node may change, or whose changes by other threads it may make visible.
+// ALIAS_IMMUTABLE means none.
+uint32_t ir_clobbered_alias(const Node *node);
 
 BlockId ir_add_block(Graph *graph);
 // Appends to the successors of `from` and the predecessors of the target. The caller extends the target's phis.
@@ -222,18 +274,32 @@ void ir_add_edge(Graph *graph, BlockId from, Edge edge);
 // End a block with a terminator and its edges.
 void ir_jump(Graph *graph, BlockId from, BlockId to);
 void ir_branch(Graph *graph, BlockId from, NodeId condition, BlockId if_true, BlockId if_false, float probability);
+uint32_t ir_predecessor_index(const Graph *graph, BlockId block, BlockId predecessor);
+// Removes a successor, and the inputs of its phis for that edge. The caller mends the terminator.
+void ir_remove_edge(Graph *graph, BlockId from, uint32_t index);
+// Puts a block that only jumps on an edge, and returns it.
+BlockId ir_split_edge(Graph *graph, BlockId from, uint32_t index);
+// Moves a node and what follows it to a new block, which it returns. The old one is left without a terminator.
+BlockId ir_split_block(Graph *graph, NodeId first);
+// Joins a block that ends in a jump with its target, which has no other predecessor.
+void ir_absorb_successor(Graph *graph, BlockId block);
+// Leads some of a block's predecessors through a new block, which becomes its last predecessor and is returned.
+BlockId ir_gather_predecessors(Graph *graph, BlockId block, const BlockId *predecessors, uint32_t count);
 // Fills `order`, and cuts the edges that leave unreachable blocks.
 void ir_compute_order(Graph *graph);
 
 // `values` has the state's locals, stack and locks.
 StateId ir_add_state(Graph *graph, FrameState shape, const NodeId *values);
+// Returns the state with `map` applied to its values, its fields' values and its callers', copying what changes.
+typedef NodeId NodeMapper(void *context, NodeId value);
+StateId ir_map_state(Graph *graph, StateId state, NodeMapper *map, void *context);
 
 // The distinct nodes that are not floating among the values and fields of a state and its callers, in a fixed order.
-// A back end reports a location for each.
+// A back end reports a location for each. They replace what the list held.
 typedef VEC(NodeId) NodeList;
 void ir_state_inputs(const Graph *graph, StateId state, NodeList *inputs);
 
-// Only in the VM, since it follows Class and Method addresses.
+// Prints the blocks in `order`. Only in the VM, since it follows Class and Method addresses.
 void ir_print(Text *text, const Graph *graph);
-// Returns NULL, or what is wrong with the graph.
+// Returns NULL, or what is wrong with the graph. It computes the order.
 const char *ir_verify(Graph *graph);
