@@ -5,6 +5,19 @@
 
 #include "runtime/classes/class.h"
 
+// The kinds of method handle (JVMS 5.4.3.5).
+typedef enum : uint8_t {
+    REF_GET_FIELD = 1,
+    REF_GET_STATIC,
+    REF_PUT_FIELD,
+    REF_PUT_STATIC,
+    REF_INVOKE_VIRTUAL,
+    REF_INVOKE_STATIC,
+    REF_INVOKE_SPECIAL,
+    REF_NEW_INVOKE_SPECIAL,
+    REF_INVOKE_INTERFACE,
+} ReferenceKind;
+
 // The value of any entry that `ldc` can load. A primitive dynamic constant comes unboxed.
 Value constant_resolve(Class *from, uint32_t index);
 // For compilers: the value if the entry is resolved or is a number. It never collects or throws.
@@ -21,6 +34,10 @@ LinkedCall linkage_call_site(Method *caller, int bci, uint32_t index);
 // Links a pool entry that resolved to a signature-polymorphic method. For invokeBasic and the linkTo methods the
 // target is the intrinsic for the erased descriptor, and there is no appendix.
 LinkedCall linkage_polymorphic_call(Class *from, uint32_t index, Method *declaration);
+
+// The intrinsic that a signature-polymorphic method becomes when it is called with this descriptor, or NULL if the
+// library links its calls. It never collects or throws.
+Method *linkage_intrinsic(const Method *declaration, const Symbol *descriptor);
 
 // The method that a resolved MemberName stands for, and the one that invokeBasic on a method handle runs.
 // These never collect.

@@ -11,6 +11,10 @@ typedef struct {
 
 // Each table ends with an empty entry. A builtin takes precedence over a native that a JDK library registers.
 extern const BuiltinEntry object_builtins[], math_builtins[], unsafe_builtins[], method_handle_builtins[];
+extern const BuiltinEntry service_builtins[];
 
 // The runtime's find_builtin hook.
 Builtin *builtin_find(const Method *method);
+
+// For a native that has nothing to do in this VM, such as a registerNatives. It returns zero.
+Value builtin_nothing(Value *args);

@@ -1,0 +1,113 @@
+// Resolves what a bootstrap method is given, and has the library run it (JVMS 5.4.3.6).
+#include "runtime/invoke/bootstrap.h"
+
+#include "runtime/classes/known.h"
+#include "runtime/classes/loader.h"
+#include "runtime/classes/resolve.h"
+#include "runtime/classfile/descriptor.h"
+#include "runtime/interpreter/call.h"
+#include "runtime/invoke/linkage.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/handles.h"
+#include "runtime/objects/objects.h"
+#include "runtime/objects/strings.h"
+
+static Object *accessible_type(Class *from, const char *descriptor) {
+    Class *klass = loader_load_descriptor(from->loader, descriptor);
+    if (!klass) return NULL;
+    const Class *element = klass;
+    while (class_is_array(element)) element = element->component;
+    if (element->is_primitive || class_can_access_class(from, element)) return class_mirror(klass);
+
+    SCOPED_TEXT(origins);
+    class_append_origins(&origins, element, from);
+    throw_new("IllegalAccessError", "failed to access class %s from class %s (%s)", class_external_name(element),
+              class_external_name(from), text_string(&origins));
+    return NULL;
+}
+
+Object *bootstrap_type(Class *from, const Symbol *descriptor) {
+    HANDLE_SCOPE;
+    if (descriptor->text[0] != '(') return accessible_type(from, descriptor->text);
+
+    int32_t count = 0;
+    for (const char *at = descriptor->text + 1; *at != ')'; at = descriptor_skip(at)) count++;
+    Handle parameters = handle_new(array_new_of(known.Class, count));
+    if (!parameters) return NULL;
+    const char *at = descriptor->text + 1;
+    for (int32_t i = 0; i < count; i++, at = descriptor_skip(at)) {
+        Object *type = accessible_type(from, at);
+        if (!type) return NULL;
+        array_set_ref(*parameters, i, type);
+    }
+    Handle result = handle_new(accessible_type(from, descriptor_result(descriptor)));
+    return call_static(known.MethodHandleNatives, "findMethodHandleType",
+                       "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;", result, parameters)
+        .ref;
+}
+
+static BasicType constant_type(const Pool *pool, uint32_t index) {
+    switch (pool->tags[index]) {
+    case POOL_INTEGER: return T_INT;
+    case POOL_FLOAT: return T_FLOAT;
+    case POOL_LONG: return T_LONG;
+    case POOL_DOUBLE: return T_DOUBLE;
+    case POOL_DYNAMIC: return descriptor_type(pool_member_descriptor(pool, index)->text[0]);
+    default: return T_REF;
+    }
+}
+
+Object *bootstrap_argument(Class *from, uint32_t index) {
+    Value value = constant_resolve(from, index);
+    return exception_pending() ? NULL : box_new(constant_type(&from->pool, index), value);
+}
+
+// The library takes null for no arguments and a lone argument as it is, unless that would be mistaken for a list.
+static Object *static_arguments(Class *from, const BootstrapMethod *bootstrap) {
+    if (bootstrap->argument_count == 0) return NULL;
+    HANDLE_SCOPE;
+    Handle arguments = handle_new(array_new(known.arrays[T_REF], bootstrap->argument_count));
+    if (!arguments) return NULL;
+    for (int32_t i = 0; i < bootstrap->argument_count; i++) {
+        Object *argument = bootstrap_argument(from, bootstrap->arguments[i]);
+        if (exception_pending()) return NULL;
+        if (bootstrap->argument_count == 1 && argument && !class_is_array(object_class(argument))) return argument;
+        array_set_ref(*arguments, i, argument);
+    }
+    return *arguments;
+}
+
+#define OBJECT "Ljava/lang/Object;"
+#define BOOTSTRAP_PARAMETERS OBJECT "I" OBJECT OBJECT OBJECT OBJECT
+
+static Object *call_library(Class *from, uint32_t index, Handle appendix_box) {
+    const Pool *pool = &from->pool;
+    const BootstrapMethod *bootstrap = &pool->bootstraps[pool->entries[index].first];
+    Handle method = handle_new(constant_resolve(from, bootstrap->method_handle).ref);
+    if (!method) return NULL;
+    Handle name = handle_new(string_intern_symbol(pool_member_name(pool, index)));
+    if (!name) return NULL;
+    Handle type = handle_new(bootstrap_type(from, pool_member_descriptor(pool, index)));
+    if (!type) return NULL;
+    Handle arguments = handle_new(static_arguments(from, bootstrap));
+    Handle caller = handle_new(class_mirror(from));
+    if (pool->tags[index] == POOL_DYNAMIC) {
+        return call_static(known.MethodHandleNatives, "linkDynamicConstant", "(" BOOTSTRAP_PARAMETERS ")" OBJECT,
+                           caller, (int32_t)index, method, name, type, arguments)
+            .ref;
+    }
+    return call_static(known.MethodHandleNatives, "linkCallSite",
+                       "(" BOOTSTRAP_PARAMETERS "[" OBJECT ")Ljava/lang/invoke/MemberName;", caller, (int32_t)index,
+                       method, name, type, arguments, appendix_box)
+        .ref;
+}
+
+Object *bootstrap_run(Class *from, uint32_t index, Handle appendix_box) {
+    // A constant that is among its own arguments recurses without a Java frame.
+    if (!stack_has_room()) return NULL;
+    HANDLE_SCOPE;
+    Object *result = call_library(from, index, appendix_box);
+    if (!exception_pending() || exception_pending_is(known.Error)) return result;
+    throw_with_cause("BootstrapMethodError", handle_new(exception_take()), "bootstrap method initialization exception");
+    return NULL;
+}

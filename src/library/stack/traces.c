@@ -1,0 +1,138 @@
+// Stack traces of exceptions and of other threads.
+#include "base/flags.h"
+#include "runtime/bytecode/null_message.h"
+#include "runtime/classes/loader.h"
+#include "runtime/classes/module.h"
+#include "runtime/frames/walker.h"
+#include "runtime/invoke/linkage.h"
+#include "runtime/objects/backtrace.h"
+#include "runtime/objects/strings.h"
+#include "src/entry.h"
+#include "src/library/reflection.h"
+#include "src/library/results.h"
+
+enum { LINE_UNKNOWN = -1, LINE_NATIVE = -2 };
+
+static int32_t line_number(const Method *method, int bci) {
+    if (method->access & ACC_NATIVE) return LINE_NATIVE;
+    return bci < 0 ? LINE_UNKNOWN : method_line_number(method, bci);
+}
+
+static Object *string_or_null(const Symbol *symbol) {
+    return symbol ? string_intern_symbol(symbol) : NULL;
+}
+
+static Object *loader_name(const Class *klass) {
+    const Object *loader = loader_object(klass->loader);
+    return loader ? object_get_ref(loader, OFFSET(ClassLoader, name)) : NULL;
+}
+
+static bool element_fill(Handle element, const Method *method, int bci) {
+    const Class *holder = method->holder;
+    OBJECT_FIELD(int32_t, *element, OFFSET(StackTraceElement, lineNumber)) = line_number(method, bci);
+    return store_field(element, OFFSET(StackTraceElement, declaringClassObject), class_mirror(holder)) &&
+           store_field(element, OFFSET(StackTraceElement, declaringClass), reflection_class_name(holder)) &&
+           store_field(element, OFFSET(StackTraceElement, methodName), string_intern_symbol(method->name)) &&
+           store_field(element, OFFSET(StackTraceElement, fileName), string_or_null(class_source_file(holder))) &&
+           store_field(element, OFFSET(StackTraceElement, classLoaderName), loader_name(holder)) &&
+           store_field(element, OFFSET(StackTraceElement, moduleName), string_or_null(class_module_name(holder))) &&
+           store_field(element, OFFSET(StackTraceElement, moduleVersion), string_or_null(class_module_version(holder)));
+}
+
+Object *stack_trace_element_new(Method *method, int bci) {
+    HANDLE_SCOPE;
+    Handle element = result_new(known.StackTraceElement);
+    return element && element_fill(element, method, bci) ? *element : NULL;
+}
+
+EXPORT void JVM_FillInStackTrace(JNIEnv *env, jobject throwable) {
+    ENTER_VM;
+    backtrace_fill(jni_handle(throwable));
+}
+
+static Object *throwable_backtrace(const Object *throwable, int32_t *depth) {
+    Object *backtrace = object_get_ref(throwable, OFFSET(Throwable, backtrace));
+    *depth = backtrace ? OBJECT_FIELD(const int32_t, throwable, OFFSET(Throwable, depth)) : 0;
+    return backtrace;
+}
+
+EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, jobject throwable) {
+    ENTER_VM;
+    int32_t depth;
+    Handle backtrace = handle_new(throwable_backtrace(jni_object(throwable), &depth));
+    if (depth != array_length(jni_object(elements))) {
+        throw_without_message("IndexOutOfBoundsException");
+        return;
+    }
+    for (int32_t i = 0; i < depth; i++) {
+        HANDLE_SCOPE;
+        BacktraceEntry entry = backtrace_entry(*backtrace, i);
+        if (!element_fill(handle_new(array_get_ref(jni_object(elements), i)), entry.method, entry.bci)) return;
+    }
+}
+
+EXPORT void JVM_InitStackTraceElement(JNIEnv *env, jobject element, jobject frame_info) {
+    ENTER_VM;
+    const Object *info = jni_object(frame_info);
+    const Method *method = member_name_method(object_get_ref(info, OFFSET_IN(info, memberName)));
+    element_fill(jni_handle(element), method, OBJECT_FIELD(const int32_t, info, OFFSET_IN(info, bci)));
+}
+
+EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable) {
+    ENTER_VM;
+    int32_t depth;
+    const Object *backtrace = throwable_backtrace(jni_object(throwable), &depth);
+    if (!flags.ShowCodeDetailsInExceptionMessages || depth == 0 || backtrace_top_was_hidden(backtrace)) return NULL;
+    BacktraceEntry top = backtrace_entry(backtrace, 0);
+    if (top.bci < 0 || top.method->access & ACC_NATIVE) return NULL;
+    SCOPED_TEXT(message);
+    return null_message_append(&message, top.method, top.bci) ? jni_local(string_new(text_string(&message))) : NULL;
+}
+
+typedef VEC(BacktraceEntry) FrameList;
+
+// The thread runs on before the frames are read, so local handles keep their classes from being unloaded.
+static void record_frames(FrameList *frames, const Thread *thread) {
+    for (Walker walker = walker_start(thread); walker_next(&walker);) {
+        if (walker.method->holder->layout.unloadable) handle_new(class_mirror(walker.method->holder));
+        vec_push(frames, (BacktraceEntry){walker.method, walker.bci});
+    }
+}
+
+static Object *trace_new(const FrameList *frames) {
+    HANDLE_SCOPE;
+    Handle trace = handle_new(array_new_of(known.StackTraceElement, (int32_t)frames->count));
+    for (uint32_t i = 0; trace && i < frames->count; i++) {
+        BacktraceEntry frame = frames->items[i];
+        if (!store_element(trace, (int32_t)i, stack_trace_element_new(frame.method, frame.bci))) return NULL;
+    }
+    return handle_get(trace);
+}
+
+// Takes the stacks of all the threads at one moment. The trace of a thread that is not alive is null.
+EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, jclass thread_class, jobjectArray threads) {
+    ENTER_VM;
+    int32_t count = array_length(jni_object(threads));
+    Class *trace_class = class_array_of(known.StackTraceElement);
+    Handle traces = trace_class ? handle_new(array_new_of(trace_class, count)) : NULL;
+    if (!traces) return NULL;
+    AUTO_FREE struct {
+        bool is_alive;
+        FrameList frames;
+    } *stacks = memory_zeroed((count + (size_t)1) * sizeof *stacks);
+
+    safepoint_begin();
+    for (int32_t i = 0; i < count; i++) {
+        const Object *java_thread = array_get_ref(jni_object(threads), i);
+        const Thread *thread = java_thread ? thread_of(java_thread) : NULL;
+        stacks[i].is_alive = thread != NULL;
+        if (thread) record_frames(&stacks[i].frames, thread);
+    }
+    safepoint_end();
+
+    for (int32_t i = 0; i < count; i++) {
+        if (stacks[i].is_alive && !exception_pending()) store_element(traces, i, trace_new(&stacks[i].frames));
+        vec_free(&stacks[i].frames);
+    }
+    return exception_pending() ? NULL : (jobjectArray)traces;
+}
