@@ -1,0 +1,186 @@
+// Brings up the runtime and then the class library, in the order that the library expects.
+#include "src/boot/boot.h"
+#include "base/counters.h"
+#include "base/pages.h"
+#include "jit/jit.h"
+#include "runtime/classes/loader.h"
+#include "runtime/classes/module.h"
+#include "runtime/hooks.h"
+#include "runtime/interpreter/call.h"
+#include "runtime/objects/backtrace.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/strings.h"
+#include "src/boot/jdk_release.h"
+#include "src/jni/jni_internal.h"
+#include "src/library/builtins.h"
+#include "src/library/verifier_support.h"
+#include "src/options/flag_table.h"
+#include "src/options/options.h"
+#include "src/services/services.h"
+
+#include <unistd.h>
+
+#define FAILURE_HEADING "Error occurred during initialization of VM\n"
+#define MAX_CAUSES 16
+
+const char *boot_java_home;
+int64_t boot_start_nanos, boot_done_millis;
+static _Atomic bool has_stopped;
+
+static _Noreturn void give_up(void) {
+    if (options.abort_hook) options.abort_hook();
+    exit(1);
+}
+
+static void check(const char *problem) {
+    if (!problem) return;
+    log_printf(FAILURE_HEADING "%s\n", problem);
+    give_up();
+}
+
+// Runs no Java code, since the library may not be able to print yet.
+static void print_throwable(const Object *throwable) {
+    const char *message = string_to_utf8(object_get_ref(throwable, OFFSET(Throwable, detailMessage)));
+    log_printf("%s%s%s\n", class_external_name(object_class(throwable)), message ? ": " : "", message ? message : "");
+    const Object *backtrace = object_get_ref(throwable, OFFSET(Throwable, backtrace));
+    for (int i = 0; backtrace && i < OBJECT_FIELD(int32_t, throwable, OFFSET(Throwable, depth)); i++) {
+        BacktraceEntry entry = backtrace_entry(backtrace, i);
+        SCOPED_TEXT(frame);
+        frame_append_description(&frame, entry.method, entry.bci);
+        log_printf("\tat %s\n", text_string(&frame));
+    }
+}
+
+static void check_no_exception(void) {
+    const Object *throwable = exception_take();
+    if (!throwable) return;
+    log_printf(FAILURE_HEADING);
+    for (int i = 0; throwable && i < MAX_CAUSES; i++) {
+        if (i > 0) log_printf("Caused by: ");
+        print_throwable(throwable);
+        const Object *cause = object_get_ref(throwable, OFFSET(Throwable, cause));
+        throwable = cause == throwable ? NULL : cause;
+    }
+    give_up();
+}
+
+static Class *initialize(const char *name) {
+    Class *klass = boot_class(name);
+    check_no_exception();
+    return klass;
+}
+
+static void start_runtime(void) {
+    const char *home = boot_java_home = boot_find_java_home();
+    if (!home) check("No JDK found. Set JAVA_HOME, or load libjvm.so from an image that `kiln --make-jdk` made.");
+    SCOPED_TEXT(problem);
+    if (!jdk_is_supported(home, &problem)) check(text_string(&problem));
+    properties_add_defaults(home);
+    check(jit_check_options());
+    check(native_load_java_library(home));
+
+    library_hooks = (LibraryHooks){
+        .find_builtin = builtin_find,
+        .call_native = native_call,
+        .verify_by_inference = verifier_support_verify,
+        .forget_native_bindings = native_forget_bindings,
+    };
+    jni_initialize();
+    check(runtime_initialize());
+    if (options.print_flags) flags_print();
+    jni_begin_thread();
+    VEC_EACH (patch, &options.module_patches) modules_add_patch(*patch);
+    check(known_classes_load(home, property_get("jdk.boot.class.path.append")));
+}
+
+static void set_unsafe_constants(void) {
+    Class *constants = initialize("jdk/internal/misc/UnsafeConstants");
+    Object *statics = class_mirror(constants);
+    OBJECT_FIELD(int32_t, statics, known_field_offset(constants, "ADDRESS_SIZE0")) = sizeof(void *);
+    OBJECT_FIELD(int32_t, statics, known_field_offset(constants, "PAGE_SIZE")) = PAGE_BYTES;
+    OBJECT_FIELD(bool, statics, known_field_offset(constants, "UNALIGNED_ACCESS")) = true;
+}
+
+// After this there are threads, properties and the standard streams.
+static void start_core_library(void) {
+    HANDLE_SCOPE;
+    initialize("java/lang/String");
+    initialize("java/lang/System");
+    initialize("java/lang/Class");
+    java_threads_initialize();
+    check_no_exception();
+    initialize("java/lang/Module");
+    set_unsafe_constants();
+    initialize("java/lang/reflect/Method");
+    initialize("java/lang/ref/Finalizer");
+    call_static(known.System, "initPhase1", "()V");
+    check_no_exception();
+}
+
+static void start_vm_services(void) {
+    // The first use of one of these may come when there is no memory or stack to initialize it with.
+    static const char *const early_classes[] = {
+        "java/lang/NullPointerException",
+        "java/lang/ClassCastException",
+        "java/lang/ArrayStoreException",
+        "java/lang/ArithmeticException",
+        "java/lang/IllegalMonitorStateException",
+        "java/lang/IllegalArgumentException",
+        "java/lang/invoke/MethodHandle",
+        "java/lang/invoke/ResolvedMethodName",
+        "java/lang/invoke/MemberName",
+        "java/lang/invoke/MethodHandleNatives",
+    };
+    HANDLE_SCOPE;
+    exceptions_initialize();
+    check_no_exception();
+    signals_start_dispatcher();
+    check_no_exception();
+    for (size_t i = 0; i < COUNT_OF(early_classes); i++) initialize(early_classes[i]);
+}
+
+static void start_modules_and_system_loader(void) {
+    HANDLE_SCOPE;
+    int32_t status = call_static(known.System, "initPhase2", "(ZZ)I", false, false).i;
+    check_no_exception();
+    if (status != 0) give_up(); // The library has said why.
+    modules_finish_boot();
+    call_static(known.System, "initPhase3", "()V");
+    check_no_exception();
+}
+
+void boot_start(void) {
+    boot_start_nanos = clock_nanos();
+    crash_install();
+    signals_install();
+    start_runtime();
+    start_core_library();
+    start_vm_services();
+    start_modules_and_system_loader();
+    if (flags.UseCompiler) jit_start();
+    boot_done_millis = time_of_day_millis();
+    thread_become_safe();
+}
+
+void boot_stop(void) {
+    // If several threads get here, the others wait for ever for their turn to stop the world.
+    safepoint_begin();
+    has_stopped = true;
+    if (flags.UseCompiler) jit_stop();
+    if (flags.PrintCounters) counters_print();
+}
+
+bool boot_has_stopped(void) {
+    return has_stopped;
+}
+
+EXPORT void JVM_BeforeHalt(void) {
+    // Everything that happens at exit also has to follow DestroyJavaVM, so it is in boot_stop.
+}
+
+EXPORT void JVM_Halt(jint status) {
+    thread_become_running();
+    boot_stop();
+    if (options.exit_hook) options.exit_hook(status);
+    exit(status);
+}

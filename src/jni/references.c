@@ -1,0 +1,103 @@
+// JNI's local, global and weak references.
+#include "src/jni/jni_internal.h"
+
+// Room for local references is made as they are, so this limit only turns away absurd requests.
+#define MAX_LOCAL_CAPACITY 65536
+
+// A native method never leaves its OS thread, so its frames can belong to that thread.
+static _Thread_local LocalFrame *top_frame __attribute__((tls_model("initial-exec")));
+
+void jni_enter_frame(LocalFrame *frame) {
+    *frame = (LocalFrame){.mark = handles_mark(), .outer = top_frame};
+    top_frame = frame;
+}
+
+void jni_leave_frame(LocalFrame *frame) {
+    while (UNLIKELY(top_frame != frame)) {
+        LocalFrame *abandoned = top_frame;
+        top_frame = abandoned->outer;
+        free(abandoned);
+    }
+    handles_release(&frame->mark);
+    top_frame = frame->outer;
+}
+
+static jint ensure_local_capacity(JNIEnv *env, jint capacity) {
+    return capacity >= 0 && capacity <= MAX_LOCAL_CAPACITY ? JNI_OK : JNI_ERR;
+}
+
+static jint push_local_frame(JNIEnv *env, jint capacity) {
+    if (ensure_local_capacity(env, capacity) != JNI_OK) return JNI_ERR;
+    ENTER_VM;
+    LocalFrame *frame = memory_zeroed(sizeof *frame);
+    jni_enter_frame(frame);
+    frame->is_pushed = true;
+    return JNI_OK;
+}
+
+static jobject pop_local_frame(JNIEnv *env, jobject result) {
+    ENTER_VM;
+    Object *survivor = jni_object(result);
+    LocalFrame *frame = top_frame;
+    if (frame->is_pushed) {
+        jni_leave_frame(frame);
+        free(frame);
+    }
+    return jni_local(survivor);
+}
+
+static jobject new_local_ref(JNIEnv *env, jobject reference) {
+    ENTER_VM;
+    return jni_local(jni_object(reference));
+}
+
+static void delete_local_ref(JNIEnv *env, jobject reference) {
+    if (!reference) return;
+    ENTER_VM;
+    handle_delete(jni_handle(reference), &top_frame->mark);
+}
+
+static jobject new_global_ref(JNIEnv *env, jobject reference) {
+    ENTER_VM;
+    Object *object = jni_object(reference);
+    return object ? (jobject)global_handle_new(object) : NULL;
+}
+
+static jweak new_weak_global_ref(JNIEnv *env, jobject reference) {
+    ENTER_VM;
+    Object *object = jni_object(reference);
+    return object ? (jweak)weak_handle_new(object) : NULL;
+}
+
+static void delete_global_ref(JNIEnv *env, jobject reference) {
+    if (!reference) return;
+    ENTER_VM;
+    global_handle_free(jni_handle(reference));
+}
+
+static jboolean is_same_object(JNIEnv *env, jobject a, jobject b) {
+    ENTER_VM;
+    return jni_object(a) == jni_object(b);
+}
+
+static jobjectRefType get_object_ref_type(JNIEnv *env, jobject reference) {
+    static const jobjectRefType types[] = {
+        [HANDLE_LOCAL] = JNILocalRefType, [HANDLE_GLOBAL] = JNIGlobalRefType, [HANDLE_WEAK] = JNIWeakGlobalRefType};
+    if (!reference) return JNIInvalidRefType;
+    ENTER_VM;
+    return types[handle_kind(jni_handle(reference))];
+}
+
+void jni_add_references(JniTable *table) {
+    table->EnsureLocalCapacity = ensure_local_capacity;
+    table->PushLocalFrame = push_local_frame;
+    table->PopLocalFrame = pop_local_frame;
+    table->NewLocalRef = new_local_ref;
+    table->DeleteLocalRef = delete_local_ref;
+    table->NewGlobalRef = new_global_ref;
+    table->NewWeakGlobalRef = new_weak_global_ref;
+    table->DeleteGlobalRef = delete_global_ref;
+    table->DeleteWeakGlobalRef = delete_global_ref;
+    table->IsSameObject = is_same_object;
+    table->GetObjectRefType = get_object_ref_type;
+}

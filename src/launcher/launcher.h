@@ -1,0 +1,13 @@
+// The parts of the `kiln` command.
+#pragma once
+
+#include "base/common.h"
+
+// Prints "Error: ..." and exits with status 1.
+_Noreturn void launcher_fail(const char *format, ...) PRINTF_LIKE(1);
+
+// Runs the JDK's own launcher library on the libjvm.so in `vm_folder`. Returns the exit status.
+int launcher_run(const char *jdk, const char *vm_folder, int argc, char **argv);
+
+// Makes a JDK image whose only VM is the one in `vm_folder`.
+void launcher_make_jdk(const char *jdk, const char *vm_folder, const char *image);

@@ -1,0 +1,67 @@
+// The `kiln` command: finds the JDK and kiln's libjvm.so, then runs a program or makes a JDK image.
+#include "src/boot/jdk_release.h"
+#include "src/launcher/launcher.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <unistd.h>
+
+void launcher_fail(const char *format, ...) {
+    SCOPED_TEXT(message);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "Error: %s\n", text_string(&message));
+    exit(1);
+}
+
+// Finds the folder above the one that really holds an executable.
+static bool find_installation(const char *executable, Text *folder) {
+    char real[PATH_MAX];
+    if (access(executable, X_OK) != 0 || !realpath(executable, real)) return false;
+    text_append(folder, dirname(dirname(real)));
+    return true;
+}
+
+static void find_jdk(Text *jdk) {
+    const char *home = getenv("JAVA_HOME");
+    if (home && *home) {
+        char real[PATH_MAX];
+        if (!realpath(home, real)) launcher_fail("JAVA_HOME is %s, which does not exist.", home);
+        text_append(jdk, real);
+        return;
+    }
+    const char *path = getenv("PATH");
+    while (path && *path) {
+        int length = (int)strcspn(path, ":");
+        SCOPED_TEXT(java);
+        text_printf(&java, "%.*s%sjava", length, path, length ? "/" : "");
+        if (find_installation(text_string(&java), jdk)) return;
+        path += length + (path[length] == ':');
+    }
+    launcher_fail("No JDK found. Set JAVA_HOME to an OpenJDK %d, or put its java on PATH.", SUPPORTED_JDK);
+}
+
+static void find_vm_folder(Text *folder) {
+    if (!find_installation("/proc/self/exe", folder)) launcher_fail("Cannot tell where kiln is installed: %m");
+    text_append(folder, "/lib/kiln");
+    SCOPED_TEXT(library);
+    text_printf(&library, "%s/libjvm.so", text_string(folder));
+    if (access(text_string(&library), R_OK) != 0) launcher_fail("Cannot read %s: %m", text_string(&library));
+}
+
+int main(int argc, char **argv) {
+    SCOPED_TEXT(jdk);
+    SCOPED_TEXT(vm_folder);
+    SCOPED_TEXT(problem);
+    find_jdk(&jdk);
+    if (!jdk_is_supported(text_string(&jdk), &problem)) launcher_fail("%s", text_string(&problem));
+    find_vm_folder(&vm_folder);
+
+    if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0)
+        return launcher_run(text_string(&jdk), text_string(&vm_folder), argc, argv);
+    if (argc != 3) launcher_fail("--make-jdk takes one argument, the folder to create.");
+    launcher_make_jdk(text_string(&jdk), text_string(&vm_folder), argv[2]);
+    return 0;
+}

@@ -1,0 +1,163 @@
+// The -XX options by name, from base/flags.def.
+#include "src/options/flag_table.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+FlagInfo flag_table[] = {
+#define FLAG(kind, name, initial, meaning) {#name, meaning, (void *)&flags.name, FLAG_##kind},
+#include "base/flags.def"
+#undef FLAG
+};
+
+const size_t flag_count = COUNT_OF(flag_table);
+
+// HotSpot's options that are common in scripts and change nothing that a program computes. They have no effect.
+static const char *const tolerated[] = {
+    "UnlockDiagnosticVMOptions",
+    "UnlockExperimentalVMOptions",
+    "UseSerialGC",
+    "UseParallelGC",
+    "UseG1GC",
+    "TieredCompilation",
+    "TieredStopAtLevel",
+    "CICompilerCount",
+    "UsePerfData",
+    "UseCompressedOops",
+    "UseTransparentHugePages",
+    "AlwaysPreTouch",
+    "OmitStackTraceInFastThrow",
+    "CreateCoredumpOnCrash",
+    "SharedArchiveFile",
+    "DisableAttachMechanism",
+};
+
+typedef struct {
+    const int64_t *value;
+    int64_t lowest, highest;
+} Range;
+
+static const Range ranges[] = {
+    {&flags.MaxTenuringThreshold, 0, 16},          {&flags.SurvivorRatio, 1, INT32_MAX},
+    {&flags.ThreadStackSize, 0, GIB / KIB},        {&flags.ScavengeALotInterval, 1, INT32_MAX},
+    {&flags.DeoptimizeALotInterval, 1, INT32_MAX}, {&flags.MaxJavaStackTraceDepth, 0, INT32_MAX / 2},
+};
+
+static bool is_named(const char *full, const char *name, size_t length) {
+    return strncmp(full, name, length) == 0 && full[length] == '\0';
+}
+
+FlagInfo *flag_find(const char *name, size_t length) {
+    for (size_t i = 0; i < flag_count; i++)
+        if (is_named(flag_table[i].name, name, length)) return &flag_table[i];
+    return NULL;
+}
+
+static bool is_tolerated(const char *name, size_t length) {
+    for (size_t i = 0; i < COUNT_OF(tolerated); i++)
+        if (is_named(tolerated[i], name, length)) return true;
+    return false;
+}
+
+bool flag_parse_size(const char *text, size_t *size) {
+    if (!isdigit((unsigned char)*text)) return false;
+    char *end = NULL;
+    errno = 0;
+    size_t number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    if (errno != 0) return false;
+    size_t unit = 1;
+    if (*end) {
+        static const char units[] = "kmgt";
+        const char *letter = strchr(units, tolower((unsigned char)*end));
+        if (!letter || end[1]) return false;
+        unit = KIB << (10 * (letter - units));
+    }
+    return !__builtin_mul_overflow(number, unit, size);
+}
+
+static Range range_of(const FlagInfo *flag) {
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (ranges[i].value == flag->value) return ranges[i];
+    return (Range){flag->value, 0, INT32_MAX};
+}
+
+static bool set_int(FlagInfo *flag, const char *text, Text *error) {
+    bool is_negative = *text == '-';
+    size_t magnitude = 0;
+    if (!flag_parse_size(text + is_negative, &magnitude) || magnitude > INT64_MAX) return false;
+    int64_t value = is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    Range range = range_of(flag);
+    if (value < range.lowest || value > range.highest) {
+        text_printf(error, "%s=%" PRId64 " is outside the allowed range [ %" PRId64 " ... %" PRId64 " ]\n", flag->name,
+                    value, range.lowest, range.highest);
+        return false;
+    }
+    *(Flag_INT *)flag->value = value;
+    return true;
+}
+
+static void add_text(FlagInfo *flag, const char *text) {
+    Flag_TEXT *value = flag->value;
+    Text joined = {0};
+    if (flag->is_set) {
+        text_printf(&joined, "%s\n", *value);
+        free((void *)*value);
+    }
+    text_append(&joined, text);
+    *value = memory_copy_string(text_string(&joined));
+    text_free(&joined);
+}
+
+static bool set_value(FlagInfo *flag, const char *text, Text *error) {
+    if (flag->kind == FLAG_INT) return set_int(flag, text, error);
+    if (flag->kind == FLAG_SIZE) return flag_parse_size(text, flag->value);
+    add_text(flag, text);
+    return true;
+}
+
+FlagResult flag_apply(const char *setting, Text *error) {
+    bool has_sign = *setting == '+' || *setting == '-';
+    const char *name = setting + has_sign;
+    size_t length = strcspn(name, "=");
+    FlagInfo *flag = flag_find(name, length);
+    if (!flag && is_tolerated(name, length)) return FLAG_ACCEPTED;
+    if (!flag) {
+        text_printf(error, "Unrecognized VM option '%s'", name);
+        return FLAG_UNKNOWN;
+    }
+    if (has_sign != (flag->kind == FLAG_BOOL)) {
+        text_printf(error, "%s VM option '%s'", has_sign ? "Unexpected +/- setting in" : "Missing +/- setting for",
+                    name);
+        return FLAG_MALFORMED;
+    }
+    bool has_value = name[length] == '=';
+    if (has_sign == has_value || (has_value && !set_value(flag, name + length + 1, error))) {
+        text_printf(error, "Improperly specified VM option '%s'", name);
+        return FLAG_MALFORMED;
+    }
+    if (has_sign) *(Flag_BOOL *)flag->value = *setting == '+';
+    flag->is_set = true;
+    return FLAG_ACCEPTED;
+}
+
+static void append_value(Text *text, const FlagInfo *flag) {
+    switch (flag->kind) {
+    case FLAG_BOOL: text_append(text, *(Flag_BOOL *)flag->value ? "true" : "false"); break;
+    case FLAG_INT: text_printf(text, "%" PRId64, *(Flag_INT *)flag->value); break;
+    case FLAG_SIZE: text_printf(text, "%zu", *(Flag_SIZE *)flag->value); break;
+    case FLAG_TEXT:
+        if (*(Flag_TEXT *)flag->value) text_append(text, *(Flag_TEXT *)flag->value);
+        break;
+    }
+}
+
+void flags_print(void) {
+    for (size_t i = 0; i < flag_count; i++) {
+        SCOPED_TEXT(value);
+        append_value(&value, &flag_table[i]);
+        log_printf("%-34s = %-11s %s\n", flag_table[i].name, text_string(&value), flag_table[i].meaning);
+    }
+}

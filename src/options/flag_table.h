@@ -1,0 +1,31 @@
+// The -XX options by name: finding, parsing and printing them.
+#pragma once
+
+#include "base/flags.h"
+#include "base/text.h"
+
+typedef enum { FLAG_BOOL, FLAG_INT, FLAG_SIZE, FLAG_TEXT } FlagKind;
+
+typedef struct {
+    const char *name, *meaning;
+    void *value; // Its member of `flags`.
+    FlagKind kind;
+    bool is_set; // By an option.
+} FlagInfo;
+
+extern FlagInfo flag_table[];
+extern const size_t flag_count;
+
+// NULL if there is no such flag.
+FlagInfo *flag_find(const char *name, size_t length);
+
+typedef enum { FLAG_ACCEPTED, FLAG_UNKNOWN, FLAG_MALFORMED } FlagResult;
+
+// Applies what follows "-XX:". Appends a message to `error` unless the setting is accepted.
+FlagResult flag_apply(const char *setting, Text *error);
+
+// Reads a decimal or hexadecimal number with an optional k, m, g or t.
+bool flag_parse_size(const char *text, size_t *size);
+
+// Prints each flag with its value and meaning.
+void flags_print(void);

@@ -1,0 +1,447 @@
+// Parses the VM's options. Messages for bad ones are those that `java` prints.
+#include "src/options/options.h"
+#include "src/options/flag_table.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_FILE_NESTING 8
+
+Options options;
+
+typedef struct {
+    const char *option; // The whole of the one being read.
+    Text *error;
+    bool host_ignores_unknown;
+    int file_depth;
+} Parser;
+
+typedef struct Rule Rule;
+// `rest` is what follows the rule's prefix.
+typedef bool Handler(Parser *parser, const Rule *rule, const char *rest);
+
+struct Rule {
+    const char *prefix;
+    Handler *handle;
+    const char *detail; // A property's key, a message or flag settings, as the handler needs.
+};
+
+static bool parse_option(Parser *parser, const char *option);
+
+PRINTF_LIKE(2) static bool refuse(Parser *parser, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(parser->error, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool unrecognized(Parser *parser) {
+    bool is_extension = starts_with(parser->option, "-X") || starts_with(parser->option, "_");
+    if (flags.IgnoreUnrecognizedVMOptions || (parser->host_ignores_unknown && is_extension)) return true;
+    return refuse(parser, "Unrecognized option: %s", parser->option);
+}
+
+void string_list_free(StringList *list) {
+    VEC_EACH (item, list) free(*item);
+    vec_free(list);
+}
+
+bool options_split(const char *text, StringList *words) {
+    while (true) {
+        while (isspace((unsigned char)*text)) text++;
+        if (!*text) return true;
+        SCOPED_TEXT(word);
+        char quote = 0;
+        for (; *text && (quote || !isspace((unsigned char)*text)); text++) {
+            if (*text == quote) {
+                quote = 0;
+            } else if (!quote && (*text == '"' || *text == '\'')) {
+                quote = *text;
+            } else {
+                text_append_bytes(&word, text, 1);
+            }
+        }
+        if (quote) return false;
+        vec_push(words, memory_copy_string(text_string(&word)));
+    }
+}
+
+static bool read_file(const char *path, Text *contents) {
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    char buffer[4096];
+    while (!feof(file) && !ferror(file)) text_append_bytes(contents, buffer, fread(buffer, 1, sizeof buffer, file));
+    bool is_whole = !ferror(file);
+    return fclose(file) == 0 && is_whole;
+}
+
+static bool parse_list(Parser *parser, StringList *list) {
+    VEC_EACH (option, list) {
+        if (!parse_option(parser, *option)) return false;
+    }
+    return true;
+}
+
+static bool parse_flag(Parser *parser, const Rule *rule, const char *rest) {
+    SCOPED_TEXT(problem);
+    FlagResult result = flag_apply(rest, &problem);
+    if (result == FLAG_ACCEPTED) return true;
+    if (result == FLAG_UNKNOWN && (flags.IgnoreUnrecognizedVMOptions || parser->host_ignores_unknown)) return true;
+    return refuse(parser, "%s", text_string(&problem));
+}
+
+// An option that stands for the -XX settings in `detail`, if any.
+static bool parse_alias(Parser *parser, const Rule *rule, const char *rest) {
+    if (*rest) return unrecognized(parser);
+    CLEANUP(string_list_free) StringList settings = {0};
+    CHECK(options_split(rule->detail, &settings));
+    VEC_EACH (setting, &settings) CHECK(flag_apply(*setting, parser->error) == FLAG_ACCEPTED);
+    return true;
+}
+
+static bool set_flag(const char *name, const char *value) {
+    SCOPED_TEXT(setting);
+    SCOPED_TEXT(problem);
+    text_printf(&setting, "%s=%s", name, value);
+    return flag_apply(text_string(&setting), &problem) == FLAG_ACCEPTED;
+}
+
+static bool is_positive_size(const char *text) {
+    size_t size = 0;
+    return flag_parse_size(text, &size) && size > 0;
+}
+
+static bool parse_initial_heap(Parser *parser, const Rule *rule, const char *rest) {
+    return set_flag("InitialHeapSize", rest) || refuse(parser, "Invalid initial heap size: %s", parser->option);
+}
+
+static bool parse_max_heap(Parser *parser, const Rule *rule, const char *rest) {
+    if (is_positive_size(rest)) return set_flag("MaxHeapSize", rest);
+    return refuse(parser, "Invalid maximum heap size: %s", parser->option);
+}
+
+static bool parse_young_size(Parser *parser, const Rule *rule, const char *rest) {
+    if (is_positive_size(rest)) return set_flag("NewSize", rest) && set_flag("MaxNewSize", rest);
+    return refuse(parser, "Invalid initial young generation size: %s", parser->option);
+}
+
+static bool parse_stack_size(Parser *parser, const Rule *rule, const char *rest) {
+    size_t size = 0;
+    if (!flag_parse_size(rest, &size)) return refuse(parser, "Invalid thread stack size: %s", parser->option);
+    if (size > GIB)
+        return refuse(parser,
+                      "Invalid thread stack size: %s\nThe specified size exceeds the maximum representable size.",
+                      parser->option);
+    SCOPED_TEXT(kilobytes);
+    text_printf(&kilobytes, "%zu", align_up(size, KIB) / KIB);
+    return set_flag("ThreadStackSize", text_string(&kilobytes));
+}
+
+static void warn_ignored(const char *option, const char *reason) {
+    (void)fprintf(stderr, VM_NAME " warning: Ignoring option %s; %s\n", option, reason);
+}
+
+static bool parse_ignored(Parser *parser, const Rule *rule, const char *rest) {
+    warn_ignored(parser->option, rule->detail);
+    return true;
+}
+
+static bool parse_refused(Parser *parser, const Rule *rule, const char *rest) {
+    return refuse(parser, "%s", rule->detail);
+}
+
+static bool parse_unknown_choice(Parser *parser, const Rule *rule, const char *rest) {
+    return flags.IgnoreUnrecognizedVMOptions ||
+           refuse(parser, "Unrecognized %s option: %s", rule->detail, parser->option);
+}
+
+static bool parse_agent(Parser *parser, const Rule *rule, const char *rest) {
+    return refuse(parser, "Cannot load %s: kiln does not support agents, because it has no JVM TI.", parser->option);
+}
+
+// Takes -Xlog:gc and -Xlog:class+load, at any level, on standard output.
+static bool parse_log(Parser *parser, const Rule *rule, const char *rest) {
+    if (*rest && *rest != ':') return unrecognized(parser);
+    const char *selection = *rest ? rest + 1 : "all";
+    const char *output = strchr(selection, ':');
+    if (output && output[1] && output[1] != ':' && !starts_with(output, ":stdout")) {
+        warn_ignored(parser->option, "kiln logs only to standard output");
+        return true;
+    }
+    while (*selection && *selection != ':') {
+        int length = (int)strcspn(selection, ",:"), tags = (int)strcspn(selection, "*=,:");
+        SCOPED_TEXT(name);
+        text_append_bytes(&name, selection, (size_t)tags);
+        bool is_disable = strcmp(text_string(&name), "disable") == 0;
+        bool is_all = is_disable || strcmp(text_string(&name), "all") == 0;
+        bool is_gc = strcmp(text_string(&name), "gc") == 0, is_load = strcmp(text_string(&name), "class+load") == 0;
+        bool enabled = !is_disable && !memmem(selection, (size_t)length, "=off", 4);
+        if (is_all || is_gc) flags.PrintGC = enabled;
+        if (is_all || is_load) flags.TraceClassLoading = enabled;
+        if (enabled && !is_all && !is_gc && !is_load) warn_ignored(parser->option, "kiln logs only gc and class+load");
+        selection += length + (selection[length] == ',');
+    }
+    return true;
+}
+
+static bool parse_enable_assertions(Parser *parser, const Rule *rule, const char *rest) {
+    return assertions_add_rule(rest, true) || unrecognized(parser);
+}
+
+static bool parse_disable_assertions(Parser *parser, const Rule *rule, const char *rest) {
+    return assertions_add_rule(rest, false) || unrecognized(parser);
+}
+
+static bool parse_system_assertions(Parser *parser, const Rule *rule, const char *rest) {
+    if (*rest) return unrecognized(parser);
+    options.system_assertions = rule->prefix[1] == 'e';
+    return true;
+}
+
+static bool parse_single_property(Parser *parser, const Rule *rule, const char *rest) {
+    property_set(rule->detail, rest);
+    return true;
+}
+
+// Each use of the option sets the next of KEY.0, KEY.1 and so on.
+static bool parse_numbered_property(Parser *parser, const Rule *rule, const char *rest) {
+    for (int number = 0;; number++) {
+        SCOPED_TEXT(key);
+        text_printf(&key, "%s.%d", rule->detail, number);
+        if (property_get(text_string(&key))) continue;
+        property_set(text_string(&key), rest);
+        return true;
+    }
+}
+
+static bool parse_patch(Parser *parser, const Rule *rule, const char *rest) {
+    if (!strchr(rest, '=')) return refuse(parser, "Missing '=' in --patch-module specification");
+    vec_push(&options.module_patches, memory_copy_string(rest));
+    return parse_numbered_property(parser, rule, rest);
+}
+
+static bool parse_boot_append(Parser *parser, const Rule *rule, const char *rest) {
+    const char *earlier = property_get(rule->detail);
+    SCOPED_TEXT(path);
+    text_printf(&path, "%s%s%s", earlier ? earlier : "", earlier ? ":" : "", rest);
+    property_set(rule->detail, text_string(&path));
+    return true;
+}
+
+static bool is_reserved_property(const char *key);
+
+static bool parse_property(Parser *parser, const Rule *rule, const char *rest) {
+    size_t length = strcspn(rest, "=");
+    SCOPED_TEXT(key);
+    text_append_bytes(&key, rest, length);
+    const char *name = text_string(&key), *value = rest[length] ? rest + length + 1 : "";
+    if (*value && strcmp(name, "java.ext.dirs") == 0)
+        return refuse(parser, "%s is not supported.  Use -classpath instead.", parser->option);
+    if (*value && strcmp(name, "java.endorsed.dirs") == 0)
+        return refuse(parser, "%s is not supported.  Use --upgrade-module-path instead.", parser->option);
+    if (is_reserved_property(name)) {
+        warn_ignored(parser->option, "the property is reserved for internal use");
+    } else {
+        property_set(name, value);
+    }
+    return true;
+}
+
+static bool parse_options_file(Parser *parser, const Rule *rule, const char *rest) {
+    SCOPED_TEXT(contents);
+    CLEANUP(string_list_free) StringList words = {0};
+    if (!read_file(rest, &contents)) return refuse(parser, "Could not open options file '%s'", rest);
+    if (!options_split(text_string(&contents), &words)) return refuse(parser, "Unmatched quote in %s", rest);
+    if (++parser->file_depth > MAX_FILE_NESTING) return refuse(parser, "Options file '%s' includes itself", rest);
+    bool accepted = parse_list(parser, &words);
+    parser->file_depth--;
+    return accepted;
+}
+
+// Each line that is not blank or a comment is one -XX:CompileCommand.
+static bool parse_command_file(Parser *parser, const Rule *rule, const char *rest) {
+    SCOPED_TEXT(contents);
+    if (!read_file(rest, &contents)) return refuse(parser, "Could not open compile command file '%s'", rest);
+    for (char *remaining = contents.bytes; remaining;) {
+        const char *line = strsep(&remaining, "\r\n");
+        line += strspn(line, " \t");
+        if (*line && *line != '#') set_flag("CompileCommand", line);
+    }
+    return true;
+}
+
+static bool parse_print_flags(Parser *parser, const Rule *rule, const char *rest) {
+    if (*rest) return unrecognized(parser);
+    options.print_flags = true;
+    return true;
+}
+
+#define NO_VERIFICATION "-BytecodeVerificationRemote -BytecodeVerificationLocal"
+#define FULL_VERIFICATION "+BytecodeVerificationRemote +BytecodeVerificationLocal"
+
+// The first rule whose prefix matches takes the option.
+static const Rule rules[] = {
+    {"-D", parse_property},
+    {"-XX:VMOptionsFile=", parse_options_file},
+    {"-XX:CompileCommandFile=", parse_command_file},
+    {"-XX:+PrintFlagsFinal", parse_print_flags},
+    {"-XX:", parse_flag},
+
+    {"-Xms", parse_initial_heap},
+    {"-Xmx", parse_max_heap},
+    {"-Xmn", parse_young_size},
+    {"-Xss", parse_stack_size},
+    {"-Xinternalversion", parse_ignored, "use -version"},
+    {"-Xint", parse_alias, "-UseCompiler +UseInterpreter"},
+    {"-Xmixed", parse_alias, "+UseCompiler +UseInterpreter"},
+    {"-Xcomp", parse_alias, "+UseCompiler -UseInterpreter -BackgroundCompilation"},
+    {"-Xbatch", parse_alias, "-BackgroundCompilation"},
+    {"-Xrs", parse_alias, "+ReduceSignalUsage"},
+    {"--enable-preview", parse_alias, "+EnablePreview"},
+
+    {"-Xverify:none", parse_alias, NO_VERIFICATION},
+    {"-Xverify:remote", parse_alias, "+BytecodeVerificationRemote -BytecodeVerificationLocal"},
+    {"-Xverify:all", parse_alias, FULL_VERIFICATION},
+    {"-Xverify:", parse_unknown_choice, "verification"},
+    {"-Xverify", parse_alias, FULL_VERIFICATION},
+    {"-Xfuture", parse_alias, FULL_VERIFICATION},
+
+    {"-Xloggc:", parse_ignored, "kiln logs only to standard output"},
+    {"-Xlog", parse_log},
+    {"-verbose:gc", parse_alias, "+PrintGC"},
+    {"-verbose:class", parse_alias, "+TraceClassLoading"},
+    {"-verbose:", parse_ignored, "kiln has only -verbose:gc and -verbose:class"},
+    {"-verbose", parse_alias, "+TraceClassLoading"},
+
+    {"-ea", parse_enable_assertions},
+    {"-enableassertions", parse_enable_assertions},
+    {"-da", parse_disable_assertions},
+    {"-disableassertions", parse_disable_assertions},
+    {"-esa", parse_system_assertions},
+    {"-enablesystemassertions", parse_system_assertions},
+    {"-dsa", parse_system_assertions},
+    {"-disablesystemassertions", parse_system_assertions},
+
+    {"--module-path=", parse_single_property, "jdk.module.path"},
+    {"--upgrade-module-path=", parse_single_property, "jdk.module.upgrade.path"},
+    {"--limit-modules=", parse_single_property, "jdk.module.limitmods"},
+    {"--add-modules=", parse_numbered_property, "jdk.module.addmods"},
+    {"--add-reads=", parse_numbered_property, "jdk.module.addreads"},
+    {"--add-exports=", parse_numbered_property, "jdk.module.addexports"},
+    {"--add-opens=", parse_numbered_property, "jdk.module.addopens"},
+    {"--enable-native-access=", parse_numbered_property, "jdk.module.enable.native.access"},
+    {"--patch-module=", parse_patch, "jdk.module.patch"},
+    {"--illegal-access=", parse_ignored, "support was removed in 17.0"},
+    {"-Xbootclasspath/a:", parse_boot_append, "jdk.boot.class.path.append"},
+    {"-Xbootclasspath/p:", parse_refused, "-Xbootclasspath/p is no longer a supported option."},
+    {"-Xbootclasspath:", parse_refused, "-Xbootclasspath is no longer a supported option."},
+
+    {"-agentlib:", parse_agent},
+    {"-agentpath:", parse_agent},
+    {"-javaagent:", parse_agent},
+    {"-Xrun", parse_agent},
+    {"-Xshare:dump", parse_refused, "-Xshare:dump is not supported: kiln has no class data sharing archive."},
+
+    // These ask for nothing that a program can observe.
+    {"-Xshare:auto", parse_alias, ""},
+    {"-Xshare:on", parse_alias, ""},
+    {"-Xshare:off", parse_alias, ""},
+    {"-Xcheck:jni", parse_alias, ""},
+    {"-Xcheck:", parse_unknown_choice, "check"},
+    {"-Xnoclassgc", parse_alias, ""},
+    {"-Xdebug", parse_alias, ""},
+    {"-Xnoagent", parse_alias, ""},
+};
+
+// A property that an option sets cannot be set by -D.
+static bool is_reserved_property(const char *key) {
+    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        if (!rule->detail || !starts_with(rule->detail, "jdk.") || !starts_with(key, rule->detail)) continue;
+        char next = key[strlen(rule->detail)];
+        if (next == '\0' || next == '.') return true;
+    }
+    return false;
+}
+
+static bool is_from_launcher(const char *option) {
+    return starts_with(option, "-Djava.class.path") || starts_with(option, "-Dsun.java.command") ||
+           starts_with(option, "-Dsun.java.launcher");
+}
+
+static bool parse_option(Parser *parser, const char *option) {
+    parser->option = option;
+    if (!is_from_launcher(option) && !starts_with(option, "-XX:VMOptionsFile="))
+        vec_push(&options.arguments, memory_copy_string(option));
+    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+        if (starts_with(option, rule->prefix)) return rule->handle(parser, rule, option + strlen(rule->prefix));
+    return unrecognized(parser);
+}
+
+static bool add_from_variable(Parser *parser, const char *name, StringList *list) {
+    const char *value = secure_getenv(name);
+    if (!value || !*value) return true;
+    (void)fprintf(stderr, "Picked up %s: %s\n", name, value);
+    return options_split(value, list) || refuse(parser, "Unmatched quote in %s", name);
+}
+
+// Takes the host's hooks, and lists the other options.
+static void add_given(const JavaVMInitArgs *given, StringList *list) {
+    for (const JavaVMOption *option = given->options; option && option < given->options + given->nOptions; option++) {
+        if (strcmp(option->optionString, "exit") == 0) {
+            options.exit_hook = option->extraInfo;
+        } else if (strcmp(option->optionString, "abort") == 0) {
+            options.abort_hook = option->extraInfo;
+        } else if (strcmp(option->optionString, "vfprintf") != 0) {
+            vec_push(list, memory_copy_string(option->optionString));
+        }
+    }
+}
+
+bool options_parse(const JavaVMInitArgs *given, Text *error) {
+    Parser parser = {.error = error, .host_ignores_unknown = given->ignoreUnrecognized};
+    CLEANUP(string_list_free) StringList list = {0};
+    if (!add_from_variable(&parser, "JAVA_TOOL_OPTIONS", &list)) return false;
+    add_given(given, &list);
+    if (!add_from_variable(&parser, "_JAVA_OPTIONS", &list)) return false;
+
+    // This flag covers the options before it too.
+    VEC_EACH (option, &list) {
+        if (strcmp(*option, "-XX:+IgnoreUnrecognizedVMOptions") == 0) flags.IgnoreUnrecognizedVMOptions = true;
+    }
+    int64_t default_stack_size = flags.ThreadStackSize;
+    if (!parse_list(&parser, &list)) return false;
+
+    if (flags.ThreadStackSize == 0) flags.ThreadStackSize = default_stack_size;
+    if ((size_t)flags.ThreadStackSize * KIB >= MIN_THREAD_STACK_SIZE) return true;
+    return refuse(&parser, "\nThe Java thread stack size specified is too small. Specify at least %zuk",
+                  MIN_THREAD_STACK_SIZE / KIB);
+}
+
+static void free_rules(AssertionRules *list) {
+    VEC_EACH (rule, list) free(rule->name);
+    vec_free(list);
+}
+
+void options_reset(const Flags *defaults) {
+    for (FlagInfo *flag = flag_table; flag < flag_table + flag_count; flag++) {
+        if (flag->kind == FLAG_TEXT && flag->is_set) free((void *)*(Flag_TEXT *)flag->value);
+        flag->is_set = false;
+    }
+    flags = *defaults;
+    VEC_EACH (property, &options.properties) {
+        free(property->key);
+        free(property->value);
+    }
+    vec_free(&options.properties);
+    string_list_free(&options.arguments);
+    string_list_free(&options.module_patches);
+    free_rules(&options.class_assertions);
+    free_rules(&options.package_assertions);
+    options = (Options){0};
+}

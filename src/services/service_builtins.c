@@ -1,0 +1,78 @@
+// Natives that no JDK library supplies, and those that are called too often to pay for JNI.
+#include "gc/barrier.h"
+#include "runtime/frames/walker.h"
+#include "src/services/services.h"
+
+static Value do_nothing(Value *args) {
+    return NO_VALUE;
+}
+
+static Value current_java_thread(Value *args) {
+    return (Value){.ref = thread_current()->object};
+}
+
+static Value nano_time(Value *args) {
+    return (Value){.j = clock_nanos()};
+}
+
+static Value current_time_millis(Value *args) {
+    return (Value){.j = time_of_day_millis()};
+}
+
+static Value refers_to(Value *args) {
+    return (Value){.i = object_get_ref(args[0].ref, OFFSET(Reference, referent)) == args[1].ref};
+}
+
+static Value clear_reference(Value *args) {
+    object_set_ref(args[0].ref, OFFSET(Reference, referent), NULL);
+    return NO_VALUE;
+}
+
+// Whether the thread is inside an access to memory of the scope, past the check that the scope is open.
+static bool is_accessing(const Thread *thread, const Object *scope) {
+    for (Walker walker = walker_start(thread); walker_next(&walker);) {
+        if (!(walker.method->hints & HINT_SCOPED)) continue;
+        for (int slot = 0; slot < walker.method->max_locals; slot++) {
+            Value value;
+            if (walker_read_slot(&walker, slot, &value) == T_REF && value.ref == scope) return true;
+        }
+    }
+    return false;
+}
+
+static Value close_scope(Value *args) {
+    bool in_use = false;
+    safepoint_begin();
+    THREAD_EACH (thread) in_use = in_use || is_accessing(thread, args[1].ref);
+    safepoint_end();
+    return (Value){.i = !in_use};
+}
+
+// The Vector API reads -1 as "the compiler has no intrinsics for vectors", and runs its own Java code.
+static Value max_lane_count(Value *args) {
+    return (Value){.i = -1};
+}
+
+#define PERF "jdk/internal/perf/Perf"
+#define SCOPED_MEMORY_ACCESS "jdk/internal/misc/ScopedMemoryAccess"
+#define VECTOR_SUPPORT "jdk/internal/vm/vector/VectorSupport"
+
+const BuiltinEntry service_builtins[] = {
+    {"java/lang/Thread", "currentThread", NULL, current_java_thread},
+    {"java/lang/System", "nanoTime", NULL, nano_time},
+    {"java/lang/System", "currentTimeMillis", NULL, current_time_millis},
+    {"java/lang/ref/Reference", "refersTo0", NULL, refers_to},
+    {"java/lang/ref/PhantomReference", "refersTo0", NULL, refers_to},
+    {"java/lang/ref/Reference", "clear0", NULL, clear_reference},
+    {PERF, "registerNatives", NULL, do_nothing},
+    {PERF, "createLong", NULL, perf_create_long},
+    {PERF, "createByteArray", NULL, perf_create_byte_array},
+    {PERF, "attach", "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;", perf_attach},
+    {PERF, "highResCounter", NULL, perf_counter},
+    {PERF, "highResFrequency", NULL, perf_frequency},
+    {SCOPED_MEMORY_ACCESS, "registerNatives", NULL, do_nothing},
+    {SCOPED_MEMORY_ACCESS, "closeScope0", NULL, close_scope},
+    {VECTOR_SUPPORT, "registerNatives", NULL, do_nothing},
+    {VECTOR_SUPPORT, "getMaxLaneCount", NULL, max_lane_count},
+    {0},
+};

@@ -1,0 +1,290 @@
+// The life of a java.lang.Thread, and the natives of that class.
+#include "base/flags.h"
+#include "runtime/classes/loader.h"
+#include "runtime/interpreter/call.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/objects.h"
+#include "runtime/objects/strings.h"
+#include "runtime/threads/monitor.h"
+#include "src/jni/jni_internal.h"
+#include "src/options/options.h"
+#include "src/services/services.h"
+
+#include <sched.h>
+#include <stdio.h>
+
+#define NORMAL_PRIORITY 5
+#define SERVICE_PRIORITY 9
+#define NANOS_PER_MILLI 1000000
+// No stack this large can be reserved, and sums of such sizes do not overflow.
+#define HOPELESS_STACK_SIZE ((int64_t)1 << 48)
+#define GROUP_AND_NAME "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+
+static Handle system_group, main_group;
+
+static pthread_mutex_t counts_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t user_thread_ended = PTHREAD_COND_INITIALIZER;
+static ThreadCounts counts;
+
+ThreadCounts java_thread_counts(void) {
+    pthread_mutex_lock(&counts_lock);
+    ThreadCounts result = counts;
+    pthread_mutex_unlock(&counts_lock);
+    return result;
+}
+
+void java_threads_reset_peak(void) {
+    pthread_mutex_lock(&counts_lock);
+    counts.peak = counts.live;
+    pthread_mutex_unlock(&counts_lock);
+}
+
+// `change` is 1 for a thread that starts and -1 for one that ends.
+static void count_thread(const Thread *thread, int change) {
+    pthread_mutex_lock(&counts_lock);
+    counts.live += change;
+    counts.peak = MAX(counts.peak, counts.live);
+    if (thread->is_daemon) counts.daemons += change;
+    if (change > 0) {
+        counts.started++;
+    } else {
+        counts.allocated_by_ended += heap_tlab_allocated_bytes(&thread->tlab);
+        pthread_cond_broadcast(&user_thread_ended);
+    }
+    pthread_mutex_unlock(&counts_lock);
+}
+
+void java_threads_await_last(void) {
+    int64_t own = !thread_current()->is_daemon;
+    thread_become_safe();
+    pthread_mutex_lock(&counts_lock);
+    while (counts.live - counts.daemons > own) pthread_cond_wait(&user_thread_ended, &counts_lock);
+    pthread_mutex_unlock(&counts_lock);
+    thread_become_running();
+}
+
+// Thread.isAlive reads `eetop`.
+static void set_eetop(Object *object, Thread *thread) {
+    atomic_store(&OBJECT_FIELD(Thread * _Atomic, object, OFFSET(Thread, eetop)), thread);
+}
+
+static void bind_thread(Thread *thread, Object *object) {
+    thread->object = object;
+    thread->is_daemon = OBJECT_FIELD(bool, object, OFFSET(Thread, daemon));
+    count_thread(thread, 1);
+    set_eetop(object, thread);
+}
+
+static void unbind_thread(Thread *thread, ThreadStatus status) {
+    count_thread(thread, -1);
+    thread_set_status(thread, status);
+    set_eetop(thread->object, NULL);
+}
+
+bool java_thread_is_alive(const Thread *thread) {
+    return thread->object && thread_of(thread->object) == thread;
+}
+
+const char *java_thread_name(const Thread *thread) {
+    const Object *name = thread->object ? object_get_ref(thread->object, OFFSET(Thread, name)) : NULL;
+    return name ? string_to_utf8(name) : "";
+}
+
+// Thread's constructor copies from the current thread, so the object must be current before it is constructed.
+static bool construct_current_thread(const char *name, Handle group, bool is_daemon) {
+    Handle text = handle_new(string_new(name));
+    Handle object = exception_pending() ? NULL : handle_new(jni_allocate(known.Thread));
+    if (!object) return false;
+    OBJECT_FIELD(int32_t, *object, OFFSET(Thread, priority)) = NORMAL_PRIORITY;
+    OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = is_daemon;
+    bind_thread(thread_current(), *object);
+    call_special(object, known.Thread, "<init>",
+                 name ? GROUP_AND_NAME : "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", group, text);
+    thread_set_status(thread_current(), THREAD_RUNNABLE);
+    return !exception_pending();
+}
+
+void java_threads_initialize(void) {
+    HANDLE_SCOPE;
+    Handle system = call_new(known.ThreadGroup, "()V");
+    if (exception_pending()) return;
+    Handle main = call_new(known.ThreadGroup, GROUP_AND_NAME, system, handle_new(string_new("main")));
+    if (exception_pending()) return;
+    system_group = global_handle_new(*system);
+    main_group = global_handle_new(*main);
+    // System.initPhase1 adds this thread to its group.
+    construct_current_thread("main", main_group, false);
+}
+
+bool java_thread_attach(const char *name, Handle group, bool is_daemon) {
+    HANDLE_SCOPE;
+    Thread *thread = thread_current();
+    if (!handle_get(group)) group = main_group;
+    if (construct_current_thread(name, group, is_daemon))
+        call_special(group, known.ThreadGroup, "add", "(Ljava/lang/Thread;)V", handle_new(thread->object));
+    if (exception_pending() && thread->object) unbind_thread(thread, THREAD_TERMINATED);
+    return !exception_pending();
+}
+
+static void report_uncaught(Handle self) {
+    Handle exception = handle_new(exception_take());
+    if (!exception) return;
+    call_special(self, known.Thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", exception);
+    const Object *second = exception_take();
+    if (second)
+        (void)fprintf(stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
+                      class_external_name(object_class(second)), java_thread_name(thread_current()));
+}
+
+void java_thread_finish(void) {
+    HANDLE_SCOPE;
+    Thread *thread = thread_current();
+    Handle self = handle_new(thread->object);
+    report_uncaught(self);
+    call_special(self, known.Thread, "exit", "()V");
+    exception_take();
+
+    monitor_enter(*self);
+    unbind_thread(thread, THREAD_TERMINATED);
+    monitor_notify(*self, true);
+    monitor_exit(*self);
+    exception_take();
+}
+
+static void name_os_thread(const char *name) {
+    char shortened[16];
+    (void)snprintf(shortened, sizeof shortened, "%s", name);
+    pthread_setname_np(pthread_self(), shortened);
+}
+
+// `service` is the C function to run in place of Thread.run, or NULL.
+static void run_thread(void *service) {
+    Thread *thread = thread_current();
+    jni_begin_thread();
+    HANDLE_SCOPE;
+    name_os_thread(java_thread_name(thread));
+    if (service) {
+        ((void (*)(void))service)();
+    } else if (!OBJECT_FIELD(bool, thread->object, OFFSET(Thread, stillborn))) {
+        call_virtual(handle_new(thread->object), "run", "()V");
+    }
+    java_thread_finish();
+}
+
+static size_t stack_size_of(const Object *object) {
+    int64_t wanted = OBJECT_FIELD(const int64_t, object, OFFSET(Thread, stackSize));
+    if (wanted <= 0) return (size_t)flags.ThreadStackSize * KIB;
+    return MAX((size_t)MIN(wanted, HOPELESS_STACK_SIZE), MIN_THREAD_STACK_SIZE);
+}
+
+static void start_thread(Handle object, void (*service)(void)) {
+    size_t stack_size = stack_size_of(*object);
+    Thread *thread = thread_create(stack_size);
+    if (thread) {
+        bind_thread(thread, *object);
+        thread_set_status(thread, THREAD_RUNNABLE);
+        if (thread_start(thread, stack_size, run_thread, (void *)service) == 0) return;
+        unbind_thread(thread, THREAD_NEW);
+        thread_destroy(thread);
+    }
+    throw_new("OutOfMemoryError",
+              "unable to create native thread: possibly out of memory or process/resource limits reached");
+}
+
+void java_thread_start_service(const char *name, void (*body)(void)) {
+    HANDLE_SCOPE;
+    Handle object = call_new(known.Thread, GROUP_AND_NAME, system_group, handle_new(string_new(name)));
+    if (exception_pending()) return;
+    OBJECT_FIELD(int32_t, *object, OFFSET(Thread, priority)) = SERVICE_PRIORITY;
+    OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = true;
+    call_special(system_group, known.ThreadGroup, "add", "(Ljava/lang/Thread;)V", object);
+    if (!exception_pending()) start_thread(object, body);
+}
+
+EXPORT void JVM_StartThread(JNIEnv *env, jobject object) {
+    ENTER_VM;
+    if (thread_of(jni_object(object))) {
+        throw_without_message("IllegalThreadStateException");
+    } else {
+        start_thread(jni_handle(object), NULL);
+    }
+}
+
+EXPORT jobject JVM_CurrentThread(JNIEnv *env, jclass unused) {
+    ENTER_VM;
+    return jni_local(thread_current()->object);
+}
+
+EXPORT void JVM_Yield(JNIEnv *env, jclass unused) {
+    sched_yield();
+}
+
+EXPORT void JVM_Sleep(JNIEnv *env, jclass unused, jlong millis) {
+    ENTER_VM;
+    if (millis < 0) {
+        throw_new("IllegalArgumentException", "timeout value is negative");
+    } else {
+        thread_sleep(MIN(millis, INT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI);
+    }
+}
+
+EXPORT void JVM_Interrupt(JNIEnv *env, jobject object) {
+    ENTER_VM;
+    Thread *thread = thread_of(jni_object(object));
+    if (thread) thread_interrupt(thread);
+}
+
+EXPORT jboolean JVM_HoldsLock(JNIEnv *env, jclass unused, jobject reference) {
+    ENTER_VM;
+    const Object *object = jni_object(reference);
+    if (object) return monitor_is_held(thread_current(), object);
+    throw_null_pointer();
+    return false;
+}
+
+// Linux lets only privileged processes raise a priority again, so priorities stay a hint that only Java code sees.
+EXPORT void JVM_SetThreadPriority(JNIEnv *env, jobject object, jint priority) {
+    ENTER_VM;
+    OBJECT_FIELD(int32_t, jni_object(object), OFFSET(Thread, priority)) = priority;
+}
+
+EXPORT void JVM_SetNativeThreadName(JNIEnv *env, jobject object, jstring name) {
+    ENTER_VM;
+    HANDLE_SCOPE;
+    if (jni_object(object) == thread_current()->object) name_os_thread(string_to_utf8(jni_object(name)));
+}
+
+EXPORT void JVM_StopThread(JNIEnv *env, jobject object, jobject exception) {
+    ENTER_VM;
+    if (!exception) {
+        throw_null_pointer();
+    } else if (jni_object(object) == thread_current()->object) {
+        throw_object(jni_object(exception));
+    } else {
+        // With the world stopped, the target cannot end and hand its structure to a new thread.
+        safepoint_begin();
+        Thread *thread = thread_of(jni_object(object));
+        if (thread) {
+            thread_post_exception(thread, jni_object(exception));
+        } else {
+            OBJECT_FIELD(bool, jni_object(object), OFFSET(Thread, stillborn)) = true;
+        }
+        safepoint_end();
+    }
+}
+
+EXPORT jobjectArray JVM_GetAllThreads(JNIEnv *env, jclass unused) {
+    ENTER_VM;
+    VEC(Handle) alive = {0};
+    threads_lock();
+    THREAD_EACH (thread) {
+        if (java_thread_is_alive(thread)) vec_push(&alive, handle_new(thread->object));
+    }
+    threads_unlock();
+    Object *array = array_new_of(known.Thread, (int32_t)alive.count);
+    // The list has the newest first.
+    for (uint32_t i = 0; array && i < alive.count; i++)
+        array_set_ref(array, (int32_t)(alive.count - 1 - i), *alive.items[i]);
+    vec_free(&alive);
+    return jni_local(array);
+}
