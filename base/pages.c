@@ -16,6 +16,11 @@ void *pages_reserve_low(size_t size, uintptr_t lowest, uintptr_t limit) {
     return NULL;
 }
 
+void *pages_allocate(size_t size) {
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
 bool pages_commit(void *start, size_t size) {
     return mprotect(start, size, PROT_READ | PROT_WRITE) == 0;
 }

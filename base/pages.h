@@ -9,6 +9,8 @@
 // Reserves inaccessible pages, aligned to a huge page, within [lowest, limit) and around whatever is mapped there.
 // Returns NULL if there is no room.
 void *pages_reserve_low(size_t size, uintptr_t lowest, uintptr_t limit);
+// Maps zeroed, writable pages anywhere. They cost no memory until written. Returns NULL if there is no room.
+void *pages_allocate(size_t size);
 // Makes reserved pages readable and writable. They read as zero until written.
 bool pages_commit(void *start, size_t size);
 // Gives the pages' memory back. They stay accessible and read as zero.

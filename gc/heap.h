@@ -9,6 +9,7 @@ typedef struct {
     char *top, *end;
     char *limit;        // Where the claimed space ends. The collector zeroes it up to `end` a piece at a time.
     uint64_t allocated; // Bytes claimed so far, less those given back.
+    size_t next_claim;  // Grows while the thread allocates, and shrinks at each collection.
 } Tlab;
 
 // Larger arrays take the slow path, which aligns their elements to a cache line.
@@ -43,6 +44,8 @@ typedef struct {
 
 // Reserves the heap as the flags say. Returns NULL, or a message for the user.
 const char *heap_initialize(const HeapHost *host);
+// Unmaps the heap, after which it may be initialized again.
+void heap_release(void);
 
 // Where java.lang.ref keeps its fields. Set before the first Reference exists.
 typedef struct {

@@ -1,0 +1,22 @@
+// The collections, and what surrounds each one. All of these run while the world is stopped.
+#pragma once
+
+#include "gc/collect/references.h"
+
+// Runs a young collection if that is wise. Returns false if a full one must follow.
+bool collection_make_room_in_eden(void);
+// Runs a full collection. Returns false if the heap cannot hold `size` more bytes.
+bool collection_make_room(size_t size, SoftPolicy policy);
+
+// Copies what is live in Eden and `heap.from` to `heap.to` and the old generation.
+void young_initialize(void);
+void young_collect(void);
+
+// Sets the live bits in `heap.blocks`.
+void mark_heap(void);
+// Slides everything that is marked to the start of the old generation, and returns where it ends.
+char *compact_heap(void);
+
+// Checks the heap after a collection, and ends the process if it is corrupt.
+void verify_heap(CollectionKind kind);
+void verify_release(void);

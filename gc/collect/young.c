@@ -1,0 +1,318 @@
+// The young collection: copies live objects out of Eden and one survivor space.
+//
+// A task is a slot that points to an object to be moved. Taking tasks from a stack copies depth first, so an object
+// lands beside its first child and a list ends up in order. Dirty cards and long arrays are ranges on the same stack.
+//
+// A moved object's header is replaced by its new address plus one. Workers that race for an object each copy it into
+// their own buffer, and the one whose compare-and-swap fails takes its copy back.
+#include "base/flags.h"
+#include "gc/collect/collection.h"
+#include "gc/spaces/spaces.h"
+
+#include <string.h>
+
+#define FORWARDED 1
+#define AGE_COUNT ((STATUS_AGE_MASK >> STATUS_AGE_SHIFT) + 1)
+#define HEADER_AGE_SHIFT (32 + STATUS_AGE_SHIFT)
+
+#define BUFFER_BYTES (32 * KIB)
+// Larger objects, which include all aligned arrays, are claimed one by one.
+#define LARGEST_BUFFERED_BYTES HEAP_INLINE_ALLOCATION_LIMIT
+#define LARGEST_INLINE_COPY 128
+
+#define CARDS_PER_TASK 4096
+#define DIRTY_CARDS_PER_STEP 8
+
+// Objects are promoted early once this much of one age has shown that it does not die.
+#define LASTING_BYTES (64 * KIB)
+
+typedef struct {
+    char *top, *end;
+} Buffer;
+
+typedef struct {
+    _Alignas(CACHE_LINE_BYTES) Buffer survivor;
+    Buffer old;
+    unsigned tenuring_age; // Zero once the survivor space is full.
+    size_t bytes_by_age[AGE_COUNT];
+} Copier;
+
+// The references that point into the spaces being emptied.
+typedef struct {
+    uint32_t first, count;
+} Condemned;
+
+// What the hot loop keeps in registers.
+typedef struct {
+    TaskStack tasks;
+    Condemned condemned;
+    Worker *worker;
+    Copier *copier;
+} Scan;
+
+static Copier copiers[MAX_WORKERS];
+static Condemned condemned;
+static unsigned tenuring_age;
+static size_t last_bytes_by_age[AGE_COUNT];
+
+ALWAYS_INLINE bool is_condemned(Condemned range, Ref ref) {
+    return ref.bits - range.first < range.count;
+}
+
+ALWAYS_INLINE _Atomic uint64_t *header_of(Object *object) {
+    return (_Atomic uint64_t *)object;
+}
+
+ALWAYS_INLINE Scan begin_scan(Worker *worker) {
+    return (Scan){worker->tasks, condemned, worker, &copiers[worker - workers]};
+}
+
+ALWAYS_INLINE void end_scan(const Scan *scan) {
+    scan->worker->tasks = scan->tasks;
+}
+
+ALWAYS_INLINE void push_slots(void *context, Ref *slots, size_t count) {
+    Scan *scan = context;
+    if (UNLIKELY(count > SLICE_SLOTS)) {
+        scan->tasks = tasks_with_range(scan->tasks, (Range){TASK_SLOTS, slots, count});
+        return;
+    }
+    tasks_reserve(&scan->tasks, count);
+    // Whether a field is null is hard to predict, so this does not branch on it.
+#pragma clang loop unroll(disable)
+    for (Ref *slot = slots + count; slot-- != slots;) {
+        Ref ref = *slot;
+        bool wanted = is_condemned(scan->condemned, ref);
+        __builtin_prefetch(wanted ? (void *)ref_decode(ref) : slot, 1);
+        *scan->tasks.top = (uintptr_t)slot;
+        scan->tasks.top += wanted;
+    }
+}
+
+static void retire_buffer(Buffer *buffer) {
+    heap_fill(buffer->top, (size_t)(buffer->end - buffer->top));
+    *buffer = (Buffer){0};
+}
+
+// Returns NULL if the space is full.
+static char *claim_copy(Space *space, Buffer *buffer, const Layout *layout, size_t size) {
+    if (size > LARGEST_BUFFERED_BYTES) {
+        Claim claim = space_claim(space, size, needs_alignment(layout, size));
+        if (claim.start) heap_fill(claim.start - claim.padding, claim.padding);
+        return claim.start;
+    }
+    if (size > (size_t)(buffer->end - buffer->top)) {
+        Claim claim = space_claim_buffer(space, size, BUFFER_BYTES);
+        if (!claim.start) return NULL;
+        retire_buffer(buffer);
+        *buffer = (Buffer){claim.start, claim.start + claim.size};
+    }
+    buffer->top += size;
+    return buffer->top - size;
+}
+
+static __attribute__((noinline)) char *place_slowly(Copier *copier, const Layout *layout, size_t size, bool young) {
+    // A large array would crowd the other survivors out, and is dear to copy again.
+    if (young && size <= space_capacity(heap.to) / 4) {
+        char *copy = claim_copy(heap.to, &copier->survivor, layout, size);
+        if (copy) return copy;
+        if (size <= LARGEST_BUFFERED_BYTES) copier->tenuring_age = 0;
+    }
+    char *copy = claim_copy(&heap.old, &copier->old, layout, size);
+    CHECK(copy);
+    return copy;
+}
+
+ALWAYS_INLINE char *place(Copier *copier, const Layout *layout, size_t size, unsigned age) {
+    bool young = age < copier->tenuring_age;
+    Buffer *buffer = young ? &copier->survivor : &copier->old;
+    char *copy = buffer->top;
+    if (UNLIKELY(size > LARGEST_BUFFERED_BYTES || size > (size_t)(buffer->end - copy)))
+        return place_slowly(copier, layout, size, young);
+    buffer->top = copy + size;
+    return copy;
+}
+
+static __attribute__((noinline)) void take_back(Copier *copier, char *copy, size_t size) {
+    if (size > LARGEST_BUFFERED_BYTES)
+        heap_fill(copy, size);
+    else
+        (copy >= heap.young_start ? &copier->survivor : &copier->old)->top = copy;
+}
+
+// May leave the header out.
+ALWAYS_INLINE void copy_body(char *copy, const char *object, size_t size) {
+    if (UNLIKELY(size > LARGEST_INLINE_COPY)) {
+        memcpy(copy, object, size);
+        return;
+    }
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (ptrdiff_t offset = (ptrdiff_t)size - 16; offset >= 0; offset -= 16) memcpy(copy + offset, object + offset, 16);
+}
+
+ALWAYS_INLINE void scan_copy(Scan *scan, Object *copy, const Layout *layout) {
+    scan_fields(copy, layout, push_slots, scan);
+    if (LIKELY(!layout_is_reference(layout))) return;
+    Ref *referent = referent_slot(copy);
+    if (is_condemned(scan->condemned, *referent) && !references_discover(scan->worker, copy))
+        tasks_push(&scan->tasks, (uintptr_t)referent);
+}
+
+// Returns the object's new address.
+ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
+    uint64_t header = atomic_load_explicit(header_of(object), memory_order_relaxed);
+    if (header & FORWARDED) return (Object *)(header - FORWARDED);
+    const Layout *layout = (const Layout *)(uintptr_t)(uint32_t)header;
+    size_t size = scan_size(object, layout);
+    unsigned age = (header >> HEADER_AGE_SHIFT) % AGE_COUNT;
+    char *copy = place(scan->copier, layout, size, age);
+    copy_body(copy, (const char *)object, size);
+
+    if (alone) {
+        atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
+    } else if (UNLIKELY(!atomic_compare_exchange_strong(header_of(object), &header, (uintptr_t)copy + FORWARDED))) {
+        take_back(scan->copier, copy, size);
+        return (Object *)(header - FORWARDED);
+    }
+
+    if (copy >= heap.young_start) {
+        scan->copier->bytes_by_age[age] += size;
+        header += (uint64_t)(age < AGE_COUNT - 1) << HEADER_AGE_SHIFT;
+    } else {
+        old_record_object(copy, size);
+    }
+    memcpy(copy, &header, sizeof header);
+    scan_copy(scan, (Object *)copy, layout);
+    return (Object *)copy;
+}
+
+ALWAYS_INLINE void evacuate_slots(Worker *worker, bool alone) {
+    Scan scan = begin_scan(worker);
+    for (int budget = TASKS_PER_STEP; budget && tasks_have_item(&scan.tasks); budget--) {
+        Ref *slot = tasks_pop_item(&scan.tasks);
+        Object *copy = evacuate(&scan, ref_decode(*slot), alone);
+        *slot = ref_encode(copy);
+        if ((char *)slot < heap.young_start && (char *)copy >= heap.young_start) card_mark(slot);
+    }
+    end_scan(&scan);
+}
+
+typedef struct {
+    Scan scan;
+    Ref *start, *end;
+} CardScan;
+
+ALWAYS_INLINE void push_slots_on_cards(void *context, Ref *slots, size_t count) {
+    CardScan *cards = context;
+    Ref *start = MAX(slots, cards->start), *end = MIN(slots + count, cards->end);
+    if (start < end) push_slots(&cards->scan, start, (size_t)(end - start));
+}
+
+// Cleans the first few dirty cards of a range and pushes their slots. A card is dirtied again when one of its slots
+// turns out to stay young. An old Reference holds its referent strongly here.
+static void scan_cards(Worker *worker, Range range) {
+    uint8_t *first = card_table + card_index(range.start), *limit = first + range.count;
+    first = memchr(first, CARD_DIRTY, range.count);
+    if (!first) return;
+    uint8_t *card = first;
+    while (card < limit && card < first + DIRTY_CARDS_PER_STEP && *card) *card++ = 0;
+
+    CardScan cards = {begin_scan(worker), (Ref *)((first - card_table) << CARD_SHIFT),
+                      (Ref *)((card - card_table) << CARD_SHIFT)};
+    cards.scan.tasks = tasks_with_range(cards.scan.tasks, (Range){TASK_CARDS, cards.end, (size_t)(limit - card)});
+    Object *object = ref_decode(heap.card_objects[first - card_table]);
+    for (; (Ref *)object < cards.end; object = scan_next(object))
+        if (object->layout) scan_all_fields(object, push_slots_on_cards, &cards);
+    end_scan(&cards.scan);
+}
+
+static void step(Worker *worker, bool alone) {
+    TaskKind kind = task_kind(worker->tasks.top[-1]);
+    if (kind == TASK_CARDS) {
+        scan_cards(worker, tasks_pop_range(&worker->tasks, CARDS_PER_TASK));
+    } else if (kind == TASK_SLOTS) {
+        Range slice = tasks_pop_range(&worker->tasks, SLICE_SLOTS);
+        Scan scan = begin_scan(worker);
+        push_slots(&scan, slice.start, slice.count);
+        end_scan(&scan);
+    }
+    if (alone)
+        evacuate_slots(worker, true);
+    else
+        evacuate_slots(worker, false);
+}
+
+static void evacuate_root(Object **slot) {
+    if (!is_condemned(condemned, ref_encode(*slot))) return;
+    Scan scan = begin_scan(workers);
+    *slot = evacuate(&scan, *slot, true);
+    end_scan(&scan);
+}
+
+static Object *survivor(Object *object) {
+    if (!is_condemned(condemned, ref_encode(object))) return object;
+    uint64_t header = atomic_load_explicit(header_of(object), memory_order_relaxed);
+    return header & FORWARDED ? (Object *)(header - FORWARDED) : NULL;
+}
+
+static void update_weak_root(Object **slot) {
+    *slot = survivor(*slot);
+}
+
+static void keep(Ref *slot) {
+    tasks_push(&workers->tasks, (uintptr_t)slot);
+}
+
+// Promotes from the age at which survivors fill half of their space, or have stopped dying.
+static void adapt_tenuring_age(void) {
+    tenuring_age = (unsigned)flags.MaxTenuringThreshold;
+    size_t total = 0, one_collection_ago = SIZE_MAX;
+    for (unsigned age = 0; age < AGE_COUNT; age++) {
+        size_t bytes = 0;
+        for (int i = 0; i < flags.ParallelGCThreads; i++) bytes += copiers[i].bytes_by_age[age];
+        total += bytes;
+        bool lasting = bytes >= LASTING_BYTES && bytes >= one_collection_ago - (one_collection_ago / 8);
+        if (lasting || total > space_capacity(heap.to) / 2) tenuring_age = MIN(tenuring_age, age + 1);
+        one_collection_ago = last_bytes_by_age[age];
+        last_bytes_by_age[age] = bytes;
+    }
+}
+
+static void finish_buffer(Space *space, Buffer *buffer) {
+    if (buffer->end == space->top)
+        space_set_top(space, buffer->top);
+    else
+        retire_buffer(buffer);
+}
+
+static void prepare(void) {
+    const char *start = MIN(heap.eden.start, heap.from->start);
+    const char *end = heap.from->start > heap.eden.start ? heap.from->top : heap.eden.top;
+    condemned = (Condemned){ref_encode((const Object *)start).bits, (uint32_t)((end - start) >> REF_SHIFT)};
+    for (int i = 0; i < flags.ParallelGCThreads; i++) copiers[i] = (Copier){.tenuring_age = tenuring_age};
+
+    // Promotion may pass the capacity, and starts on a fresh card so that no card is scanned while it is filled.
+    heap.old.end = heap.young_start;
+    Claim gap = space_claim(&heap.old, -(uintptr_t)heap.old.top % CARD_BYTES, false);
+    heap_fill(gap.start, gap.size);
+    Range cards = {TASK_CARDS, heap.old.start, space_used(&heap.old) / CARD_BYTES};
+    workers->tasks = tasks_with_range(workers->tasks, cards);
+}
+
+void young_initialize(void) {
+    tenuring_age = (unsigned)flags.MaxTenuringThreshold;
+    memset(last_bytes_by_age, 0, sizeof last_bytes_by_age);
+}
+
+void young_collect(void) {
+    prepare();
+    roots_visit(COLLECTION_YOUNG, evacuate_root);
+    work_run(step);
+    references_process(&(Tracer){survivor, keep, step});
+    heap.host.visit_weak_roots(COLLECTION_YOUNG, update_weak_root);
+    for (Copier *copier = copiers; copier < copiers + flags.ParallelGCThreads; copier++) {
+        finish_buffer(heap.to, &copier->survivor);
+        finish_buffer(&heap.old, &copier->old);
+    }
+    adapt_tenuring_age();
+}

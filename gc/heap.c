@@ -1,0 +1,163 @@
+// Starts the heap, and runs each collection: its phases, sizing, statistics and log line.
+#include "gc/heap.h"
+
+#include "base/counters.h"
+#include "base/flags.h"
+#include "base/text.h"
+#include "gc/collect/collection.h"
+#include "gc/spaces/options.h"
+#include "gc/spaces/sizing.h"
+#include "gc/spaces/spaces.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+// As a layout or a reference, a word of these bytes points to nothing.
+#define POISON_BYTE 0xfa
+
+typedef struct {
+    CollectionKind kind;
+    const char *cause;
+    SoftPolicy soft_policy;
+    size_t request; // The bytes that a full collection should make room for.
+} Collection;
+
+static const char allocation_failure[] = "Allocation Failure";
+static CollectorStatistics statistics[2];
+
+const char *heap_initialize(const HeapHost *host) {
+    const char *error = heap_options_resolve();
+    if (error) return error;
+    if (!spaces_reserve()) {
+        static char message[96];
+        (void)snprintf(message, sizeof message, "Could not reserve enough space for %zuKB object heap",
+                       flags.MaxHeapSize / KIB);
+        return message;
+    }
+    heap.host = *host;
+    memset(statistics, 0, sizeof statistics);
+    sizing_initialize();
+    young_initialize();
+    references_initialize();
+    return NULL;
+}
+
+void heap_release(void) {
+    verify_release();
+    spaces_release();
+}
+
+size_t object_size(const Object *object) {
+    return scan_size(object, object_layout(object));
+}
+
+CollectorStatistics heap_statistics(CollectionKind kind) {
+    return statistics[kind];
+}
+
+// A thread that has stopped allocating soon claims little.
+static void retire_tlab(Tlab *tlab) {
+    heap_retire_tlab(tlab);
+    tlab->next_claim /= 4;
+}
+
+static void vacate(Space *space, char *new_top) {
+    char *top = space->top;
+    if ((flags.ScavengeALot || flags.VerifyAfterGC) && new_top < top)
+        memset(new_top, POISON_BYTE, (size_t)(top - new_top));
+    space_set_top(space, new_top);
+}
+
+// Under stress, allocation carries on above the poison for a while, or new objects would cover it at once and a
+// stale pointer would find one of them.
+static void vacate_eden(bool skip_poison) {
+    size_t reached = (size_t)(heap.eden.top - heap.eden.start);
+    vacate(&heap.eden, heap.eden.start + heap.eden.skipped);
+    heap.eden.skipped = skip_poison && reached < space_capacity(&heap.eden) / 4 ? reached : 0;
+    space_set_top(&heap.eden, heap.eden.start + heap.eden.skipped);
+}
+
+static int64_t pause_to_learn_from(const Collection *collection) {
+    if (collection->cause != allocation_failure) return 0;
+    return clock_nanos() - statistics[collection->kind].last_start_nanos;
+}
+
+static bool collect_young(const Collection *collection) {
+    size_t old_used = space_used(&heap.old);
+    young_collect();
+    int64_t pause = pause_to_learn_from(collection);
+    vacate_eden(flags.ScavengeALot);
+    Space *emptied = heap.from;
+    vacate(emptied, emptied->start);
+    heap.from = heap.to;
+    heap.to = emptied;
+    COUNT("gc.young");
+    return sizing_after_young(pause, space_used(&heap.old) - old_used);
+}
+
+static bool collect_full(const Collection *collection) {
+    mark_heap();
+    vacate(&heap.old, compact_heap());
+    int64_t pause = pause_to_learn_from(collection);
+    vacate_eden(false);
+    vacate(heap.from, heap.from->start);
+    COUNT("gc.full");
+    return sizing_after_full(pause, collection->request);
+}
+
+static void record_usage(MemoryUsage usage[SPACE_COUNT]) {
+    for (SpaceId id = 0; id < SPACE_COUNT; id++) usage[id] = heap_space_usage(id);
+}
+
+static void print_line(const Collection *collection, size_t used_before, int64_t pause) {
+    MemoryUsage usage = heap_usage();
+    log_printf("[%.3fs][info][gc] GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n", clock_uptime(),
+               statistics[COLLECTION_YOUNG].count + statistics[COLLECTION_FULL].count,
+               collection->kind == COLLECTION_YOUNG ? "Young" : "Full", collection->cause, used_before / MIB,
+               usage.used / MIB, usage.committed / MIB, (double)pause / 1e6);
+}
+
+// Returns whether the heap has room afterwards.
+static bool run(Collection collection) {
+    CollectorStatistics *record = &statistics[collection.kind];
+    record->last_start_nanos = clock_nanos();
+    record_usage(record->before);
+    size_t used_before = heap_usage().used;
+
+    heap.host.visit_tlabs(retire_tlab);
+    references_begin(collection.soft_policy);
+    bool has_room = collection.kind == COLLECTION_YOUNG ? collect_young(&collection) : collect_full(&collection);
+    references_finish();
+
+    record_usage(record->after);
+    record->last_end_nanos = clock_nanos();
+    int64_t pause = record->last_end_nanos - record->last_start_nanos;
+    if (flags.PrintGC) print_line(&collection, used_before, pause);
+    record->total_nanos += pause;
+    record->count++;
+    if (flags.VerifyAfterGC) verify_heap(collection.kind);
+    heap.host.collection_finished(collection.kind);
+    return has_room;
+}
+
+bool collection_make_room_in_eden(void) {
+    return !sizing_expects_overflow() && run((Collection){COLLECTION_YOUNG, allocation_failure});
+}
+
+bool collection_make_room(size_t size, SoftPolicy policy) {
+    return run((Collection){COLLECTION_FULL, allocation_failure, policy, size});
+}
+
+void heap_collect(CollectionKind kind, const char *cause) {
+    heap.host.stop_world();
+    if (kind == COLLECTION_FULL || !run((Collection){COLLECTION_YOUNG, cause}))
+        run((Collection){COLLECTION_FULL, cause});
+    heap.host.resume_world();
+}
+
+void heap_collect_everything(const char *cause) {
+    heap.host.stop_world();
+    run((Collection){COLLECTION_FULL, cause, SOFT_CLEAR_ALL});
+    heap.host.resume_world();
+}

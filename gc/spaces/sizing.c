@@ -1,0 +1,184 @@
+// Sizes both generations by the share of time spent collecting them.
+//
+// Eden starts small enough to stay in the last-level cache, where allocation is cheapest. A young collection costs
+// in proportion to what survives, so while collections take more than a few percent of the time, Eden doubles. The
+// share that is tolerated rises with Eden's size, which weighs memory against time.
+//
+// The old generation's capacity is the point at which a full collection starts: the live data plus some headroom.
+// When the two generations together would pass -Xmx, the young one gives way, so live data can fill nearly all of it.
+#include "gc/spaces/sizing.h"
+
+#include "base/flags.h"
+#include "gc/spaces/spaces.h"
+
+#define CACHED_YOUNG_BYTES (20 * MIB)
+#define YOUNG_TIME_SHARE 0.03
+#define YOUNG_TIME_SHARE_PER_GIB 0.08
+#define SAMPLES_BEFORE_SHRINKING 4
+#define YOUNG_FOR_LARGE_OBJECTS (256 * MIB)
+
+#define FULL_TIME_SHARE 0.04
+// The old generation's headroom is a multiple of the live data, or of this if that is more.
+#define HEADROOM_BASE (16 * MIB)
+#define LEAST_HEADROOM 0.5
+#define MOST_HEADROOM 4.0
+
+// With less than this fraction of the heap free, a program would do little but collect.
+#define EXHAUSTION_DIVISOR 64
+
+// Sums in which older collections count for less.
+typedef struct {
+    double pauses, elapsed;
+    int samples;
+} TimeShare;
+
+typedef struct {
+    size_t young, young_wanted;
+    size_t young_floor;   // It never wants less than this.
+    size_t young_allowed; // What the live data leaves room for.
+    size_t old_wanted;
+    size_t expected_promotion;
+    double headroom;
+    TimeShare young_share;
+    int64_t last_end, last_full_end;
+    MemoryUsage spaces[SPACE_COUNT]; // Only `initial` and `max` are kept here.
+} Sizing;
+
+static Sizing sizing;
+
+static size_t minus(size_t a, size_t b) {
+    return a > b ? a - b : 0;
+}
+
+static size_t clamp(size_t value, size_t least, size_t most) {
+    value = MAX(value, least);
+    return MIN(value, most);
+}
+
+// The young generation's part of the free memory. It is larger if the user asked for that.
+static size_t young_part(size_t free_bytes) {
+    return clamp(flags.NewSize, free_bytes / 3 * 2, free_bytes - (free_bytes / 32));
+}
+
+static size_t old_capacity(void) {
+    size_t wanted = MAX(sizing.old_wanted, minus(flags.InitialHeapSize, sizing.young));
+    return MIN(wanted, flags.MaxHeapSize - sizing.young) & ~(size_t)(OBJECT_ALIGNMENT - 1);
+}
+
+static void set_capacities(size_t young) {
+    size_t eden = spaces_eden_size(young), survivor = spaces_survivor_size(young);
+    sizing.young = eden + (2 * survivor);
+    space_set_capacity(&heap.eden, eden);
+    space_set_capacity(heap.from, survivor);
+    space_set_capacity(heap.to, survivor);
+    space_set_capacity(&heap.old, old_capacity());
+}
+
+static void plan_around(size_t live) {
+    sizing.young_allowed = young_part(minus(flags.MaxHeapSize, live));
+    size_t young = MIN(sizing.young_wanted, sizing.young_allowed);
+    size_t headroom = (size_t)(sizing.headroom * (double)MAX(live, HEADROOM_BASE));
+    sizing.old_wanted = live + MAX(headroom, young / 2);
+    set_capacities(young);
+}
+
+void sizing_initialize(void) {
+    size_t young = clamp(CACHED_YOUNG_BYTES, flags.NewSize, flags.MaxNewSize);
+    int64_t now = clock_nanos();
+    sizing = (Sizing){.young_wanted = young, .young_floor = young, .headroom = 1};
+    sizing.last_end = sizing.last_full_end = now;
+    // A heap starts at -Xms, unless -Xmn asks for more.
+    sizing.young_allowed = young_part(flags.MaxHeapSize);
+    size_t first = clamp(flags.InitialHeapSize / 2, flags.NewSize, MIN(young, sizing.young_allowed));
+    sizing.old_wanted = MIN(flags.InitialHeapSize / 32, HEADROOM_BASE);
+    set_capacities(first);
+    sizing.old_wanted = MAX(space_capacity(&heap.old), HEADROOM_BASE);
+
+    sizing.spaces[SPACE_EDEN].max = spaces_eden_size(flags.MaxNewSize);
+    sizing.spaces[SPACE_SURVIVOR].max = spaces_survivor_size(flags.MaxNewSize);
+    sizing.spaces[SPACE_OLD].max = flags.MaxHeapSize;
+    for (SpaceId id = 0; id < SPACE_COUNT; id++) sizing.spaces[id].initial = heap_space_usage(id).committed;
+    flags.NewSize = MIN(flags.NewSize, sizing.young);
+}
+
+bool sizing_expects_overflow(void) {
+    if (space_used(&heap.old) + sizing.expected_promotion <= old_capacity()) return false;
+    // No young collection will correct the estimate, so it fades.
+    sizing.expected_promotion /= 2;
+    return true;
+}
+
+void sizing_note_large_object(size_t size) {
+    size_t useful = MIN(flags.MaxNewSize, YOUNG_FOR_LARGE_OBJECTS);
+    if (size > spaces_eden_size(useful) / 2) return;
+    sizing.young_floor = clamp(8 * size, sizing.young_floor, MAX(useful, sizing.young_floor));
+    sizing.young_wanted = MAX(sizing.young_wanted, sizing.young_floor);
+}
+
+static void adapt_young(int64_t pause, int64_t elapsed) {
+    TimeShare *recent = &sizing.young_share;
+    recent->pauses = (recent->pauses * 0.7) + (double)pause;
+    recent->elapsed = (recent->elapsed * 0.7) + (double)elapsed;
+    recent->samples++;
+    double share = recent->pauses / recent->elapsed;
+    double tolerated = YOUNG_TIME_SHARE + (YOUNG_TIME_SHARE_PER_GIB * (double)sizing.young / GIB);
+
+    size_t wanted = sizing.young_wanted;
+    if (share > tolerated)
+        wanted = MAX(wanted, 2 * sizing.young);
+    else if (share < tolerated / 3 && recent->samples >= SAMPLES_BEFORE_SHRINKING)
+        wanted /= 2;
+    wanted = clamp(wanted, sizing.young_floor, flags.MaxNewSize);
+    if (wanted != sizing.young_wanted) *recent = (TimeShare){0};
+    sizing.young_wanted = wanted;
+}
+
+bool sizing_after_young(int64_t pause, size_t promoted) {
+    int64_t now = clock_nanos();
+    if (pause) adapt_young(pause, now - sizing.last_end);
+    sizing.last_end = now;
+    sizing.expected_promotion = (sizing.expected_promotion + promoted) / 2;
+
+    // Garbage in the old generation stops growth, but only live data makes the young one give way.
+    size_t used = space_used(&heap.old);
+    size_t allowed = clamp(young_part(minus(flags.MaxHeapSize, used)), sizing.young, sizing.young_allowed);
+    size_t young = MIN(sizing.young_wanted, allowed);
+    set_capacities(spaces_survivor_size(young) < space_used(heap.from) ? sizing.young : young);
+    return used <= old_capacity();
+}
+
+bool sizing_after_full(int64_t pause, size_t request) {
+    int64_t now = clock_nanos();
+    if (pause) {
+        double share = (double)pause / (double)(now - sizing.last_full_end);
+        if (share > FULL_TIME_SHARE) sizing.headroom = MIN(sizing.headroom * 1.5, MOST_HEADROOM);
+        if (share < FULL_TIME_SHARE / 4) sizing.headroom = MAX(sizing.headroom / 1.5, LEAST_HEADROOM);
+    }
+    sizing.last_end = sizing.last_full_end = now;
+
+    // After a refusal Eden still gets its part of what is left, in which the program can handle the error.
+    size_t live = space_used(&heap.old);
+    bool granted = live + request + (flags.MaxHeapSize / EXHAUSTION_DIVISOR) <= flags.MaxHeapSize;
+    plan_around(granted ? live + request : live);
+    return granted;
+}
+
+MemoryUsage heap_space_usage(SpaceId space) {
+    const Space *spaces[SPACE_COUNT] = {&heap.eden, heap.from, &heap.old};
+    MemoryUsage usage = sizing.spaces[space];
+    usage.used = space_used(spaces[space]);
+    usage.committed = space_capacity(spaces[space]);
+    usage.max = MAX(usage.max, usage.committed);
+    return usage;
+}
+
+MemoryUsage heap_usage(void) {
+    MemoryUsage total = {.initial = flags.InitialHeapSize, .committed = space_capacity(heap.to)};
+    for (SpaceId id = 0; id < SPACE_COUNT; id++) {
+        MemoryUsage usage = heap_space_usage(id);
+        total.used += usage.used;
+        total.committed += usage.committed;
+    }
+    total.max = MAX(flags.MaxHeapSize, total.committed);
+    return total;
+}
