@@ -44,6 +44,7 @@ const char *heap_initialize(const HeapHost *host) {
 }
 
 void heap_release(void) {
+    work_release();
     verify_release();
     spaces_release();
 }

@@ -22,7 +22,6 @@
 #define SOLO_NANOS 100000
 // An idle thread spins for this long before it gives up its core.
 #define SPIN_NANOS 100000
-#define HELPER_STACK_BYTES (256 * KIB)
 #define FIRST_STACK_TASKS 1024
 #define LARGEST_KEPT_STACK_TASKS 65536
 
@@ -32,7 +31,9 @@ static struct {
     pthread_mutex_t lock; // Guards the offer and the start of helpers.
     pthread_cond_t offer_made;
     TaskStack offer;
+    pthread_t helpers[MAX_WORKERS];
     int helper_count;
+    atomic_bool releasing;
     WorkStep *step;
     int64_t solo_until;
     _Alignas(CACHE_LINE_BYTES) atomic_bool has_offer;
@@ -84,10 +85,8 @@ static void start_helper(void) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
-    pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    if (pthread_create(&thread, &attributes, run_helper, &workers[pool.helper_count + 1]) == 0) pool.helper_count++;
+    Worker *worker = &workers[pool.helper_count + 1];
+    if (pthread_create(&pool.helpers[pool.helper_count], &attributes, run_helper, worker) == 0) pool.helper_count++;
     pthread_attr_destroy(&attributes);
 }
 
@@ -114,7 +113,7 @@ static void offer_half(TaskStack *tasks) {
 
 static bool take_offer(Worker *worker, bool wait) {
     pthread_mutex_lock(&pool.lock);
-    while (wait && !pool.has_offer) pthread_cond_wait(&pool.offer_made, &pool.lock);
+    while (wait && !pool.has_offer && !pool.releasing) pthread_cond_wait(&pool.offer_made, &pool.lock);
     bool taken = pool.has_offer;
     if (taken) {
         TaskStack empty = worker->tasks;
@@ -150,8 +149,9 @@ static bool await_offer(void) {
 
 static void *run_helper(void *argument) {
     pthread_setname_np(pthread_self(), "GC worker");
-    for (;;)
+    while (!pool.releasing)
         if (take_offer(argument, !await_offer())) drain(argument);
+    return NULL;
 }
 
 void work_run(WorkStep *step) {
@@ -166,4 +166,13 @@ void work_run(WorkStep *step) {
         else if (pool.holders)
             sched_yield();
     }
+}
+
+void work_release(void) {
+    pthread_mutex_lock(&pool.lock);
+    pool.releasing = true;
+    pthread_cond_broadcast(&pool.offer_made);
+    pthread_mutex_unlock(&pool.lock);
+    while (pool.helper_count) pthread_join(pool.helpers[--pool.helper_count], NULL);
+    pool.releasing = false;
 }

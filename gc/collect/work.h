@@ -38,6 +38,8 @@ typedef void WorkStep(Worker *worker, bool alone);
 
 // Runs the first worker's tasks, and all that they lead to.
 void work_run(WorkStep *step);
+// Ends the helper threads.
+void work_release(void);
 
 // It takes and returns values so that a hot loop can keep its stack in registers.
 TaskStack tasks_grown(TaskStack tasks, size_t extra);
