@@ -30,13 +30,14 @@ typedef enum { COLLECTION_YOUNG, COLLECTION_FULL } CollectionKind;
 
 // All but stop_world are called while the world is stopped, on the thread that stopped it.
 typedef struct {
-    void (*stop_world)(void); // Other collections may run before this returns.
-    void (*resume_world)(void);
+    void (*stop_world)(void);   // Other collections may run before this returns.
+    void (*resume_world)(void); // No collection may run before this returns.
     void (*visit_tlabs)(void (*visit)(Tlab *tlab));
     // May be called several times in a collection. A young pass may skip slots that hold old objects.
     void (*visit_roots)(CollectionKind kind, RootVisitor *visit);
     // Called once in a collection, when phantom reachability and the new addresses are known. The visitors cannot
-    // assume that objects have moved yet, so the callback must not read them.
+    // assume that objects have moved yet, so the callback must not read them. A full collection has just updated the
+    // strong roots, and a slot that is updated twice is corrupted, so no slot may be reported as both.
     void (*visit_weak_roots)(CollectionKind kind, RootVisitor *visit);
     // The heap is whole again, and no longer reads the layouts of dead objects.
     void (*collection_finished)(CollectionKind kind);

@@ -54,9 +54,9 @@ static char *plan(BlockRange blocks, char *destination) {
 
 // Whether the block's only gap, if it has one, is padding that stays as it is.
 static bool stays_in_place(const Block *block) {
-    uint64_t padding = low_bits(block->aligned_at) & ~low_bits(block->aligned_at - MIN(block->padding, block->aligned_at));
-    return block->live == ~padding && (char *)ref_decode(block->destination) == block_start(block) &&
-           block->padding <= block->aligned_at;
+    if (block->padding > block->aligned_at) return false;
+    uint64_t padding = low_bits(block->padding) << (block->aligned_at - block->padding);
+    return block->live == ~padding && (char *)ref_decode(block->destination) == block_start(block);
 }
 
 static void find_first_moved(void) {

@@ -97,7 +97,6 @@ static void check_root(Object **slot) {
 
 static void check_window(const char *limit) {
     checker.window = check_fields(checker.window, MIN((char *)checker.window + WINDOW_BYTES, limit));
-    // A small old generation is checked whole every time.
     if ((char *)checker.window >= limit) checker.window = (Object *)heap.old.start;
 }
 

@@ -211,8 +211,8 @@ ALWAYS_INLINE void push_slots_on_cards(void *context, Ref *slots, size_t count) 
 // Cleans the first few dirty cards of a range and pushes their slots. A card is dirtied again when one of its slots
 // turns out to stay young. An old Reference holds its referent strongly here.
 static void scan_cards(Worker *worker, Range range) {
-    uint8_t *first = card_table + card_index(range.start), *limit = first + range.count;
-    first = memchr(first, CARD_DIRTY, range.count);
+    uint8_t *first = memchr(card_table + card_index(range.start), CARD_DIRTY, range.count);
+    const uint8_t *limit = card_table + card_index(range.start) + range.count;
     if (!first) return;
     uint8_t *card = first;
     while (card < limit && card < first + DIRTY_CARDS_PER_STEP && *card) *card++ = 0;

@@ -1,4 +1,4 @@
-// Sizes both generations by the share of time spent collecting them.
+// Sizes both generations by the share of time spent collecting them, and reports their usage.
 //
 // Eden starts small enough to stay in the last-level cache, where allocation is cheapest. A young collection costs
 // in proportion to what survives, so while collections take more than a few percent of the time, Eden doubles. The

@@ -1,4 +1,4 @@
-// Reserves the heap and its side tables, hands out ranges of a space, and reports usage.
+// Reserves the heap and its side tables, and hands out ranges of a space.
 #include "gc/spaces/spaces.h"
 
 #include "base/flags.h"

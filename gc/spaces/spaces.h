@@ -16,8 +16,8 @@
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) char *_Atomic top;
     _Alignas(CACHE_LINE_BYTES) char *start;
-    char *end;     // Where the present capacity ends.
-    char *touched; // Memory above both this and `top` is zero.
+    char *end;      // Where the present capacity ends.
+    char *touched;  // Memory above both this and `top` is zero.
     size_t skipped; // Bytes at the start that are left poisoned.
 } Space;
 
