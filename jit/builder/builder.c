@@ -1,0 +1,141 @@
+// Builds the graph of one compile: its entry, from a call or from an interpreter frame, and its return.
+#include "jit/builder/bytecodes/bytecodes.h"
+#include "runtime/bytecode/slot_types.h"
+#include "runtime/classfile/descriptor.h"
+#include "runtime/code/calling_x86_64.h"
+
+// LLVM takes about a millisecond for every 20 bytes of bytecode, so the rules tighten as a compile grows.
+static const InliningBudget optimizing_budget = {
+    .rules =
+        {
+            {.max_size = 12, .min_frequency = 0, .max_parsed = 12000},
+            {.max_size = 35, .min_frequency = 0, .max_parsed = 2500},
+            {.max_size = 70, .min_frequency = 0.2F, .max_parsed = 5000},
+            {.max_size = 120, .min_frequency = 0.03F, .max_parsed = 1500},
+            {.max_size = 350, .min_frequency = 0.2F, .max_parsed = 2000},
+            {.max_size = 500, .min_frequency = 2, .max_parsed = 3500},
+        },
+    .trivial_size = 12,
+    .small_size = 35,
+    .max_compiled_size = 6000,
+    .max_nodes = 20000,
+    .max_nesting = 20,
+    .max_forced_nesting = 80,
+    .max_recursion = 2,
+    .max_receivers = PROFILED_CLASSES,
+};
+
+enum { MAX_GRAPH_NODES = 80000 };
+// A call that a loop makes on every trip has a frequency of up to this.
+#define LOOP_FREQUENCY 8.0F
+
+static NodeId add_parameter(Builder *builder, BasicType type, Stamp stamp) {
+    Node shape = {.op = IR_PARAMETER, .type = type_widened(type), .stamp = stamp};
+    shape.constant = vec_push(&builder->graph->parameters, shape.type);
+    return build_node(builder, shape, NULL, 0);
+}
+
+static void add_parameters(Builder *builder) {
+    const Method *method = builder->scope->method;
+    NodeId *parameters = arena_array(builder->arena, NodeId, method->argument_slots + 1);
+    NodeId *next = parameters;
+    if (!method_is_static(method)) {
+        Stamp stamp = build_declared_stamp(builder, method->holder);
+        stamp.is_non_null = true;
+        *next++ = add_parameter(builder, T_REF, stamp);
+    }
+    for (const char *at = method->descriptor->text + 1; *at != ')'; at = descriptor_skip(at))
+        *next++ = add_parameter(builder, descriptor_type(*at), build_descriptor_stamp(builder, method->holder, at));
+    scope_set_arguments(builder, parameters);
+}
+
+// Code that is compiled while its class is initializing cannot fold its constants, so it is replaced afterwards.
+static void expire_after_initialization(Builder *builder) {
+    const Scope *scope = builder->scope;
+    Class *holder = scope->method->holder;
+    if (holder->state != CLASS_INITIALIZING || scope_has_trapped(scope, TRAP_UNINITIALIZED) ||
+        (scope->method->access & ACC_SYNCHRONIZED))
+        return;
+    NodeId state = build_load(builder, T_BYTE, build_class(builder, holder), offsetof(Class, state), ALIAS_ANY);
+    build_guard(builder, build_compare(builder, COND_NE, state, build_int(builder, CLASS_INITIALIZED)),
+                TRAP_UNINITIALIZED);
+}
+
+static NodeId build_from_call(Builder *builder) {
+    const Method *method = builder->scope->method;
+    add_parameters(builder);
+    Node shape = {.op = IR_POLL, .state = build_state(builder, 0, 0, RESUME_ENTRY), .unwind = UNWIND_POP};
+    // Even a method that calls nothing polls, since a loop that calls it has no poll of its own.
+    build_node(builder, shape, NULL, 0);
+    expire_after_initialization(builder);
+    if (method_is_object_constructor(method)) {
+        NodeId has_finalizer = build_has_finalizer(builder, builder->path.slots[0]);
+        build_guard(builder, build_compare(builder, COND_EQ, has_finalizer, build_int(builder, 0)), TRAP_INTERPRET);
+    }
+    return build_body(builder);
+}
+
+static NodeId load_slot(Builder *builder, NodeId frame, int slot, BasicType type, Stamp stamp) {
+    int64_t offset = slot * (int64_t)sizeof(Value);
+    if (type == T_VOID) return 0;
+    if (type != T_REF) return build_load(builder, type, frame, offset, ALIAS_ANY);
+    NodeId address = build_binary(builder, IR_ADD, frame, build_long(builder, offset));
+    return BUILD(builder, ((Node){.op = IR_LOAD_ROOT, .type = T_REF, .stamp = stamp}), address);
+}
+
+static NodeId build_from_frame(Builder *builder) {
+    Compilation *compilation = builder->compilation;
+    Scope *scope = builder->scope;
+    Method *method = scope->method;
+    const CodeBlock *start = scope->outline->block_at[compilation->osr_bci];
+    if (!start || start->order == UNREACHABLE_ORDER ||
+        start->lock_depth + scope_own_locks(scope) != compilation->osr_lock_count) {
+        compilation->failure = "the loop cannot be entered";
+        return 0;
+    }
+    BasicType *types = arena_array(builder->arena, BasicType, scope_first_lock(scope));
+    builder->path.depth = slot_types_at(method, compilation->osr_bci, types);
+    builder->path.lock_count = compilation->osr_lock_count;
+    const Stamp *stamps = build_local_stamps(builder, start);
+    NodeId frame = add_parameter(builder, T_LONG, (Stamp){0});
+    for (int slot = 0; slot < method->max_locals + builder->path.depth; slot++) {
+        if (slot >= method->max_locals)
+            builder->path.slots[slot] = load_slot(builder, frame, slot + OSR_STACK_GAP, types[slot], (Stamp){0});
+        else if (outline_has_local(scope->outline->live[compilation->osr_bci], slot))
+            builder->path.slots[slot] = load_slot(builder, frame, slot, types[slot], stamps[slot]);
+    }
+    return build_body_from(builder, start);
+}
+
+static void build_method_graph(Builder *builder) {
+    Compilation *compilation = builder->compilation;
+    Method *method = compilation->method;
+    float calls = (float)MAX(method->calls, 1);
+    Scope scope;
+    scope_enter(builder, &scope, method, calls / (calls + (float)method->loop_trips / LOOP_FREQUENCY));
+    if (scope.frame_slots > MAX_DEOPTIMIZED_SLOTS) {
+        compilation->failure = "the frame is too large";
+    } else {
+        NodeId result = compilation->osr_bci == NOT_OSR ? build_from_call(builder) : build_from_frame(builder);
+        build_node(builder, (Node){.op = IR_RETURN}, &result, result != 0);
+    }
+    builder->scope = NULL;
+}
+
+bool build_graph(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    ir_initialize(graph);
+    graph->result = type_widened(compilation->method->result_type);
+    Builder builder = {compilation, graph, &compilation->arena, &optimizing_budget, .path.block = ENTRY_BLOCK};
+    compilation->failure = build_outline(&builder, compilation->method)->refusal;
+    if (!compilation->failure) build_method_graph(&builder);
+    if (!compilation->failure && graph->nodes.count > MAX_GRAPH_NODES) compilation->failure = "the graph is too large";
+    if (!compilation->failure) ir_compute_order(graph);
+    if (builder.inlining_log.length) log_printf("%s", text_string(&builder.inlining_log));
+    text_free(&builder.inlining_log);
+    map_free(&builder.outlines);
+    map_free(&builder.stable_arrays);
+    map_free(&builder.mirror_classes);
+    map_free(&builder.boxed_values);
+    return !compilation->failure;
+}

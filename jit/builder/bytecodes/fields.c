@@ -1,0 +1,125 @@
+// Constants and fields, with the loads that can be done while compiling.
+#include "jit/builder/bytecodes/bytecodes.h"
+#include "runtime/classes/loader.h"
+#include "runtime/classes/resolve.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/objects.h"
+
+#include <string.h>
+
+NodeId build_ldc(Builder *builder, const Instruction *instruction) {
+    const Method *method = builder->scope->method;
+    Class *holder = method->holder;
+    PoolTag tag = holder->pool.tags[instruction->index];
+    if (tag == POOL_CLASS) {
+        const Class *klass = resolve_class_quietly(holder, instruction->index);
+        return klass ? build_object(builder, class_mirror(klass)) : build_unresolved(builder);
+    }
+    Value value;
+    if (constant_peek(holder, instruction->index, &value))
+        return build_constant(builder, bytecode_stack_effect(method, instruction).pushed, value);
+    // Code that has not run is compiled only under -Xcomp or after many traps, and should not trap at every string.
+    if (tag == POOL_STRING && !builder->scope->may_prune) {
+        value = constant_resolve(holder, instruction->index);
+        if (!exception_take()) return build_object(builder, value.ref);
+    }
+    return build_unresolved(builder);
+}
+
+static bool is_box_class(const Class *klass) {
+    return klass == known.Boolean || klass == known.Character || klass == known.Float || klass == known.Double ||
+           klass == known.Byte || klass == known.Short || klass == known.Integer || klass == known.Long;
+}
+
+// The library does not change the final fields of these classes in any way that matters.
+static bool has_trusted_finals(const Class *klass) {
+    static const char *const prefixes[] = {"java/lang/invoke/", "sun/invoke/", "jdk/internal/foreign/"};
+    if (klass == known.String || is_box_class(klass)) return true;
+    if (!loader_is_privileged(klass->loader) || klass == known.CallSite) return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(klass->name->text, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return strstr(klass->name->text, "FieldUpdater$") != NULL;
+}
+
+static bool never_changes(const Field *field) {
+    if (!(field->access & ACC_FINAL)) return false;
+    if (!(field->access & ACC_STATIC)) return field_is_trusted_final(field) || has_trusted_finals(field->holder);
+    // System's streams are final, and the VM sets them all the same.
+    bool is_stream = field->name == SYMBOL("in") || field->name == SYMBOL("out") || field->name == SYMBOL("err");
+    return field->holder->state == CLASS_INITIALIZED && !(field->holder == known.System && is_stream);
+}
+
+static NodeId fold_call_site_target(Builder *builder, Object *site, const Field *field) {
+    Compilation *compilation = builder->compilation;
+    Object *target = object_get_ref(site, field->offset);
+    if (!target) return 0;
+    compilation_assume(compilation, (Assumption){ASSUME_CALL_SITE_TARGET, (uintptr_t)object_hash(site),
+                                                 compilation_add_object(compilation, site),
+                                                 compilation_add_object(compilation, target)});
+    return build_object(builder, target);
+}
+
+// Returns 0 unless the field of this object keeps its present value.
+static NodeId fold_field(Builder *builder, Object *object, const Field *field) {
+    // Code that can never run may apply a field to any constant.
+    if (!(field->access & ACC_STATIC) && !class_is_subtype(object_class(object), field->holder)) return 0;
+    if (field->holder == known.CallSite && field->name == SYMBOL("target"))
+        return fold_call_site_target(builder, object, field);
+    bool is_stable = field->hints & HINT_STABLE, is_final = never_changes(field);
+    if (!is_stable && !is_final) return 0;
+    NodeId value = build_constant(builder, field->type, object_get(object, field->offset, field->type));
+    if (value_is_zero(builder, value)) return is_stable ? 0 : value;
+    size_t dimensions = strspn(field->descriptor->text, "[");
+    if (is_stable && dimensions) map_insert(&builder->stable_arrays, value)->value = dimensions;
+    return value;
+}
+
+// Calls can change a final field only while its object is under construction.
+static bool may_be_under_construction(const Builder *builder, NodeId object) {
+    if (value_node(builder, object)->op == IR_NEW_INSTANCE) return true;
+    for (const Scope *scope = builder->scope; scope; scope = scope->caller)
+        if (scope->method->name == SYMBOL("<init>")) return true;
+    return false;
+}
+
+NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ordering ordering) {
+    Object *constant = value_object(builder, object);
+    NodeId folded = constant ? fold_field(builder, constant, field) : 0;
+    if (folded) return folded;
+    const MapEntry *boxed = map_find(&builder->boxed_values, ir_uncast(builder->graph, object));
+    if (boxed && value_stamp(builder, object).klass == field->holder) return (NodeId)boxed->value;
+
+    Node shape = {.op = IR_LOAD, .type = type_widened(field->type), .mode = field->type, .ordering = ordering};
+    shape.aux = alias_of_field(field);
+    shape.stamp = build_descriptor_stamp(builder, field->holder, field->descriptor->text);
+    // The collector clears a referent behind the code's back.
+    if (field->holder == known.Reference && field->name == SYMBOL("referent") && ordering == ORDERING_PLAIN)
+        shape.ordering = ORDERING_OPAQUE;
+    if (!(field->access & ACC_STATIC) && never_changes(field) && !may_be_under_construction(builder, object))
+        shape.flags = NODE_CONSTANT_FIELD;
+    return BUILD(builder, shape, object, build_long(builder, field->offset));
+}
+
+static void build_field_store(Builder *builder, NodeId object, const Field *field, NodeId value, Ordering ordering) {
+    Scope *scope = builder->scope;
+    if (((field->access & ACC_FINAL) || (field->hints & HINT_STABLE)) && scope->method->name == SYMBOL("<init>"))
+        scope->has_set_final = true;
+    if (field->type == T_BOOLEAN) value = build_narrow(builder, T_BOOLEAN, value);
+    Node shape = {.op = IR_STORE, .mode = field->type, .ordering = ordering, .aux = alias_of_field(field)};
+    BUILD(builder, shape, object, build_long(builder, field->offset), value);
+}
+
+NodeId build_field_access(Builder *builder, const Instruction *instruction) {
+    Opcode opcode = instruction->opcode;
+    const Field *field = resolve_field_quietly(builder->scope->method, instruction->index, opcode);
+    if (!field) return build_unresolved(builder);
+    compilation_mention_class(builder->compilation, field->holder);
+    bool is_static = field->access & ACC_STATIC;
+    if (is_static) build_initialization_check(builder, field->holder);
+    NodeId object = is_static ? build_object(builder, class_mirror(field->holder))
+                              : build_null_check(builder, path_operand(builder, 0));
+    Ordering ordering = field->access & ACC_VOLATILE ? ORDERING_VOLATILE : ORDERING_PLAIN;
+    if (opcode == OP_GETSTATIC || opcode == OP_GETFIELD) return build_field_load(builder, object, field, ordering);
+    build_field_store(builder, object, field, path_operand(builder, is_static ? 0 : 1), ordering);
+    return 0;
+}

@@ -1,0 +1,106 @@
+// Decides which calls to inline, and inlines them.
+#include "jit/builder/bytecodes/bytecodes.h"
+#include "runtime/code/calling_x86_64.h"
+
+// Inlining lets escape analysis remove an argument that has just been allocated, so such a call counts for more.
+#define FRESH_ARGUMENT_BONUS 8.0F
+
+static bool has_fresh_argument(const Builder *builder, const Call *call) {
+    for (int i = 0; i < call->argument_count; i++)
+        if (value_node(builder, call->arguments[i])->op == IR_NEW_INSTANCE) return true;
+    return false;
+}
+
+static int enclosing_copies(const Scope *scope, const Method *method) {
+    int count = 0;
+    for (; scope; scope = scope->caller) count += scope->method == method;
+    return count;
+}
+
+static const char *rules_refusal(const Builder *builder, const Call *call) {
+    float frequency = call->frequency * (has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1);
+    bool fits_size = false, fits_frequency = false;
+    for (size_t i = 0; i < COUNT_OF(builder->budget->rules); i++) {
+        const InliningRule *rule = &builder->budget->rules[i];
+        if (call->target->code_length > rule->max_size) continue;
+        fits_size = true;
+        if (frequency < rule->min_frequency) continue;
+        fits_frequency = true;
+        if (builder->parsed_bytes <= rule->max_parsed) return NULL;
+    }
+    if (fits_frequency) return "budget is spent";
+    return fits_size ? "too cold for its size" : "too large";
+}
+
+static const char *policy_refusal(const Builder *builder, const Call *call) {
+    const InliningBudget *budget = builder->budget;
+    const Method *target = call->target;
+    if (builder->scope->nesting >= budget->max_nesting) return "nested too deeply";
+    if (enclosing_copies(builder->scope, target) > budget->max_recursion) return "recursive";
+    if (target->code_length > budget->trivial_size && flags.UseInterpreter && (!target->cells || call->frequency == 0))
+        return "has not run";
+    if (target->code_length > budget->small_size && !flags.UseInterpreter) return "has no profile";
+    if (target->name == SYMBOL("<init>") && class_is_subtype(target->holder, known.Throwable))
+        return "constructs an exception";
+    const Code *code = target->compiled;
+    if (target->code_length > budget->small_size && code && code->size > budget->max_compiled_size)
+        return "compiles to much code";
+    return rules_refusal(builder, call);
+}
+
+const char *inlining_refusal(Builder *builder, const Call *call) {
+    const Method *target = call->target;
+    const Scope *scope = builder->scope;
+    if (target->kind != METHOD_BYTECODE) return "has no bytecode";
+    if (!flags.Inline || !commands_allow_inlining(target)) return "forbidden by an option";
+    if (target->hints & HINT_DONT_INLINE) return "marked @DontInline";
+    if (target->holder->state == CLASS_LOADED) return "not linked";
+    if (builder->graph->nodes.count > builder->budget->max_nodes) return "graph is too large";
+    if (scope->nesting >= builder->budget->max_forced_nesting ||
+        scope->frame_slots + target->max_locals + target->max_stack + OSR_STACK_GAP > MAX_DEOPTIMIZED_SLOTS)
+        return "nested too deeply";
+    const char *refusal = target->hints & HINT_FORCE_INLINE ? NULL : policy_refusal(builder, call);
+    return refusal ? refusal : build_outline(builder, target)->refusal;
+}
+
+// Gives the current path the frame that the caller had at the call.
+static void return_to_caller(Builder *builder, const Scope *callee, StateId resume_at_call) {
+    Path ended = builder->path;
+    builder->scope = callee->caller;
+    builder->path = path_copy(builder, &callee->caller->waiting);
+    builder->path.block = ended.block;
+    // A state inside the callee would keep its values alive for nothing.
+    builder->path.resume = ended.resume == resume_at_call ? resume_at_call : 0;
+}
+
+NodeId build_inlined_call(Builder *builder, const Call *call) {
+    StateId resume_at_call = build_resume_state(builder);
+    builder->compilation->inlined_bytes += call->target->code_length;
+    Scope *callee = arena_array(builder->arena, Scope, 1);
+    scope_enter(builder, callee, call->target, call->frequency);
+    scope_set_arguments(builder, call->arguments);
+    NodeId result = build_body(builder);
+    if (callee->unwinds.arrivals) {
+        Path returned = builder->path;
+        builder->path.block = 0;
+        NodeId exception = merge_finish(builder, &callee->unwinds);
+        return_to_caller(builder, callee, resume_at_call);
+        build_throw(builder, exception);
+        builder->path = returned;
+    }
+    return_to_caller(builder, callee, resume_at_call);
+    return result;
+}
+
+void inlining_log(Builder *builder, const Call *call, const char *decision) {
+    if (!flags.PrintInlining) return;
+    const Scope *scope = builder->scope;
+    const Method *target = call->target;
+    if (!builder->inlining_log.length)
+        text_printf(&builder->inlining_log, "Inlining in %s::%s (compile %u)\n",
+                    class_external_name(builder->compilation->method->holder), builder->compilation->method->name->text,
+                    builder->compilation->id);
+    text_printf(&builder->inlining_log, "%*s@ %d  %s::%s (%u bytes, frequency %.2g)  %s\n", 4 + 2 * scope->nesting, "",
+                scope->instruction->bci, class_external_name(target->holder), target->name->text, target->code_length,
+                (double)call->frequency, decision);
+}

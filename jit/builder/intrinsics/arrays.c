@@ -1,0 +1,201 @@
+// Intrinsics that make, copy and scan arrays, those behind strings and big integers included.
+#include "jit/builder/intrinsics/intrinsics.h"
+#include "jit/builder/intrinsics/leaves.h"
+
+static NodeId element_bytes(Builder *builder, BasicType type, NodeId count) {
+    NodeId wide = build_unary(builder, IR_ZERO_EXTEND, T_LONG, count);
+    return build_binary(builder, IR_SHL, wide, build_int(builder, type_shift(type)));
+}
+
+static NodeId element_offset(Builder *builder, BasicType type, NodeId index) {
+    return build_binary(builder, IR_ADD, element_bytes(builder, type, index), build_long(builder, sizeof(Array)));
+}
+
+static void copy_primitives(Builder *builder, BasicType type, NodeId source, NodeId source_start, NodeId target,
+                            NodeId target_start, NodeId count) {
+    BUILD(builder, ((Node){.op = IR_COPY, .mode = type, .aux = alias_of_elements(type)}), target,
+          element_offset(builder, type, target_start), source, element_offset(builder, type, source_start),
+          element_bytes(builder, type, count));
+}
+
+// Calls a function of leaves.h, and returns its result as an int.
+static NodeId call_checked_leaf(Expansion *expansion, const void *function, LeafEffect effect, const NodeId *arguments,
+                                uint32_t count) {
+    Builder *builder = expansion->builder;
+    NodeId result = build_leaf(builder, function, effect, T_LONG, arguments, count);
+    intrinsic_require(expansion, build_compare(builder, COND_NE, result, build_long(builder, LEAF_DECLINED)));
+    if (effect == LEAF_WRITES) builder->path.resume = 0;
+    return build_unary(builder, IR_CONVERT, T_INT, result);
+}
+
+static bool give_leaf_result(Expansion *expansion, LeafEffect effect) {
+    const void *function = (const void *)expansion->detail;
+    NodeId result = call_checked_leaf(expansion, function, effect, expansion->arguments, expansion->argument_count);
+    return intrinsic_give(expansion, expansion->method->result_type == T_VOID ? 0 : result);
+}
+
+bool intrinsic_reading_leaf(Expansion *expansion) {
+    return give_leaf_result(expansion, LEAF_READS);
+}
+
+bool intrinsic_writing_leaf(Expansion *expansion) {
+    return give_leaf_result(expansion, LEAF_WRITES);
+}
+
+static Class *primitive_array_class(const Builder *builder, NodeId value) {
+    Class *klass = value_stamp(builder, value).klass;
+    return klass && class_is_array(klass) && klass->element_type != T_REF ? klass : NULL;
+}
+
+static NodeId require_array_range(Expansion *expansion, NodeId array, Class *klass, NodeId start, NodeId count) {
+    Builder *builder = expansion->builder;
+    array = intrinsic_require_non_null(expansion, array);
+    NodeId guard = intrinsic_require(expansion, build_has_class(builder, array, klass));
+    array = build_cast(builder, array, exact_stamp(klass), guard);
+    intrinsic_require_range(expansion, start, count, build_array_length(builder, array));
+    return array;
+}
+
+bool intrinsic_arraycopy(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const NodeId *arguments = expansion->arguments;
+    NodeId source = arguments[0], source_start = arguments[1], target = arguments[2], target_start = arguments[3];
+    NodeId count = arguments[4];
+    Class *klass = primitive_array_class(builder, source);
+    if (!klass) klass = primitive_array_class(builder, target);
+    if (!klass) {
+        call_checked_leaf(expansion, leaf_arraycopy, LEAF_WRITES, arguments, expansion->argument_count);
+        return true;
+    }
+    source = require_array_range(expansion, source, klass, source_start, count);
+    target = require_array_range(expansion, target, klass, target_start, count);
+    copy_primitives(builder, klass->element_type, source, source_start, target, target_start, count);
+    return true;
+}
+
+bool intrinsic_clone(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId array = expansion->arguments[0], zero = build_int(builder, 0);
+    const Class *klass = value_stamp(builder, array).klass;
+    if (!klass || !class_is_array(klass)) return false;
+    NodeId length = build_array_length(builder, array);
+    NodeId copy = build_array_allocation(builder, build_class_of(builder, array), klass->element_type, length);
+    if (klass->element_type == T_REF) {
+        build_leaf(builder, leaf_arraycopy, LEAF_WRITES, T_LONG, NODES(array, zero, copy, zero, length));
+    } else {
+        copy_primitives(builder, klass->element_type, array, zero, copy, zero, length);
+    }
+    build_fence(builder, ORDERING_RELEASE, copy);
+    return intrinsic_give(expansion, copy);
+}
+
+static void require_class_byte(Expansion *expansion, NodeId klass, size_t offset, int expected) {
+    Builder *builder = expansion->builder;
+    const Class *constant = value_class(builder, klass);
+    NodeId byte = constant ? build_int(builder, ((const int8_t *)constant)[offset])
+                           : build_load(builder, T_BYTE, klass, (int64_t)offset, ALIAS_IMMUTABLE);
+    intrinsic_require(expansion, build_compare(builder, COND_EQ, byte, build_int(builder, expected)));
+}
+
+static void require_not_negative(Expansion *expansion, NodeId value) {
+    intrinsic_require(expansion, build_compare(expansion->builder, COND_GE, value, build_int(expansion->builder, 0)));
+}
+
+// copyOf(original, length, type) and copyOfRange(original, from, to, type).
+bool intrinsic_copy_of(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const NodeId *last = expansion->arguments + expansion->argument_count - 1;
+    NodeId zero = build_int(builder, 0);
+    NodeId original = intrinsic_require_non_null(expansion, expansion->arguments[0]);
+    NodeId from = expansion->argument_count == 4 ? expansion->arguments[1] : zero;
+    NodeId klass = build_class_of_mirror(builder, intrinsic_require_non_null(expansion, last[0]));
+    NodeId length = build_binary(builder, IR_SUB, last[-1], from);
+    require_class_byte(expansion, klass, offsetof(Class, element_type), T_REF);
+    require_not_negative(expansion, length);
+    NodeId copy = build_array_allocation(builder, klass, T_REF, length);
+    NodeId available = build_binary(builder, IR_SUB, build_array_length(builder, original), from);
+    NodeId count = build_binary(builder, IR_MIN, available, length);
+    call_checked_leaf(expansion, leaf_arraycopy, LEAF_WRITES, NODES(original, from, copy, zero, count));
+    return intrinsic_give(expansion, copy);
+}
+
+// Its last two arguments are the component type and the length.
+bool intrinsic_new_array(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId mirror = expansion->arguments[expansion->argument_count - 2];
+    NodeId length = expansion->arguments[expansion->argument_count - 1];
+    const Class *constant = value_class(builder, value_class_of_mirror(builder, mirror));
+    Class *constant_array = constant ? constant->array_class : NULL;
+    bool is_for_primitives = !method_is_static(expansion->method);
+    if (constant ? !constant_array || (is_for_primitives && !constant->is_primitive) : is_for_primitives) return false;
+    require_not_negative(expansion, length);
+    if (constant_array) {
+        NodeId klass = build_class(builder, constant_array);
+        return intrinsic_give(expansion, build_array_allocation(builder, klass, constant_array->element_type, length));
+    }
+    NodeId component = build_class_of_mirror(builder, intrinsic_require_non_null(expansion, mirror));
+    require_class_byte(expansion, component, offsetof(Class, is_primitive), false);
+    NodeId klass = build_load(builder, T_LONG, component, offsetof(Class, array_class), ALIAS_ANY);
+    intrinsic_require(expansion, build_compare(builder, COND_NE, klass, build_long(builder, 0)));
+    return intrinsic_give(expansion, build_array_allocation(builder, klass, T_REF, length));
+}
+
+// Every object is at least as large as its header, but only an array has a length after it.
+bool intrinsic_array_length(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId array = intrinsic_require_non_null(expansion, expansion->arguments[0]);
+    const Class *bound = value_stamp(builder, array).klass;
+    if (bound && class_is_array(bound)) return intrinsic_give(expansion, build_array_length(builder, array));
+    NodeId type =
+        build_load(builder, T_BYTE, build_class_of(builder, array), offsetof(Class, element_type), ALIAS_IMMUTABLE);
+    intrinsic_require(expansion, build_compare(builder, COND_NE, type, build_int(builder, T_VOID)));
+    return intrinsic_give(expansion, build_load(builder, T_INT, array, offsetof(Array, length), ALIAS_ANY));
+}
+
+bool intrinsic_check_index(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    if (scope_has_trapped(builder->scope, TRAP_INTRINSIC)) return false;
+    NodeId index = expansion->arguments[0], length = expansion->arguments[1];
+    require_not_negative(expansion, length);
+    return intrinsic_give(expansion, build_bounds_guard(builder, index, length, TRAP_INTRINSIC));
+}
+
+// getChar(bytes, index) and putChar(bytes, index, value).
+bool intrinsic_access_char(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    if (scope_has_trapped(builder->scope, TRAP_INTRINSIC)) return false;
+    NodeId bytes = intrinsic_require_non_null(expansion, expansion->arguments[0]);
+    NodeId length = build_binary(builder, IR_SHR, build_array_length(builder, bytes), build_int(builder, 1));
+    NodeId offset =
+        element_offset(builder, T_CHAR, build_bounds_guard(builder, expansion->arguments[1], length, TRAP_INTRINSIC));
+    Node shape = {.op = IR_LOAD, .type = T_INT, .mode = T_CHAR, .aux = alias_of_elements(T_BYTE)};
+    if (expansion->method->result_type != T_VOID)
+        return intrinsic_give(expansion, BUILD(builder, shape, bytes, offset));
+    shape.op = IR_STORE;
+    shape.type = T_VOID;
+    BUILD(builder, shape, bytes, offset, expansion->arguments[2]);
+    return true;
+}
+
+// implMultiplyToLen(x, xlen, y, ylen, z) and implSquareToLen(x, len, z, zlen).
+bool intrinsic_multiply_magnitudes(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const NodeId *x = expansion->arguments, *y = expansion->argument_count == 5 ? x + 2 : x;
+    NodeId product = y[2], length = build_binary(builder, IR_ADD, x[1], y[1]);
+    require_not_negative(expansion, length);
+    Merge too_short = {0}, ready = {0};
+    Path given = path_fork(builder, build_is_null(builder, product), 0.5F);
+    merge_add(builder, &too_short, 0);
+    builder->path = given;
+    product = build_cast(builder, product, NON_NULL_STAMP, 0);
+    given = path_fork(builder, build_compare(builder, COND_LT, build_array_length(builder, product), length), 0.1F);
+    merge_add(builder, &too_short, 0);
+    builder->path = given;
+    merge_add(builder, &ready, product);
+    merge_finish(builder, &too_short);
+    merge_add(builder, &ready,
+              build_array_allocation(builder, build_class(builder, known.arrays[T_INT]), T_INT, length));
+    product = merge_finish(builder, &ready);
+    call_checked_leaf(expansion, leaf_multiply, LEAF_WRITES, NODES(x[0], x[1], y[0], y[1], product));
+    return intrinsic_give(expansion, product);
+}

@@ -1,0 +1,56 @@
+// Library methods that the builder writes in IR itself. table.c lists them all.
+#pragma once
+
+#include "jit/builder/bytecodes/bytecodes.h"
+
+// Returns false, having done nothing visible, if the target is no intrinsic or this call does not suit it.
+bool build_intrinsic(Builder *builder, const Call *call, NodeId *result);
+bool intrinsic_exists(const Method *method);
+// Remembers what the result of an ordinary call is known to hold, and returns the result.
+NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result);
+
+// One call of an intrinsic, while it is being built.
+typedef struct {
+    Builder *builder;
+    const Method *method;
+    NodeId *arguments;
+    int argument_count;
+    intptr_t detail; // From the table, for a function that serves several methods.
+    Merge fallback;  // The paths that call the method itself.
+    NodeId result;
+} Expansion;
+
+// Returns false to decline, which it must do before it requires anything.
+typedef bool Intrinsic(Expansion *expansion);
+
+// The intrinsic goes on only where the condition holds. This is a guard until one has failed at this call, and then a
+// branch to the method itself. It must come before anything visible. Returns the guard, or 0.
+NodeId intrinsic_require(Expansion *expansion, NodeId condition);
+NodeId intrinsic_require_non_null(Expansion *expansion, NodeId value);
+// Requires that `start` and `count` describe a range within `length`.
+void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, NodeId length);
+
+// Sets the result, and returns true.
+static inline bool intrinsic_give(Expansion *expansion, NodeId result) {
+    expansion->result = result;
+    return true;
+}
+
+// language.c
+Intrinsic intrinsic_get_class, intrinsic_identity_hash, intrinsic_current_thread, intrinsic_nano_time;
+Intrinsic intrinsic_is_instance, intrinsic_cast, intrinsic_is_assignable_from, intrinsic_class_property;
+Intrinsic intrinsic_caller_class, intrinsic_refers_to, intrinsic_keep_alive, intrinsic_allocate_instance;
+Intrinsic intrinsic_is_compile_constant, intrinsic_profile_boolean;
+typedef enum { PROPERTY_IS_ARRAY, PROPERTY_IS_PRIMITIVE, PROPERTY_IS_INTERFACE, PROPERTY_IS_HIDDEN } ClassProperty;
+
+// arrays.c
+Intrinsic intrinsic_arraycopy, intrinsic_clone, intrinsic_copy_of, intrinsic_new_array, intrinsic_array_length;
+Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_multiply_magnitudes;
+Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf;
+
+// numbers.c
+Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact, intrinsic_pure_leaf;
+Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pow;
+
+// unsafe.c
+Intrinsic intrinsic_unsafe_access, intrinsic_fence;

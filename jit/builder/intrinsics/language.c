@@ -1,0 +1,150 @@
+// Intrinsics for objects, classes, threads, references and method handles.
+#include "jit/builder/intrinsics/intrinsics.h"
+#include "runtime/objects/objects.h"
+#include "runtime/threads/thread.h"
+
+bool intrinsic_get_class(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    return intrinsic_give(expansion, build_mirror(builder, build_class_of(builder, expansion->arguments[0])));
+}
+
+bool intrinsic_identity_hash(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId object = expansion->arguments[0];
+    Merge done = {0};
+    Path non_null = path_fork(builder, build_is_null(builder, object), UNLIKELY_PROBABILITY);
+    merge_add(builder, &done, build_int(builder, 0));
+    builder->path = non_null;
+    object = build_cast(builder, object, NON_NULL_STAMP, 0);
+    NodeId status = build_load(builder, T_INT, object, offsetof(Object, status), ALIAS_STATUS);
+    NodeId hash = build_binary(builder, IR_USHR, status, build_int(builder, STATUS_HASH_SHIFT));
+    Path unhashed = path_fork(builder, build_compare(builder, COND_NE, hash, build_int(builder, 0)), 0.95F);
+    merge_add(builder, &done, hash);
+    builder->path = unhashed;
+    // Nothing else in compiled code depends on the hash that this writes.
+    merge_add(builder, &done, build_leaf(builder, object_hash, LEAF_READS, T_INT, NODES(object)));
+    return intrinsic_give(expansion, merge_finish(builder, &done));
+}
+
+bool intrinsic_current_thread(Expansion *expansion) {
+    Stamp stamp = {known.Thread, .is_non_null = true};
+    return intrinsic_give(expansion, build_load_thread(expansion->builder, T_REF, offsetof(Thread, object), stamp));
+}
+
+bool intrinsic_nano_time(Expansion *expansion) {
+    return intrinsic_give(expansion, build_leaf(expansion->builder, clock_nanos, LEAF_WRITES, T_LONG, NULL, 0));
+}
+
+static NodeId build_is_subtype(Builder *builder, NodeId klass, NodeId super) {
+    return BUILD(builder, ((Node){.op = IR_IS_SUBTYPE, .type = T_INT}), klass, super);
+}
+
+static NodeId build_is_instance(Builder *builder, NodeId value, NodeId klass) {
+    Class *constant = value_class(builder, klass);
+    if (constant) return constant->is_primitive ? build_int(builder, 0) : build_instance_of(builder, value, constant);
+    Merge done = {0};
+    Path null = path_fork(builder, build_is_non_null(builder, value), 0.9F);
+    NodeId actual = build_class_of(builder, build_cast(builder, value, NON_NULL_STAMP, 0));
+    merge_add(builder, &done, build_is_subtype(builder, actual, klass));
+    builder->path = null;
+    merge_add(builder, &done, build_int(builder, 0));
+    NodeId result = merge_finish(builder, &done);
+    return result ? result : build_int(builder, 0);
+}
+
+bool intrinsic_is_instance(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]);
+    return intrinsic_give(expansion, build_is_instance(builder, expansion->arguments[1], klass));
+}
+
+bool intrinsic_cast(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]), value = expansion->arguments[1];
+    Class *constant = value_class(builder, klass);
+    if (!constant || constant->is_primitive) return false;
+    NodeId guard = intrinsic_require(expansion, build_is_assignable(builder, value, constant));
+    return intrinsic_give(expansion, build_cast(builder, value, (Stamp){constant}, guard));
+}
+
+bool intrinsic_is_assignable_from(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId other = build_class_of_mirror(builder, intrinsic_require_non_null(expansion, expansion->arguments[1]));
+    return intrinsic_give(expansion,
+                          build_is_subtype(builder, other, build_class_of_mirror(builder, expansion->arguments[0])));
+}
+
+bool intrinsic_class_property(Expansion *expansion) {
+    static const struct {
+        BasicType type;
+        int offset, mask;
+    } properties[] = {
+        [PROPERTY_IS_ARRAY] = {T_BYTE, offsetof(Class, element_type), -1},
+        [PROPERTY_IS_PRIMITIVE] = {T_BYTE, offsetof(Class, is_primitive), -1},
+        [PROPERTY_IS_INTERFACE] = {T_CHAR, offsetof(Class, access), ACC_INTERFACE},
+        [PROPERTY_IS_HIDDEN] = {T_BYTE, offsetof(Class, is_hidden), -1},
+    };
+    Builder *builder = expansion->builder;
+    __auto_type property = properties[expansion->detail];
+    NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]);
+    const Class *constant = value_class(builder, klass);
+    NodeId bits = constant ? build_int(builder, object_get((const Object *)constant, property.offset, property.type).i)
+                           : build_load(builder, property.type, klass, property.offset, ALIAS_IMMUTABLE);
+    bits = build_binary(builder, IR_AND, bits, build_int(builder, property.mask));
+    return intrinsic_give(expansion, build_compare(builder, COND_NE, bits, build_int(builder, 0)));
+}
+
+// The native knows which frames of reflection and of method handles to skip.
+bool intrinsic_caller_class(Expansion *expansion) {
+    const Scope *scope = expansion->builder->scope;
+    if (!(scope->method->hints & HINT_CALLER_SENSITIVE) || !scope->caller) return false;
+    const Method *caller = scope->caller->method;
+    if ((caller->hints & HINT_LAMBDA_FORM) || caller->holder == known.ReflectMethod ||
+        class_is_subtype(caller->holder, known.MethodAccessorImpl))
+        return false;
+    return intrinsic_give(expansion, build_object(expansion->builder, class_mirror(caller->holder)));
+}
+
+bool intrinsic_refers_to(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const Field *field = class_declared_field(known.Reference, SYMBOL("referent"), NULL);
+    NodeId referent = build_field_load(builder, expansion->arguments[0], field, ORDERING_OPAQUE);
+    return intrinsic_give(expansion, build_compare(builder, COND_EQ, referent, expansion->arguments[1]));
+}
+
+static void leaf_keep_alive(const Object *object) {
+}
+
+bool intrinsic_keep_alive(Expansion *expansion) {
+    build_leaf(expansion->builder, leaf_keep_alive, LEAF_WRITES, T_VOID, expansion->arguments, 1);
+    return true;
+}
+
+bool intrinsic_allocate_instance(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    Class *klass = value_class(builder, value_class_of_mirror(builder, expansion->arguments[1]));
+    if (!klass || klass->state != CLASS_INITIALIZED || klass->is_primitive || class_is_array(klass) ||
+        !class_is_instantiable(klass))
+        return false;
+    return intrinsic_give(expansion, build_instance_allocation(builder, klass));
+}
+
+bool intrinsic_is_compile_constant(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    return intrinsic_give(expansion, build_int(builder, value_object(builder, expansion->arguments[0]) != NULL));
+}
+
+// A guardWithTest handle counts its own outcomes, since the profile of its lambda form is shared.
+bool intrinsic_profile_boolean(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId outcome = expansion->arguments[0];
+    const Object *counters = value_object(builder, expansion->arguments[1]);
+    if (!counters || object_class(counters) != known.arrays[T_INT] || array_length(counters) != 2) return false;
+    bool saw_false = ARRAY_ELEMENTS(int32_t, counters)[0], saw_true = ARRAY_ELEMENTS(int32_t, counters)[1];
+    if (saw_false == saw_true || value_is_constant(builder, outcome) ||
+        scope_has_trapped(builder->scope, TRAP_VALUE_GUESS))
+        return intrinsic_give(expansion, outcome);
+    build_guard(builder, build_compare(builder, saw_true ? COND_NE : COND_EQ, outcome, build_int(builder, 0)),
+                TRAP_VALUE_GUESS);
+    return intrinsic_give(expansion, build_int(builder, saw_true));
+}

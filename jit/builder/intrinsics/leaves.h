@@ -1,0 +1,32 @@
+// C versions of the library's loops over arrays, which compiled code calls as leaf functions.
+//
+// Each takes the arguments of the Java method that it stands for, and checks them itself. It returns LEAF_DECLINED
+// where the method might throw, having done nothing that calling the method would not do again.
+#pragma once
+
+#include "gc/object.h"
+
+#define LEAF_DECLINED INT64_MIN
+
+int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t count);
+// A null base makes its offset an address. This one trusts its arguments, as the method does.
+int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
+                      int32_t shift);
+
+int64_t leaf_bytes_equal(const Object *a, const Object *b);
+int64_t leaf_latin1_compare(const Object *a, const Object *b);
+int64_t leaf_utf16_compare(const Object *a, const Object *b);
+int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
+int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
+int64_t leaf_latin1_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
+                             int32_t start);
+int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count);
+// UTF-16 lies in a char[] or a byte[], and its positions count characters either way.
+int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, int32_t target_start, int32_t count);
+int64_t leaf_compress(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start, int32_t count);
+int64_t leaf_encode_ascii(const Object *utf16, int32_t source_start, Object *ascii, int32_t target_start,
+                          int32_t count);
+
+// BigInteger's magnitudes are int arrays with the most significant word first.
+int64_t leaf_multiply(const Object *x, int32_t x_length, const Object *y, int32_t y_length, Object *product);
+int64_t leaf_multiply_add(Object *sum, const Object *words, int32_t offset, int32_t count, int32_t factor);

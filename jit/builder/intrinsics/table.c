@@ -1,0 +1,209 @@
+// The table of intrinsics, and how one is put in the place of a call.
+#include "jit/builder/intrinsics/intrinsics.h"
+#include "jit/builder/intrinsics/leaves.h"
+#include "runtime/classes/loader.h"
+#include "runtime/objects/java_math.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;       // A final * matches anything.
+    const char *parameters; // The start of the descriptor, or NULL for any.
+    Intrinsic *build;
+    intptr_t detail;
+} IntrinsicEntry;
+
+typedef struct {
+    const char *class_name;
+    const IntrinsicEntry *entries;
+} IntrinsicClass;
+
+#define CLASS(name, ...)                 \
+    {                                    \
+        name, (const IntrinsicEntry[]) { \
+            __VA_ARGS__, {0}             \
+        }                                \
+    }
+#define OPERATION(name, op) {name, NULL, intrinsic_operation, IR_##op}
+#define PURE_LEAF(name, function) {name, NULL, intrinsic_pure_leaf, (intptr_t)(function)}
+#define READING_LEAF(name, parameters, function) {name, parameters, intrinsic_reading_leaf, (intptr_t)(function)}
+#define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
+#define INTEGER_INTRINSICS                                                                        \
+    OPERATION("bitCount", BIT_COUNT), OPERATION("numberOfLeadingZeros", LEADING_ZEROS),           \
+        OPERATION("numberOfTrailingZeros", TRAILING_ZEROS), OPERATION("reverseBytes", BYTE_SWAP), \
+        {"divideUnsigned", NULL, intrinsic_unsigned_division, IR_UDIV}, {                         \
+        "remainderUnsigned", NULL, intrinsic_unsigned_division, IR_UREM                           \
+    }
+
+// clang-format off
+static const IntrinsicClass classes[] = {
+    CLASS("java/lang/Object",
+        {"getClass", NULL, intrinsic_get_class},
+        {"hashCode", NULL, intrinsic_identity_hash},
+        {"clone", NULL, intrinsic_clone}),
+    CLASS("java/lang/System",
+        {"arraycopy", NULL, intrinsic_arraycopy},
+        {"identityHashCode", NULL, intrinsic_identity_hash},
+        {"nanoTime", NULL, intrinsic_nano_time}),
+    CLASS("java/lang/Thread",
+        {"currentThread", NULL, intrinsic_current_thread}),
+    CLASS("java/lang/Class",
+        {"isInstance", NULL, intrinsic_is_instance},
+        {"cast", NULL, intrinsic_cast},
+        {"isAssignableFrom", NULL, intrinsic_is_assignable_from},
+        {"isArray", NULL, intrinsic_class_property, PROPERTY_IS_ARRAY},
+        {"isPrimitive", NULL, intrinsic_class_property, PROPERTY_IS_PRIMITIVE},
+        {"isInterface", NULL, intrinsic_class_property, PROPERTY_IS_INTERFACE},
+        {"isHidden", NULL, intrinsic_class_property, PROPERTY_IS_HIDDEN}),
+    CLASS("jdk/internal/reflect/Reflection",
+        {"getCallerClass", NULL, intrinsic_caller_class}),
+    CLASS("java/lang/ref/Reference",
+        {"refersTo0", NULL, intrinsic_refers_to},
+        {"reachabilityFence", NULL, intrinsic_keep_alive}),
+    CLASS("java/lang/ref/PhantomReference",
+        {"refersTo0", NULL, intrinsic_refers_to}),
+    CLASS("java/lang/invoke/MethodHandleImpl",
+        {"isCompileConstant", NULL, intrinsic_is_compile_constant},
+        {"profileBoolean", NULL, intrinsic_profile_boolean}),
+
+    CLASS("java/lang/reflect/Array",
+        {"newArray", NULL, intrinsic_new_array},
+        {"getLength", NULL, intrinsic_array_length}),
+    CLASS("java/util/Arrays",
+        {"copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", intrinsic_copy_of},
+        {"copyOfRange", "([Ljava/lang/Object;IILjava/lang/Class;)", intrinsic_copy_of}),
+    CLASS("jdk/internal/util/Preconditions",
+        {"checkIndex", "(II", intrinsic_check_index}),
+    CLASS("jdk/internal/util/ArraysSupport",
+        READING_LEAF("vectorizedMismatch", NULL, leaf_mismatch)),
+
+    CLASS("java/lang/StringLatin1",
+        READING_LEAF("equals", NULL, leaf_bytes_equal),
+        READING_LEAF("compareTo", "([B[B)", leaf_latin1_compare),
+        READING_LEAF("indexOfChar", NULL, leaf_latin1_index_of_char),
+        READING_LEAF("indexOf", "([BI[BII)", leaf_latin1_index_of),
+        WRITING_LEAF("inflate", NULL, leaf_inflate)),
+    CLASS("java/lang/StringUTF16",
+        {"getChar", NULL, intrinsic_access_char},
+        {"putChar", NULL, intrinsic_access_char},
+        READING_LEAF("equals", NULL, leaf_bytes_equal),
+        READING_LEAF("compareTo", "([B[B)", leaf_utf16_compare),
+        READING_LEAF("indexOfChar", NULL, leaf_utf16_index_of_char),
+        WRITING_LEAF("compress", "([CI[BII)", leaf_compress),
+        WRITING_LEAF("compress", "([BI[BII)", leaf_compress)),
+    CLASS("java/lang/StringCoding",
+        READING_LEAF("hasNegatives", NULL, leaf_has_negatives),
+        WRITING_LEAF("implEncodeAsciiArray", NULL, leaf_encode_ascii)),
+    CLASS("java/math/BigInteger",
+        {"implMultiplyToLen", NULL, intrinsic_multiply_magnitudes},
+        {"implSquareToLen", NULL, intrinsic_multiply_magnitudes},
+        WRITING_LEAF("implMulAdd", NULL, leaf_multiply_add)),
+
+    CLASS("java/lang/Math",
+        OPERATION("sqrt", SQRT), OPERATION("abs", ABS), OPERATION("min", MIN), OPERATION("max", MAX),
+        OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT), OPERATION("fma", FMA),
+        OPERATION("multiplyHigh", MUL_HIGH),
+        {"addExact", NULL, intrinsic_exact, IR_ADD},
+        {"subtractExact", NULL, intrinsic_exact, IR_SUB},
+        {"multiplyExact", NULL, intrinsic_exact, IR_MUL},
+        {"incrementExact", NULL, intrinsic_exact_step, 1},
+        {"decrementExact", NULL, intrinsic_exact_step, -1},
+        {"negateExact", NULL, intrinsic_negate_exact},
+        {"pow", NULL, intrinsic_pow},
+        PURE_LEAF("sin", java_sin), PURE_LEAF("cos", java_cos), PURE_LEAF("tan", java_tan),
+        PURE_LEAF("exp", java_exp), PURE_LEAF("log", java_log), PURE_LEAF("log10", java_log10)),
+    CLASS("java/lang/StrictMath",
+        OPERATION("sqrt", SQRT), OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT)),
+    CLASS("java/lang/Integer", INTEGER_INTRINSICS),
+    CLASS("java/lang/Long", INTEGER_INTRINSICS),
+    CLASS("java/lang/Short", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
+    CLASS("java/lang/Character", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
+    CLASS("java/lang/Float", OPERATION("floatToRawIntBits", BITCAST), OPERATION("intBitsToFloat", BITCAST)),
+    CLASS("java/lang/Double", OPERATION("doubleToRawLongBits", BITCAST), OPERATION("longBitsToDouble", BITCAST)),
+
+    CLASS("jdk/internal/misc/Unsafe",
+        {"loadFence", NULL, intrinsic_fence, ORDERING_ACQUIRE},
+        {"storeFence", NULL, intrinsic_fence, ORDERING_RELEASE},
+        {"storeStoreFence", NULL, intrinsic_fence, ORDERING_RELEASE},
+        {"fullFence", NULL, intrinsic_fence, ORDERING_VOLATILE},
+        {"allocateInstance", NULL, intrinsic_allocate_instance},
+        {"allocateUninitializedArray0", NULL, intrinsic_new_array},
+        {"get*", "(Ljava/lang/Object;J", intrinsic_unsafe_access},
+        {"put*", "(Ljava/lang/Object;J", intrinsic_unsafe_access},
+        {"compareAnd*", "(Ljava/lang/Object;J", intrinsic_unsafe_access},
+        {"weakCompareAnd*", "(Ljava/lang/Object;J", intrinsic_unsafe_access}),
+};
+// clang-format on
+
+static bool matches(const IntrinsicEntry *entry, const Method *method) {
+    size_t length = strcspn(entry->name, "*");
+    if (strncmp(entry->name, method->name->text, entry->name[length] ? length : length + 1) != 0) return false;
+    return !entry->parameters || strncmp(entry->parameters, method->descriptor->text, strlen(entry->parameters)) == 0;
+}
+
+static const IntrinsicEntry *find_entry(const Method *method) {
+    if (method->holder->loader != boot_loader) return NULL;
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        if (strcmp(classes[i].class_name, method->holder->name->text) != 0) continue;
+        for (const IntrinsicEntry *entry = classes[i].entries; entry->name; entry++)
+            if (matches(entry, method)) return entry;
+    }
+    return NULL;
+}
+
+bool intrinsic_exists(const Method *method) {
+    return find_entry(method) != NULL;
+}
+
+NodeId intrinsic_require(Expansion *expansion, NodeId condition) {
+    Builder *builder = expansion->builder;
+    if (!value_is_constant(builder, condition) && !scope_has_trapped(builder->scope, TRAP_INTRINSIC))
+        return build_guard(builder, condition, TRAP_INTRINSIC);
+    Path failed = path_fork(builder, condition, LIKELY_PROBABILITY);
+    Path passed = builder->path;
+    builder->path = failed;
+    merge_add(builder, &expansion->fallback, 0);
+    builder->path = passed;
+    return 0;
+}
+
+NodeId intrinsic_require_non_null(Expansion *expansion, NodeId value) {
+    NodeId guard = intrinsic_require(expansion, build_is_non_null(expansion->builder, value));
+    return build_cast(expansion->builder, value, NON_NULL_STAMP, guard);
+}
+
+// As longs, a negative start or count is too large, and the sum cannot wrap.
+void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, NodeId length) {
+    Builder *builder = expansion->builder;
+    NodeId end = build_binary(builder, IR_ADD, build_unary(builder, IR_ZERO_EXTEND, T_LONG, start),
+                              build_unary(builder, IR_ZERO_EXTEND, T_LONG, count));
+    intrinsic_require(expansion,
+                      build_compare(builder, COND_LE, end, build_unary(builder, IR_CONVERT, T_LONG, length)));
+}
+
+bool build_intrinsic(Builder *builder, const Call *call, NodeId *result) {
+    const IntrinsicEntry *entry = find_entry(call->target);
+    if (!entry) return false;
+    Expansion expansion = {builder, call->target, call->arguments, call->argument_count, entry->detail};
+    if (!entry->build(&expansion)) return false;
+    inlining_log(builder, call, "intrinsic");
+    Merge done = {0};
+    merge_add(builder, &done, expansion.result);
+    merge_finish(builder, &expansion.fallback);
+    merge_add(builder, &done, build_plain_call(builder, call, build_method(builder, call->target)));
+    *result = merge_finish(builder, &done);
+    return true;
+}
+
+// Whether valueOf finds a cached box or makes one, the box holds the argument. Unboxing it then needs no box at all.
+NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result) {
+    const Method *target = call->target;
+    const Class *holder = target->holder;
+    bool is_box = holder == known.Integer || holder == known.Long || holder == known.Float || holder == known.Double;
+    if (!is_box || target->name != SYMBOL("valueOf") || target->argument_types[0] == T_REF || !path_is_alive(builder))
+        return result;
+    NodeId box = ir_uncast(builder->graph, result);
+    if (!ir_op_is(value_node(builder, box)->op, IR_IS_FLOATING))
+        map_insert(&builder->boxed_values, box)->value = call->arguments[0];
+    return build_cast(builder, result, exact_stamp(target->holder), 0);
+}
