@@ -121,7 +121,8 @@ static bool resolve_to_method(Handle member_name, const Query *query) {
     }
     Opcode opcode = invoke_opcode(query->kind);
     Method *method = NULL;
-    if (!query->klass->is_primitive && query->name != SYMBOL("<clinit>")) {
+    bool is_class_initializer = query->name == SYMBOL("<clinit>");
+    if (!query->klass->is_primitive && !is_class_initializer) {
         method = resolve_method_in(query->caller, query->klass, query->name, query->descriptor, opcode);
     }
     // Only the intrinsics among the polymorphic methods can be called without an appendix.
@@ -164,8 +165,9 @@ bool member_name_expand(Handle member_name) {
         throw_new("InternalError", "nothing to expand");
         return false;
     }
-    if (!object_get_ref(*member_name, OFFSET(MemberName, clazz))) {
-        object_set_ref(*member_name, OFFSET(MemberName, clazz), class_mirror(method ? method->holder : field->holder));
+    uint32_t clazz = OFFSET(MemberName, clazz);
+    if (!object_get_ref(*member_name, clazz)) {
+        object_set_ref(*member_name, clazz, class_mirror(method ? method->holder : field->holder));
     }
     return expand_string(member_name, OFFSET(MemberName, name), method ? method->name : field->name) &&
            expand_string(member_name, OFFSET(MemberName, type), method ? method->descriptor : field->descriptor);

@@ -1,6 +1,7 @@
 // Finds a method's builtin, through an index of the tables by method name.
 #include "base/map.h"
 #include "src/library/builtins.h"
+#include "src/services/services.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -64,8 +64,8 @@ static void search_members(MemberSearch *search, Class *klass) {
     }
     for (uint32_t i = 0; i < klass->method_count && !exception_pending(); i++) {
         Method *method = &klass->methods[i];
-        if (method->name == SYMBOL("<clinit>")) continue;
         int32_t kind = method->name == SYMBOL("<init>") ? MEMBER_IS_CONSTRUCTOR : MEMBER_IS_METHOD;
+        if (kind == MEMBER_IS_METHOD && method->name->text[0] == '<') continue;
         Handle result = search_match(search, kind, method->name, method->descriptor);
         if (result) member_name_set_method(result, method, klass, false);
     }
@@ -162,7 +162,8 @@ static Value natives_copy_bootstrap_arguments(Value *args) {
         return NO_VALUE;
     }
     for (int32_t part = start; part < end; part++) {
-        if (!store_element(&args[4].ref, position++, bootstrap_part(caller, index, part, args[6].i, args[7].ref))) break;
+        if (!store_element(&args[4].ref, position++, bootstrap_part(caller, index, part, args[6].i, args[7].ref)))
+            break;
     }
     return NO_VALUE;
 }

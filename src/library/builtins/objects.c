@@ -7,8 +7,6 @@
 #include "src/library/reflection.h"
 #include "src/library/results.h"
 
-#include <time.h>
-
 static Value get_class(Value *args) {
     return (Value){.ref = class_mirror(object_class(args[0].ref))};
 }
@@ -56,20 +54,6 @@ EXPORT void JVM_ArrayCopy(JNIEnv *env, jclass system, jobject source, jint sourc
     array_copy(jni_object(source), source_start, jni_object(target), target_start, length);
 }
 
-static Value nano_time(Value *args) {
-    return (Value){.j = clock_nanos()};
-}
-
-static Value current_time_millis(Value *args) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (Value){.j = (now.tv_sec * 1000) + (now.tv_nsec / 1000000)};
-}
-
-static Value get_current_thread(Value *args) {
-    return (Value){.ref = thread_current()->object};
-}
-
 static Value intern_string(Value *args) {
     return (Value){.ref = string_intern(&args[0].ref)};
 }
@@ -82,10 +66,6 @@ EXPORT jstring JVM_InternString(JNIEnv *env, jstring string) {
 static Value fill_in_stack_trace(Value *args) {
     backtrace_fill(&args[0].ref);
     return args[0];
-}
-
-static Value refers_to(Value *args) {
-    return (Value){.i = object_get_ref(args[0].ref, OFFSET(Reference, referent)) == args[1].ref};
 }
 
 static Value is_instance(Value *args) {
@@ -141,13 +121,8 @@ const BuiltinEntry object_builtins[] = {
     {"java/lang/Object", "notifyAll", NULL, notify_all},
     {"java/lang/System", "arraycopy", NULL, copy_array},
     {"java/lang/System", "identityHashCode", NULL, hash_code},
-    {"java/lang/System", "nanoTime", NULL, nano_time},
-    {"java/lang/System", "currentTimeMillis", NULL, current_time_millis},
-    {"java/lang/Thread", "currentThread", NULL, get_current_thread},
     {"java/lang/String", "intern", NULL, intern_string},
     {"java/lang/Throwable", "fillInStackTrace", "(I)Ljava/lang/Throwable;", fill_in_stack_trace},
-    {"java/lang/ref/Reference", "refersTo0", NULL, refers_to},
-    {"java/lang/ref/PhantomReference", "refersTo0", NULL, refers_to},
     {"java/lang/Class", "isInstance", NULL, is_instance},
     {"java/lang/Class", "isAssignableFrom", NULL, is_assignable_from},
     {"java/lang/Class", "isArray", NULL, is_array},

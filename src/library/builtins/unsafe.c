@@ -20,35 +20,35 @@ static void *place(const Value *slots) {
 
 // X(name, type in memory, member of Value, how a loaded `bits` becomes that member)
 // Floating-point values move as integers, since only their bits matter.
-#define PRIMITIVES(X)                \
+#define PRIMITIVES(X)                 \
     X(Boolean, uint8_t, i, bits != 0) \
-    X(Byte, int8_t, i, bits)         \
-    X(Short, int16_t, i, bits)       \
-    X(Char, uint16_t, i, bits)       \
-    X(Int, int32_t, i, bits)         \
-    X(Float, int32_t, i, bits)       \
-    X(Long, int64_t, j, bits)        \
+    X(Byte, int8_t, i, bits)          \
+    X(Short, int16_t, i, bits)        \
+    X(Char, uint16_t, i, bits)        \
+    X(Int, int32_t, i, bits)          \
+    X(Float, int32_t, i, bits)        \
+    X(Long, int64_t, j, bits)         \
     X(Double, int64_t, j, bits)
 
 // A plain access may be unaligned.
-#define X(Name, Type, member, loaded)                                                   \
-    static Value get_##Name(Value *args) {                                              \
-        Type bits;                                                                      \
-        memcpy(&bits, place(args + 1), sizeof bits);                                    \
-        return (Value){.member = (loaded)};                                             \
-    }                                                                                   \
-    static Value put_##Name(Value *args) {                                              \
-        Type bits = (Type)args[OPERAND].member;                                         \
-        memcpy(place(args + 1), &bits, sizeof bits);                                    \
-        return NO_VALUE;                                                                \
-    }                                                                                   \
-    static Value get_volatile_##Name(Value *args) {                                     \
-        Type bits = atomic_load((_Atomic Type *)place(args + 1));                       \
-        return (Value){.member = (loaded)};                                             \
-    }                                                                                   \
-    static Value put_volatile_##Name(Value *args) {                                     \
-        atomic_store((_Atomic Type *)place(args + 1), (Type)args[OPERAND].member);      \
-        return NO_VALUE;                                                                \
+#define X(Name, Type, member, loaded)                                              \
+    static Value get_##Name(Value *args) {                                         \
+        Type bits;                                                                 \
+        memcpy(&bits, place(args + 1), sizeof bits);                               \
+        return (Value){.member = (loaded)};                                        \
+    }                                                                              \
+    static Value put_##Name(Value *args) {                                         \
+        Type bits = (Type)args[OPERAND].member;                                    \
+        memcpy(place(args + 1), &bits, sizeof bits);                               \
+        return NO_VALUE;                                                           \
+    }                                                                              \
+    static Value get_volatile_##Name(Value *args) {                                \
+        Type bits = atomic_load((_Atomic Type *)place(args + 1));                  \
+        return (Value){.member = (loaded)};                                        \
+    }                                                                              \
+    static Value put_volatile_##Name(Value *args) {                                \
+        atomic_store((_Atomic Type *)place(args + 1), (Type)args[OPERAND].member); \
+        return NO_VALUE;                                                           \
     }
 PRIMITIVES(X)
 #undef X
@@ -154,12 +154,12 @@ static Value copy_memory(Value *args) {
     return NO_VALUE;
 }
 
-#define SWAP_ELEMENTS(bits, start, size)                                       \
-    for (char *at = (start); at < (start) + (size); at += (bits) / 8) {        \
-        uint##bits##_t element;                                                \
-        memcpy(&element, at, sizeof element);                                  \
-        element = __builtin_bswap##bits(element);                              \
-        memcpy(at, &element, sizeof element);                                  \
+#define SWAP_ELEMENTS(bits, start, size)                                \
+    for (char *at = (start); at < (start) + (size); at += (bits) / 8) { \
+        uint##bits##_t element;                                         \
+        memcpy(&element, at, sizeof element);                           \
+        element = __builtin_bswap##bits(element);                       \
+        memcpy(at, &element, sizeof element);                           \
     }
 
 // copySwapMemory0(source place, target place, long size, long elementSize). Copying first makes overlaps safe.
@@ -283,8 +283,8 @@ static Value get_load_average(Value *args) {
 }
 
 #define UNSAFE(name, function) {"jdk/internal/misc/Unsafe", name, NULL, function}
-#define ACCESSORS(Name, ...)                                                        \
-    UNSAFE("get" #Name, get_##Name), UNSAFE("put" #Name, put_##Name),               \
+#define ACCESSORS(Name, ...)                                          \
+    UNSAFE("get" #Name, get_##Name), UNSAFE("put" #Name, put_##Name), \
         UNSAFE("get" #Name "Volatile", get_volatile_##Name), UNSAFE("put" #Name "Volatile", put_volatile_##Name),
 
 const BuiltinEntry unsafe_builtins[] = {

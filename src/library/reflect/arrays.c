@@ -116,8 +116,9 @@ EXPORT jobject JVM_NewArray(JNIEnv *env, jclass component, jint length) {
 
 EXPORT jobject JVM_NewMultiArray(JNIEnv *env, jclass component, jintArray dimensions) {
     ENTER_VM;
-    int32_t count = reflection_array_length(jni_object(dimensions));
-    Class *klass = exception_pending() ? NULL : array_class_of(jni_object(component), count);
+    if (!check_array(jni_object(dimensions))) return NULL;
+    int32_t count = array_length(jni_object(dimensions));
+    Class *klass = array_class_of(jni_object(component), count);
     if (!klass) return NULL;
     int32_t lengths[MAX_DIMENSIONS];
     memcpy(lengths, ARRAY_ELEMENTS(int32_t, jni_object(dimensions)), count * sizeof *lengths);

@@ -12,8 +12,8 @@ static bool throw_illegal_argument(const char *message) {
 
 // A type widens to those of a higher rank, except that nothing widens to char (JLS 5.1.2).
 static bool can_widen(BasicType from, BasicType to) {
-    static const uint8_t rank[T_COUNT] = {
-        [T_BYTE] = 1, [T_SHORT] = 2, [T_CHAR] = 2, [T_INT] = 3, [T_LONG] = 4, [T_FLOAT] = 5, [T_DOUBLE] = 6};
+    static const uint8_t rank[T_COUNT] = {[T_BYTE] = 1, [T_SHORT] = 2, [T_CHAR] = 2,  [T_INT] = 3,
+                                          [T_LONG] = 4, [T_FLOAT] = 5, [T_DOUBLE] = 6};
     return rank[from] && rank[from] < rank[to] && to != T_CHAR;
 }
 

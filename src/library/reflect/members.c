@@ -67,13 +67,14 @@ Object *reflection_new_executable(Method *method) {
     const Class *holder = method->holder;
     OBJECT_FIELD(int32_t, *result, EXECUTABLE_OFFSET(is_init, slot)) = (int32_t)(method - holder->methods);
     OBJECT_FIELD(int32_t, *result, EXECUTABLE_OFFSET(is_init, modifiers)) = method->access & METHOD_MODIFIERS;
-    bool ok = store_field(result, EXECUTABLE_OFFSET(is_init, clazz), class_mirror(holder)) &&
-              store_field(result, EXECUTABLE_OFFSET(is_init, parameterTypes), parameter_types(method)) &&
-              store_field(result, EXECUTABLE_OFFSET(is_init, exceptionTypes), exception_types(method)) &&
-              store_field(result, EXECUTABLE_OFFSET(is_init, signature), result_signature(holder, method->attributes)) &&
-              store_field(result, EXECUTABLE_OFFSET(is_init, annotations), method_attribute(method, ANNOTATIONS)) &&
-              store_field(result, EXECUTABLE_OFFSET(is_init, parameterAnnotations),
-                          method_attribute(method, SYMBOL("RuntimeVisibleParameterAnnotations")));
+    bool ok =
+        store_field(result, EXECUTABLE_OFFSET(is_init, clazz), class_mirror(holder)) &&
+        store_field(result, EXECUTABLE_OFFSET(is_init, parameterTypes), parameter_types(method)) &&
+        store_field(result, EXECUTABLE_OFFSET(is_init, exceptionTypes), exception_types(method)) &&
+        store_field(result, EXECUTABLE_OFFSET(is_init, signature), result_signature(holder, method->attributes)) &&
+        store_field(result, EXECUTABLE_OFFSET(is_init, annotations), method_attribute(method, ANNOTATIONS)) &&
+        store_field(result, EXECUTABLE_OFFSET(is_init, parameterAnnotations),
+                    method_attribute(method, SYMBOL("RuntimeVisibleParameterAnnotations")));
     if (ok && !is_init) {
         ok = store_field(result, OFFSET(ReflectMethod, name), string_intern_symbol(method->name)) &&
              store_field(result, OFFSET(ReflectMethod, returnType),

@@ -83,10 +83,11 @@ static Object *local_reference(const Walker *walker, int index) {
 }
 
 static StackContext stack_context(const Class *controller) {
+    const Symbol *execute_privileged = SYMBOL("executePrivileged");
     StackContext context = {0};
     for (Walker walker = walker_start(thread_current()); !context.is_privileged && walker_next(&walker);) {
         const Object *mirror = class_mirror(walker.method->holder);
-        if (walker.method->holder == controller && walker.method->name == SYMBOL("executePrivileged")) {
+        if (walker.method->holder == controller && walker.method->name == execute_privileged) {
             context.is_privileged = true;
             context.privileged_context = handle_new(local_reference(&walker, PRIVILEGED_CONTEXT_LOCAL));
             mirror = local_reference(&walker, PRIVILEGED_CALLER_LOCAL);

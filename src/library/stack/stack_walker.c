@@ -37,7 +37,8 @@ static Object *slots_new(const Walker *walker, Class *info_class, int first, int
         int64_t bits = type_slots(type) == 2 ? value.j : (uint32_t)value.i;
         if (type == T_VOID) bits = second_half;
         second_half = type_slots(type) == 2 ? bits : 0;
-        if (type != T_REF) value = call_static(info_class, "asPrimitive", "(J)Ljava/lang/LiveStackFrame$PrimitiveSlot;", bits);
+        if (type != T_REF)
+            value = call_static(info_class, "asPrimitive", "(J)Ljava/lang/LiveStackFrame$PrimitiveSlot;", bits);
         if (!store_element(slots, i, value.ref)) return NULL;
     }
     return handle_get(slots);
