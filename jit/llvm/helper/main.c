@@ -1,0 +1,99 @@
+// kiln-llvm: compiles graphs for the VM on the socket that is its standard input, or replays one that was saved.
+#include "jit/llvm/helper/pipeline.h"
+
+#include <fcntl.h>
+#include <llvm-c/ErrorHandling.h>
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#ifdef KILN_ASSERTS
+#define VERIFY_WHEN_SERVING true
+#else
+#define VERIFY_WHEN_SERVING false
+#endif
+
+// The VM hangs up when it ends, or when it tires of waiting. A compile that is under way is then of no use.
+static void *exit_on_hangup(void *unused) {
+    struct pollfd channel = {STDIN_FILENO, POLLRDHUP};
+    while (poll(&channel, 1, -1) <= 0) continue;
+    _exit(EXIT_SUCCESS);
+}
+
+static void report_fatal_error(const char *reason) {
+    Reply reply = {0};
+    text_printf(&reply.failure, "LLVM gave up: %s", reason);
+    reply_write(STDIN_FILENO, &reply);
+    _exit(EXIT_FAILURE);
+}
+
+// The terminal signals the whole process group, and what that means is for the program to decide.
+static void detach_from_terminal(void) {
+    static const int ignored[] = {SIGINT, SIGQUIT, SIGHUP, SIGTSTP, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++) (void)signal(ignored[i], SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static int serve(void) {
+    detach_from_terminal();
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    // Each compile reuses the memory of the last, instead of faulting it in again.
+    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
+    mallopt(M_MMAP_THRESHOLD, 16 * MIB);
+    pthread_t watcher;
+    if (pthread_create(&watcher, NULL, exit_on_hangup, NULL) != 0) return EXIT_FAILURE;
+    LLVMInstallFatalErrorHandler(report_fatal_error);
+    pipeline_initialize(0, NULL);
+    for (bool is_open = true; is_open;) {
+        Request request = {0};
+        Reply reply = {0};
+        is_open = request_read(STDIN_FILENO, &request);
+        if (is_open) pipeline_compile(&request, VERIFY_WHEN_SERVING, &reply);
+        is_open = is_open && reply_write(STDIN_FILENO, &reply);
+        ir_free(&request.graph);
+        reply_free(&reply);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static int replay(const char *path, int option_count, char **options) {
+    Request request = {0};
+    int file = open(path, O_RDONLY);
+    if (file < 0 || !request_read(file, &request)) {
+        (void)fprintf(stderr, "kiln-llvm: %s is not a request that this build of kiln saved\n", path);
+        return EXIT_FAILURE;
+    }
+    close(file);
+    request.print_llvm = option_count > 0 && strcmp(options[0], "--print") == 0;
+    pipeline_initialize(option_count - request.print_llvm, options + request.print_llvm);
+    Reply reply = {0};
+    int64_t start = clock_nanos();
+    pipeline_compile(&request, true, &reply);
+    printf("%s%s: ", text_string(&reply.log), path);
+    bool has_failed = reply.failure.length;
+    if (has_failed) {
+        printf("%s\n", text_string(&reply.failure));
+    } else {
+        printf("%u bytes, %u sites, %.1f ms\n", reply.code.bytes.count, reply.code.sites.count,
+               (double)(clock_nanos() - start) / 1e6);
+    }
+    ir_free(&request.graph);
+    reply_free(&reply);
+    return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "--serve") == 0) return serve();
+    if (argc >= 2 && argv[1][0] != '-') return replay(argv[1], argc - 2, argv + 2);
+    (void)fputs("Usage: kiln-llvm FILE [--print] [LLVM's options]\n"
+                "Compiles a request that kiln saved because KILN_SAVE_REQUESTS named a directory.\n",
+                stderr);
+    return EXIT_FAILURE;
+}

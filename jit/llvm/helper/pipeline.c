@@ -1,0 +1,158 @@
+// Chooses LLVM's passes by what the method holds, and runs the stages in order.
+#include "jit/llvm/helper/pipeline.h"
+
+#include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/unit.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#define TRIPLE "x86_64-unknown-linux-gnu"
+
+static const char *const options[] = {
+    "kiln-llvm",
+    // Stack maps may name registers, so that a slow path costs its fast path no spills.
+    "-use-registers-for-deopt-values",
+    "-max-registers-for-gc-values=8",
+    "-fixup-allow-gcptr-in-csr",
+};
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define CLEAN_UP "early-cse<memssa>," COMBINE ",simplifycfg<switch-range-to-icmp>"
+#define SIMPLIFY_LOOPS                                                                                       \
+    CLEAN_UP ",jump-threading,correlated-propagation,reassociate,"                                           \
+             "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>,simple-loop-unswitch)," \
+             "simplifycfg," COMBINE ",loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),gvn,"          \
+             "correlated-propagation,dse,loop-mssa(licm<allowspeculation>),simplifycfg<switch-to-lookup>," COMBINE
+
+typedef enum { SHAPE_STRAIGHT, SHAPE_LOOPS, SHAPE_TIGHT_LOOPS } Shape;
+
+static const char *const pipelines[] = {
+    [SHAPE_STRAIGHT] = CLEAN_UP,
+    [SHAPE_LOOPS] = SIMPLIFY_LOOPS,
+    [SHAPE_TIGHT_LOOPS] =
+        SIMPLIFY_LOOPS ",loop(loop-rotate),loop-vectorize,loop-load-elim," COMBINE
+                       ",simplifycfg<no-keep-loops>,slp-vectorizer,vector-combine,loop-unroll<O2>," COMBINE
+                       ",loop-mssa(licm<allowspeculation>),div-rem-pairs,simplifycfg",
+};
+
+static LLVMTargetMachineRef machine;
+static LLVMPassBuilderOptionsRef pass_options;
+static Text data_layout;
+
+void pipeline_initialize(int extra_count, char **extra) {
+    const char *arguments[COUNT_OF(options) + extra_count];
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        arguments[i] = i < COUNT_OF(options) ? options[i] : extra[i - COUNT_OF(options)];
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMParseCommandLineOptions((int)COUNT_OF(arguments), arguments, NULL);
+
+    LLVMTargetRef target;
+    char *error;
+    if (LLVMGetTargetFromTriple(TRIPLE, &target, &error)) fatal("%s", error);
+    char *processor = LLVMGetHostCPUName(), *features = LLVMGetHostCPUFeatures();
+    machine = LLVMCreateTargetMachine(target, TRIPLE, processor, features, LLVMCodeGenLevelDefault, LLVMRelocStatic,
+                                      LLVMCodeModelSmall);
+    LLVMDisposeMessage(processor);
+    LLVMDisposeMessage(features);
+    pass_options = LLVMCreatePassBuilderOptions();
+
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+    char *description = LLVMCopyStringRepOfTargetData(layout);
+    text_printf(&data_layout, "%s-ni:%d:%d", description, SPACE_WIDE, SPACE_NARROW);
+    LLVMDisposeMessage(description);
+    LLVMDisposeTargetData(layout);
+}
+
+// Whether the blocks from `first` to `last` in the order, among which a loop lies, are free of safepoints.
+static bool is_tight(const Graph *graph, uint32_t first, uint32_t last) {
+    for (uint32_t i = first; i <= last; i++) {
+        IR_EACH_NODE (id, graph, graph->order.items[i]) {
+            if (ir_op_is(ir_node(graph, id)->op, IR_IS_SAFEPOINT)) return false;
+        }
+    }
+    return true;
+}
+
+// LLVM vectorizes and unrolls only loops that make no calls. A loop's header and latch tell cheaply if one might.
+static Shape shape_of(const Graph *graph) {
+    AUTO_FREE uint32_t *positions = memory_zeroed(graph->blocks.count * sizeof *positions);
+    Shape shape = SHAPE_STRAIGHT;
+    for (uint32_t i = 0; i < graph->order.count; i++) {
+        positions[graph->order.items[i]] = i + 1;
+        VEC_EACH (edge, &ir_block(graph, graph->order.items[i])->successors) {
+            uint32_t header = positions[edge->target];
+            if (!header) continue;
+            if (is_tight(graph, header - 1, header - 1) && is_tight(graph, i, i)) return SHAPE_TIGHT_LOOPS;
+            shape = SHAPE_LOOPS;
+        }
+    }
+    return shape;
+}
+
+static bool run_passes(Unit *unit, const char *passes) {
+    LLVMErrorRef error = LLVMRunPasses(unit->module, passes, machine, pass_options);
+    if (!error) return true;
+    char *message = LLVMGetErrorMessage(error);
+    unit_fail(unit, "%s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+typedef struct {
+    const Request *request;
+    bool verify;
+    Reply *reply;
+} Job;
+
+static bool inspect(const Job *job, Unit *unit, const char *stage) {
+    if (job->request->print_llvm) {
+        char *text = LLVMPrintModuleToString(unit->module);
+        text_printf(&job->reply->log, "; LLVM IR %s\n%s\n", stage, text);
+        LLVMDisposeMessage(text);
+    }
+    if (!job->verify) return true;
+    char *message;
+    bool is_broken = LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &message);
+    if (is_broken) unit_fail(unit, "bad LLVM IR %s: %s", stage, message);
+    LLVMDisposeMessage(message);
+    return !is_broken;
+}
+
+static void emit(Unit *unit, MachineCode *code) {
+    LLVMMemoryBufferRef object;
+    char *error;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, unit->module, LLVMObjectFile, &error, &object)) fatal("%s", error);
+    if (!unit->failure->length) object_file_read((const uint8_t *)LLVMGetBufferStart(object), code, unit->failure);
+    LLVMDisposeMemoryBuffer(object);
+}
+
+// Returns false if it is worth trying again with fewer passes.
+static bool attempt(const Job *job, Shape shape) {
+    CLEANUP(unit_free) Unit unit;
+    unit_initialize(&unit, &job->reply->failure);
+    LLVMSetTarget(unit.module, TRIPLE);
+    LLVMSetDataLayout(unit.module, text_string(&data_layout));
+    unit_translate(&unit, &job->request->graph);
+    if (!inspect(job, &unit, "as translated") || !run_passes(&unit, pipelines[shape])) return true;
+    if (!inspect(job, &unit, "as optimized")) return true;
+    if (!unit_widen_references(&unit)) return false;
+    if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return true;
+    unit_expand(&unit);
+    if (inspect(job, &unit, "with statepoints")) emit(&unit, &job->reply->code);
+    return true;
+}
+
+void pipeline_compile(const Request *request, bool verify, Reply *reply) {
+    Job job = {request, verify, reply};
+    for (Shape shape = shape_of(&request->graph); !attempt(&job, shape) && shape != SHAPE_STRAIGHT; shape--) {
+        if (request->print_llvm) text_printf(&reply->log, "; Trying fewer passes: %s\n", text_string(&reply->failure));
+        text_free(&reply->failure);
+    }
+}

@@ -1,0 +1,9 @@
+// Takes a graph through LLVM.
+#pragma once
+
+#include "jit/llvm/protocol.h"
+
+// Sets LLVM up for the host's processor. `extra` holds further options for LLVM itself.
+void pipeline_initialize(int extra_count, char **extra);
+// With `verify`, LLVM also checks its IR between stages.
+void pipeline_compile(const Request *request, bool verify, Reply *reply);

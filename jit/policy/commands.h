@@ -1,0 +1,7 @@
+// -XX:CompileCommand. The questions that it answers are declared in compilation.h.
+#pragma once
+
+#include "jit/compilation.h"
+
+// Replaces the commands with these, one to a line, or with none for NULL. Returns NULL, or a message for the user.
+const char *commands_parse(const char *lines);

@@ -1,0 +1,151 @@
+// Runs the stages of a compile, and prints what the options ask for.
+#include "jit/policy/compiler.h"
+
+#include "base/counters.h"
+#include "base/flags.h"
+#include "jit/install/disassembler.h"
+#include "jit/install/install.h"
+#include "jit/jit.h"
+#include "runtime/objects/handles.h"
+#include "runtime/threads/safepoint.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LLVM_TIER 2
+// LLVM's time grows faster than the graph. These keep it to seconds.
+#define MAX_NODES 40000
+#define MAX_SITE_VALUES 400000
+
+static _Atomic uint32_t last_id;
+static _Atomic int64_t total_nanos;
+
+int64_t jit_total_compile_nanos(void) {
+    return total_nanos;
+}
+
+static void print_event(uint32_t id, const Method *method, int osr_bci, const char *event) {
+    SCOPED_TEXT(line);
+    text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, id, osr_bci == NOT_OSR ? ' ' : '%', LLVM_TIER);
+    describe_method(&line, method);
+    if (osr_bci != NOT_OSR) text_printf(&line, " @ %d", osr_bci);
+    log_printf("%s (%u bytes)   %s\n", text_string(&line), method->code_length, event);
+}
+
+void report_retirement(const Code *code, const char *reason) {
+    if (!flags.PrintCompilation) return;
+    SCOPED_TEXT(event);
+    text_printf(&event, "retired: %s", reason);
+    print_event(code->id, code->method, code->osr_bci, text_string(&event));
+}
+
+static void add_to_perf_map(const Code *code) {
+    static atomic_flag is_started = ATOMIC_FLAG_INIT;
+    int mode = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
+    if (!atomic_flag_test_and_set(&is_started)) mode |= O_TRUNC;
+    int file = open(scratch_printf("/tmp/perf-%d.map", getpid()), mode, 0644);
+    if (file < 0) return;
+    SCOPED_TEXT(name);
+    describe_method(&name, code->method);
+    dprintf(file, "%lx %x %s%s #%u\n", (uintptr_t)code->start, code->size, text_string(&name),
+            code->osr_bci == NOT_OSR ? "" : " (OSR)", code->id);
+    close(file);
+}
+
+// `kiln-llvm FILE` replays it.
+static void save_request(const Request *request, uint32_t id) {
+    const char *directory = secure_getenv("KILN_SAVE_REQUESTS");
+    if (!directory) return;
+    const char *path = scratch_printf("%s/%u.request", directory, id);
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (file < 0 || !request_write(file, request)) log_printf("Cannot write %s: %m\n", path);
+    if (file >= 0) close(file);
+}
+
+static bool is_within_budget(const Graph *graph) {
+    uint32_t nodes = 0, site_values = 0;
+    NodeList inputs = {0};
+    IR_EACH_BLOCK (block, graph) {
+        IR_EACH_NODE (id, graph, block) {
+            nodes++;
+            if (!ir_op_is(ir_node(graph, id)->op, IR_IS_SAFEPOINT)) continue;
+            inputs.count = 0;
+            ir_state_inputs(graph, ir_node(graph, id)->state, &inputs);
+            site_values += inputs.count;
+        }
+    }
+    vec_free(&inputs);
+    return nodes <= MAX_NODES && site_values <= MAX_SITE_VALUES;
+}
+
+// Returns false with the compilation's `failure` set.
+static bool generate_code(LlvmClient *client, Compilation *compilation, Reply *reply) {
+    if (!build_graph(compilation)) return false;
+    optimize_graph(compilation);
+    if (compilation->failure) return false;
+    Request request = {compilation->graph, flags.PrintLLVM};
+    save_request(&request, compilation->id);
+    thread_become_safe();
+    if (is_within_budget(&request.graph)) {
+        llvm_compile(client, &request, reply);
+    } else {
+        text_append(&reply->failure, "too large for LLVM");
+    }
+    if (reply->log.length) log_printf("%s", text_string(&reply->log));
+    thread_become_running();
+    if (reply->failure.length) compilation->failure = text_string(&reply->failure);
+    return !compilation->failure;
+}
+
+static Outcome publish(Compilation *compilation, const MachineCode *machine_code) {
+    Code *code = install_code(compilation, machine_code, LLVM_TIER);
+    if (!code) {
+        compilation->failure = "the code cache is full";
+        return OUTCOME_CACHE_FULL;
+    }
+    if (flags.WritePerfMap) add_to_perf_map(code);
+    if (flags.PrintAssembly) {
+        SCOPED_TEXT(listing);
+        disassemble(&listing, code, machine_code, compilation);
+        log_printf("%s\n", text_string(&listing));
+    }
+    if (code_publish(code)) return OUTCOME_PUBLISHED;
+    compilation->failure = "an assumption broke meanwhile";
+    return OUTCOME_OVERTAKEN;
+}
+
+static void report_compile(const Compilation *compilation, uint32_t code_bytes, int64_t nanos) {
+    total_nanos += nanos;
+    if (compilation->failure) {
+        COUNT("jit.failures");
+    } else {
+        COUNT("jit.compiles");
+        if (compilation->osr_bci != NOT_OSR) COUNT("jit.osr_compiles");
+    }
+    if (!flags.PrintCompilation) return;
+    const char *event = compilation->failure
+                            ? scratch_printf("failed: %s", compilation->failure)
+                            : scratch_printf("%u inlined, %u of code, %.1f ms", compilation->inlined_bytes, code_bytes,
+                                             (double)nanos / 1e6);
+    print_event(compilation->id, compilation->method, compilation->osr_bci, event);
+}
+
+Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry) {
+    HANDLE_SCOPE;
+    int64_t start = clock_nanos();
+    CLEANUP(compilation_free)
+    Compilation compilation = {
+        .id = ++last_id,
+        .method = method,
+        .osr_bci = entry.osr_bci,
+        .osr_lock_count = entry.lock_count,
+    };
+    CLEANUP(reply_free) Reply reply = {0};
+    thread_current()->compiling = method;
+    Outcome outcome =
+        generate_code(client, &compilation, &reply) ? publish(&compilation, &reply.code) : OUTCOME_REFUSED;
+    thread_current()->compiling = NULL;
+    report_compile(&compilation, reply.code.bytes.count, clock_nanos() - start);
+    return outcome;
+}

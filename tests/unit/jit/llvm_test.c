@@ -1,0 +1,253 @@
+// Compiles hand-built graphs with the real helper, and runs the code against a thread and stubs of the test's own.
+#include "gc/barrier.h"
+#include "jit/llvm/client.h"
+#include "runtime/threads/thread.h"
+
+#include <asm/prctl.h>
+#include <errno.h>
+#include <libgen.h>
+#include <math.h>
+#include <setjmp.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define JAVA __attribute__((preserve_none))
+#define LOW_MEMORY_BYTES (8 * MIB)
+
+static LlvmClient client;
+static Thread thread;
+static Request request;
+static Reply reply;
+static Cursor at;
+static uint8_t *text, *cards;
+static char *heap;
+static jmp_buf trapped;
+static int slow_calls, last_trap;
+
+__attribute__((preserve_all)) static void count_slow_call(void) {
+    slow_calls++;
+    thread.poll_limit = 0;
+}
+
+__attribute__((preserve_all)) static void leave_by_trap(int index) {
+    last_trap = index;
+    longjmp(trapped, 1);
+}
+
+static void *map_low(void) {
+    int protection = PROT_READ | PROT_WRITE | PROT_EXEC;
+    void *memory = mmap(NULL, LOW_MEMORY_BYTES, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    assert_ptr_not_equal(memory, MAP_FAILED);
+    return memory;
+}
+
+static int set_up(void **state) {
+    static Text program;
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    text_printf(&program, "%s/../lib/kiln/kiln-llvm", dirname(self));
+    client.program = text_string(&program);
+    text = map_low();
+    cards = map_low();
+    heap = map_low();
+    return (int)syscall(SYS_arch_prctl, ARCH_SET_GS, &thread);
+}
+
+static NodeId add(Node shape, const NodeId *inputs, uint32_t count) {
+    return ir_insert(&at, shape, inputs, count);
+}
+
+#define ADD(shape, ...) add(shape, (const NodeId[]){__VA_ARGS__}, COUNT_OF(((const NodeId[]){__VA_ARGS__})))
+
+static NodeId number(BasicType type, int64_t bits) {
+    return ir_constant(at.graph, type, bits);
+}
+
+static void begin(BasicType result) {
+    ir_free(&request.graph);
+    request = (Request){0};
+    ir_initialize(&request.graph);
+    request.graph.result = result;
+    at = (Cursor){&request.graph, ENTRY_BLOCK};
+}
+
+static NodeId parameter(BasicType type) {
+    return add((Node){IR_PARAMETER, type, .constant = vec_push(&at.graph->parameters, type)}, NULL, 0);
+}
+
+static StateId state_of(NodeId local) {
+    return ir_add_state(at.graph, (FrameState){.local_count = 1}, &local);
+}
+
+static uintptr_t address_of(LinkTarget target) {
+    switch (target) {
+    case LINK_CODE: return (uintptr_t)text;
+    case LINK_CARD_TABLE: return (uintptr_t)cards;
+    case LINK_stub_slow_call: return (uintptr_t)count_slow_call;
+    case LINK_stub_trap: return (uintptr_t)leave_by_trap;
+    case LINK_memset: return (uintptr_t)memset;
+    default: return 0;
+    }
+}
+
+// Ends the graph by returning the value, and gives its code.
+static void *finish(NodeId result) {
+    ADD((Node){IR_RETURN}, result);
+    ir_compute_order(at.graph);
+    reply_free(&reply);
+    llvm_compile(&client, &request, &reply);
+    assert_string_equal(text_string(&reply.failure), "");
+    memcpy(text, reply.code.bytes.items, reply.code.bytes.count);
+    VEC_EACH (relocation, &reply.code.relocations) {
+        uintptr_t value = address_of(relocation->target) + relocation->addend;
+        if (relocation->kind == RELOCATION_RELATIVE_32) value -= (uintptr_t)text + relocation->offset;
+        memcpy(text + relocation->offset, &value, relocation->kind == RELOCATION_ABSOLUTE_64 ? 8 : 4);
+    }
+    return text;
+}
+
+static int64_t evaluate(IrOp op, int64_t left, int64_t right, BasicType right_type) {
+    begin(T_LONG);
+    NodeId a = parameter(T_LONG), b = parameter(right_type);
+    int64_t (*JAVA code)(void *, int64_t, int64_t) = finish(ADD(((Node){op, T_LONG}), a, b));
+    return code(NULL, left, right);
+}
+
+static void integers_behave_as_in_java(void **state) {
+    assert_int_equal(evaluate(IR_DIV, INT64_MIN, -1, T_LONG), INT64_MIN);
+    assert_int_equal(evaluate(IR_DIV, 7, -1, T_LONG), -7);
+    assert_int_equal(evaluate(IR_REM, INT64_MIN, -1, T_LONG), 0);
+    assert_int_equal(evaluate(IR_REM, -7, 2, T_LONG), -1);
+    assert_int_equal(evaluate(IR_SHL, 1, 65, T_INT), 2);
+    assert_int_equal(evaluate(IR_USHR, -1, -1, T_INT), 1);
+    assert_int_equal(evaluate(IR_MUL_HIGH, INT64_MIN, 4, T_LONG), -2);
+    assert_int_equal(evaluate(IR_MIN, -3, 2, T_LONG), -3);
+}
+
+static void conversions_saturate(void **state) {
+    begin(T_INT);
+    int (*JAVA code)(void *, double) = finish(ADD(((Node){IR_CONVERT, T_INT}), parameter(T_DOUBLE)));
+    assert_int_equal(code(NULL, NAN), 0);
+    assert_int_equal(code(NULL, 1e30), INT32_MAX);
+    assert_int_equal(code(NULL, -2.9), -2);
+}
+
+static void spare_arguments_come_from_the_thread(void **state) {
+    begin(T_LONG);
+    NodeId last[2] = {0};
+    for (int i = 0; i < 12; i++) last[i % 2] = parameter(T_LONG);
+    int64_t (*JAVA code)(void *, long, long, long, long, long, long, long, long, long, long, long) =
+        finish(ADD(((Node){IR_SUB, T_LONG}), last[1], last[0]));
+    thread.overflow_arguments[0].j = 100;
+    assert_int_equal(code(NULL, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11), 89);
+}
+
+static void guards_share_an_exit(void **state) {
+    begin(T_INT);
+    NodeId a = parameter(T_INT), b = parameter(T_INT);
+    StateId shared = state_of(a);
+    ADD(((Node){IR_GUARD, .state = shared, .aux = 1}), a);
+    ADD(((Node){IR_GUARD, .state = shared, .aux = 2}), b);
+    int (*JAVA code)(void *, int, int) = finish(b);
+    assert_int_equal(code(NULL, 3, 4), 4);
+    assert_in_range(reply.code.sites.count, 1, 2);
+    if (!setjmp(trapped)) code(NULL, 3, 0);
+    assert_int_equal(last_trap, 2);
+}
+
+static void allocation_bumps_and_stores_mark_cards(void **state) {
+    begin(T_REF);
+    NodeId length = parameter(T_INT), offset = number(T_LONG, sizeof(Array));
+    NodeId array = ADD(((Node){IR_NEW_ARRAY, T_REF, T_REF, .state = state_of(length)}), number(T_LONG, 0x1230), length);
+    ADD(((Node){IR_STORE, .mode = T_REF}), array, offset, array);
+    ADD((Node){IR_CARD_MARK}, array, offset);
+    Object *(*JAVA code)(void *, int) = finish(array);
+    thread.tlab = (Tlab){heap, heap + 40};
+    Object *object = code(NULL, 3);
+    assert_ptr_equal(object, heap);
+    assert_ptr_equal(thread.tlab.top, heap + 32);
+    assert_int_equal(object->layout, 0x1230);
+    assert_int_equal(array_length(object), 3);
+    assert_ptr_equal(array_get_ref(object, 0), object);
+    assert_int_equal(cards[(uintptr_t)heap >> CARD_SHIFT], CARD_DIRTY);
+    slow_calls = 0;
+    thread.slow_result.ref = (Object *)(heap + 64);
+    assert_ptr_equal(code(NULL, 3), heap + 64);
+    assert_int_equal(slow_calls, 1);
+}
+
+// Sums the ints in the array that the first field of the argument refers to.
+static void *compile_sum(bool polls) {
+    begin(T_INT);
+    Graph *graph = at.graph;
+    NodeId holder = parameter(T_REF), count = parameter(T_INT), zero = number(T_INT, 0);
+    BlockId loop = ir_add_block(graph), done = ir_add_block(graph);
+    ir_jump(graph, ENTRY_BLOCK, loop);
+    at.block = loop;
+    NodeId index = ir_add_phi(graph, loop, T_INT), sum = ir_add_phi(graph, loop, T_INT);
+    if (polls) add((Node){IR_POLL, .state = state_of(sum)}, NULL, 0);
+    NodeId array = ir_load(&at, T_REF, holder, sizeof(Object), ALIAS_FIELDS);
+    NodeId element = ADD(((Node){IR_LOAD_ELEMENT, T_INT, T_INT, .aux = ALIAS_ELEMENTS + T_INT}), array, index);
+    NodeId new_sum = ir_binary(&at, IR_ADD, sum, element);
+    NodeId next = ADD(((Node){IR_ADD, T_INT, .flags = NODE_NO_SIGNED_WRAP}), index, number(T_INT, 1));
+    ir_branch(graph, loop, ir_compare(&at, COND_LT, next, count), loop, done, 0.999F);
+    ir_add_input(graph, index, zero);
+    ir_add_input(graph, index, next);
+    ir_add_input(graph, sum, zero);
+    ir_add_input(graph, sum, new_sum);
+    at.block = done;
+    return finish(new_sum);
+}
+
+static void loops_run_and_report_their_references(void **state) {
+    Object *holder = (Object *)(heap + KIB), *array = (Object *)(heap + (2 * KIB));
+    OBJECT_FIELD(Ref, holder, sizeof(Object)) = ref_encode(array);
+    for (int i = 0; i < 1001; i++) ARRAY_ELEMENTS(int, array)[i] = i;
+    for (int polls = 0; polls < 2; polls++) {
+        int (*JAVA code)(void *, Object *, int) = compile_sum(polls);
+        slow_calls = 0;
+        thread.poll_limit = UINTPTR_MAX;
+        assert_int_equal(code(NULL, holder, 1001), 500500);
+        assert_int_equal(slow_calls, polls);
+        assert_int_equal(reply.code.sites.count > 0, polls);
+        VEC_EACH (site, &reply.code.sites) assert_true(site->root_count > 0);
+    }
+}
+
+static void the_helper_is_no_child_and_is_replaced(void **state) {
+    assert_int_equal(llvm_connect(&client), 0);
+    assert_int_equal(waitpid(-1, NULL, WNOHANG | __WALL), -1);
+    assert_int_equal(errno, ECHILD);
+    llvm_interrupt(&client);
+    assert_int_equal(evaluate(IR_ADD, 1, 2, T_LONG), 3);
+}
+
+static void a_useless_helper_only_fails_compiles(void **state) {
+    static const char *const programs[] = {"/nonexistent/kiln-llvm", "/bin/false"};
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        LlvmClient useless = {.program = programs[i]};
+        while (!llvm_is_broken(&useless)) {
+            reply_free(&reply);
+            llvm_compile(&useless, &request, &reply);
+            assert_non_null(strstr(text_string(&reply.failure), "kiln-llvm"));
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(integers_behave_as_in_java),
+        cmocka_unit_test(conversions_saturate),
+        cmocka_unit_test(spare_arguments_come_from_the_thread),
+        cmocka_unit_test(guards_share_an_exit),
+        cmocka_unit_test(allocation_bumps_and_stores_mark_cards),
+        cmocka_unit_test(loops_run_and_report_their_references),
+        cmocka_unit_test(the_helper_is_no_child_and_is_replaced),
+        cmocka_unit_test(a_useless_helper_only_fails_compiles),
+    };
+    return cmocka_run_group_tests(tests, set_up, NULL);
+}
