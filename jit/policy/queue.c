@@ -156,13 +156,20 @@ static void await_turn(const CompileState *state) {
     thread_become_running();
 }
 
+// Returns a compiler that is needed and has no thread yet, or NULL.
+static Compiler *wake_compilers(void) {
+    for (uint32_t i = 0; i < MAX_COMPILERS && i < compiler_limit && is_needed(i); i++) {
+        if (i == compiler_count) return &compilers[compiler_count++];
+        pthread_cond_signal(&compilers[i].has_work);
+    }
+    return NULL;
+}
+
 void queue_request(Method *method, EntryPoint seen_at, bool wait) {
     if (is_stopped) return;
     pthread_mutex_lock(&lock);
     add_task(method, seen_at, wait);
-    for (uint32_t i = 0; i < compiler_count && is_needed(i); i++) pthread_cond_signal(&compilers[i].has_work);
-    bool needs_another = compiler_count < compiler_limit && is_needed(compiler_count);
-    Compiler *another = needs_another ? &compilers[compiler_count++] : NULL;
+    Compiler *another = wake_compilers();
     pthread_mutex_unlock(&lock);
     if (another) start_compiler(another);
     if (wait) await_turn(profile_compile_state(method));
@@ -170,7 +177,7 @@ void queue_request(Method *method, EntryPoint seen_at, bool wait) {
 
 void queue_start(QueueWorker *worker) {
     work = worker;
-    compiler_limit = MIN(processor_count(), MAX_COMPILERS);
+    compiler_limit = processor_count();
     for (int i = 0; i < MAX_COMPILERS; i++) pthread_cond_init(&compilers[i].has_work, NULL);
 }
 

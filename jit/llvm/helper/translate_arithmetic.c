@@ -2,7 +2,7 @@
 #include "jit/llvm/helper/translator.h"
 
 typedef struct {
-    LLVMOpcode integer, floating;
+    uint8_t integer, floating; // An LLVMOpcode, or 0.
     const char *integer_intrinsic, *floating_intrinsic;
 } Spelling;
 

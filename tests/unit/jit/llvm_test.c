@@ -40,7 +40,7 @@ __attribute__((preserve_all)) static void leave_by_trap(int index) {
 }
 
 static void *map_low(void) {
-    int protection = PROT_READ | PROT_WRITE | PROT_EXEC;
+    int protection = PROT_READ | PROT_WRITE;
     void *memory = mmap(NULL, LOW_MEMORY_BYTES, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
     assert_ptr_not_equal(memory, MAP_FAILED);
     return memory;
@@ -101,12 +101,14 @@ static void *finish(NodeId result) {
     reply_free(&reply);
     llvm_compile(&client, &request, &reply);
     assert_string_equal(text_string(&reply.failure), "");
+    mprotect(text, LOW_MEMORY_BYTES, PROT_READ | PROT_WRITE);
     memcpy(text, reply.code.bytes.items, reply.code.bytes.count);
     VEC_EACH (relocation, &reply.code.relocations) {
         uintptr_t value = address_of(relocation->target) + relocation->addend;
         if (relocation->kind == RELOCATION_RELATIVE_32) value -= (uintptr_t)text + relocation->offset;
         memcpy(text + relocation->offset, &value, relocation->kind == RELOCATION_ABSOLUTE_64 ? 8 : 4);
     }
+    mprotect(text, LOW_MEMORY_BYTES, PROT_READ | PROT_EXEC);
     return text;
 }
 
