@@ -2,6 +2,7 @@
 #include "jit/llvm/helper/pipeline.h"
 
 #include <fcntl.h>
+#include <llvm-c/Core.h>
 #include <llvm-c/ErrorHandling.h>
 #include <malloc.h>
 #include <poll.h>
@@ -86,6 +87,7 @@ static int replay(const char *path, int option_count, char **options) {
     }
     ir_free(&request.graph);
     reply_free(&reply);
+    LLVMShutdown(); // Prints the reports that options such as -time-passes ask for.
     return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
