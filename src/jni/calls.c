@@ -3,6 +3,7 @@
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "src/jni/jni_internal.h"
+#include "src/library/reflection.h"
 
 typedef enum { CALL_VIRTUAL, CALL_NONVIRTUAL, CALL_STATIC, CALL_CONSTRUCTOR } CallKind;
 
@@ -83,7 +84,8 @@ static Value invoke(CallKind kind, jobject subject, Method *method, Arguments ar
     HANDLE_SCOPE;
     // Calling with an exception pending is an error, but a common one, so the exception waits for the call to end.
     Handle earlier = handle_new(exception_take());
-    Handle receiver = kind == CALL_CONSTRUCTOR ? handle_new(jni_allocate(jni_class(subject))) : jni_handle(subject);
+    Handle receiver =
+        kind == CALL_CONSTRUCTOR ? handle_new(reflection_allocate(jni_class(subject))) : jni_handle(subject);
     Method *target = exception_pending() ? NULL : select_target(kind, receiver, method);
     Value result = target ? call_with(target, receiver, arguments) : NO_VALUE;
     if (exception_pending()) return NO_VALUE;

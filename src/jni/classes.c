@@ -16,8 +16,8 @@ static Loader *calling_loader(void) {
     if (!walker_next(&walker))
         return loader_of(object_get_ref(class_mirror(known.ClassLoader), OFFSET(ClassLoader, scl)));
     Class *caller = walker.method->holder;
-    if (caller->loader != boot_loader || caller->name != SYMBOL("jdk/internal/loader/NativeLibraries"))
-        return caller->loader;
+    const Symbol *library_loader = SYMBOL("jdk/internal/loader/NativeLibraries");
+    if (caller->loader != boot_loader || caller->name != library_loader) return caller->loader;
     const Object *from = call_static(caller, "getFromClass", "()Ljava/lang/Class;").ref;
     return from ? mirror_class(from)->loader : boot_loader;
 }
@@ -107,20 +107,9 @@ static jobject get_module(JNIEnv *env, jclass type) {
     return NULL;
 }
 
-Object *jni_allocate(Class *klass) {
-    if (klass == known.Class || klass->is_primitive || class_is_array(klass) ||
-        (klass->access & (ACC_ABSTRACT | ACC_INTERFACE))) {
-        HANDLE_SCOPE;
-        throw_new(klass == known.Class ? "IllegalAccessException" : "InstantiationException", "%s",
-                  class_external_name(klass));
-        return NULL;
-    }
-    return class_initialize(klass) ? object_new(klass) : NULL;
-}
-
 static jobject alloc_object(JNIEnv *env, jclass type) {
     ENTER_VM;
-    return jni_local(jni_allocate(jni_class(type)));
+    return jni_local(reflection_allocate(jni_class(type)));
 }
 
 static Method *find_method(jclass type, const char *name, const char *descriptor, bool is_static) {

@@ -41,8 +41,6 @@ void jni_enter_frame(LocalFrame *frame);
 // Also leaves the frames that native code pushed and did not pop.
 void jni_leave_frame(LocalFrame *frame);
 
-// A zeroed instance of any class that can have one, which is initialized first. NULL with an exception pending.
-Object *jni_allocate(Class *klass);
 // A direct ByteBuffer over memory that the caller owns. NULL with an exception pending.
 Object *jni_new_direct_buffer(void *address, int32_t capacity);
 

@@ -60,8 +60,8 @@ static void exception_describe(JNIEnv *env) {
     ENTER_VM;
     HANDLE_SCOPE;
     Handle exception = handle_new(exception_take());
-    if (!exception || object_class(*exception)->name == SYMBOL("java/lang/ThreadDeath")) return;
-    (void)fprintf(stderr, "Exception in thread \"%s\" ", java_thread_name(thread_current()));
+    if (!exception || object_class(*exception)->name == symbol_from("java/lang/ThreadDeath")) return;
+    (void)fprintf(stderr, "Exception in thread \"%s\" ", java_thread_name(thread_current()->object));
     call_virtual(exception, "printStackTrace", "()V");
     if (exception_take())
         (void)fprintf(stderr, ". Uncaught exception of type %s.\n", class_external_name(object_class(*exception)));

@@ -1,5 +1,8 @@
-// The thread dump that SIGQUIT asks for.
+// The thread dump: every thread's stack and locks, then any deadlocks. Taking one stops the world.
 #pragma once
 
-// Prints every thread's stack and locks, then any deadlocks, to standard output. It stops the world.
+#include "base/text.h"
+
+void thread_dump_append(Text *text);
+// Prints it to standard output, as SIGQUIT asks.
 void thread_dump_print(void);

@@ -3,10 +3,6 @@
 #include "runtime/frames/walker.h"
 #include "src/services/services.h"
 
-static Value do_nothing(Value *args) {
-    return NO_VALUE;
-}
-
 static Value current_java_thread(Value *args) {
     return (Value){.ref = thread_current()->object};
 }
@@ -64,15 +60,15 @@ const BuiltinEntry service_builtins[] = {
     {"java/lang/ref/Reference", "refersTo0", NULL, refers_to},
     {"java/lang/ref/PhantomReference", "refersTo0", NULL, refers_to},
     {"java/lang/ref/Reference", "clear0", NULL, clear_reference},
-    {PERF, "registerNatives", NULL, do_nothing},
+    {PERF, "registerNatives", NULL, builtin_nothing},
     {PERF, "createLong", NULL, perf_create_long},
     {PERF, "createByteArray", NULL, perf_create_byte_array},
     {PERF, "attach", "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;", perf_attach},
     {PERF, "highResCounter", NULL, perf_counter},
     {PERF, "highResFrequency", NULL, perf_frequency},
-    {SCOPED_MEMORY_ACCESS, "registerNatives", NULL, do_nothing},
+    {SCOPED_MEMORY_ACCESS, "registerNatives", NULL, builtin_nothing},
     {SCOPED_MEMORY_ACCESS, "closeScope0", NULL, close_scope},
-    {VECTOR_SUPPORT, "registerNatives", NULL, do_nothing},
+    {VECTOR_SUPPORT, "registerNatives", NULL, builtin_nothing},
     {VECTOR_SUPPORT, "getMaxLaneCount", NULL, max_lane_count},
     {0},
 };

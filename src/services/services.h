@@ -21,7 +21,7 @@ void java_threads_await_last(void);
 // Whether it has a java.lang.Thread that has started and not ended. Never collects.
 bool java_thread_is_alive(const Thread *thread);
 // Lasts until the enclosing HANDLE_SCOPE ends. Never collects.
-const char *java_thread_name(const Thread *thread);
+const char *java_thread_name(const Object *java_thread);
 
 typedef struct {
     int64_t started, live, daemons, peak;

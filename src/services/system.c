@@ -81,7 +81,11 @@ EXPORT void *JVM_FindLibraryEntry(void *library, const char *name) {
 // Raw monitors are reentrant locks for native code.
 EXPORT void *JVM_RawMonitorCreate(void) {
     pthread_mutex_t *mutex = memory_zeroed(sizeof(pthread_mutex_t));
-    *mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
     return mutex;
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/objects/strings.h"
 #include "runtime/threads/monitor.h"
 #include "src/jni/jni_internal.h"
+#include "src/library/reflection.h"
 #include "src/options/options.h"
 #include "src/services/services.h"
 
@@ -85,15 +86,15 @@ bool java_thread_is_alive(const Thread *thread) {
     return thread->object && thread_of(thread->object) == thread;
 }
 
-const char *java_thread_name(const Thread *thread) {
-    const Object *name = thread->object ? object_get_ref(thread->object, OFFSET(Thread, name)) : NULL;
+const char *java_thread_name(const Object *java_thread) {
+    const Object *name = object_get_ref(java_thread, OFFSET(Thread, name));
     return name ? string_to_utf8(name) : "";
 }
 
 // Thread's constructor copies from the current thread, so the object must be current before it is constructed.
 static bool construct_current_thread(const char *name, Handle group, bool is_daemon) {
     Handle text = handle_new(string_new(name));
-    Handle object = exception_pending() ? NULL : handle_new(jni_allocate(known.Thread));
+    Handle object = exception_pending() ? NULL : handle_new(reflection_allocate(known.Thread));
     if (!object) return false;
     OBJECT_FIELD(int32_t, *object, OFFSET(Thread, priority)) = NORMAL_PRIORITY;
     OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = is_daemon;
@@ -133,7 +134,7 @@ static void report_uncaught(Handle self) {
     const Object *second = exception_take();
     if (second)
         (void)fprintf(stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
-                      class_external_name(object_class(second)), java_thread_name(thread_current()));
+                      class_external_name(object_class(second)), java_thread_name(thread_current()->object));
 }
 
 void java_thread_finish(void) {
@@ -162,10 +163,11 @@ static void run_thread(void *service) {
     Thread *thread = thread_current();
     jni_begin_thread();
     HANDLE_SCOPE;
-    name_os_thread(java_thread_name(thread));
+    name_os_thread(java_thread_name(thread->object));
+    bool was_stopped = OBJECT_FIELD(bool, thread->object, OFFSET(Thread, stillborn));
     if (service) {
         ((void (*)(void))service)();
-    } else if (!OBJECT_FIELD(bool, thread->object, OFFSET(Thread, stillborn))) {
+    } else if (!was_stopped) {
         call_virtual(handle_new(thread->object), "run", "()V");
     }
     java_thread_finish();
@@ -271,6 +273,10 @@ EXPORT void JVM_StopThread(JNIEnv *env, jobject object, jobject exception) {
         }
         safepoint_end();
     }
+}
+
+// JVM_SuspendThread is not implemented, so no thread is ever suspended. Thread.stop calls this all the same.
+EXPORT void JVM_ResumeThread(JNIEnv *env, jobject object) {
 }
 
 EXPORT jobjectArray JVM_GetAllThreads(JNIEnv *env, jclass unused) {
