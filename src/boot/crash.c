@@ -4,19 +4,28 @@
 #include "src/boot/boot.h"
 #include "src/options/options.h"
 
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #define MAX_FRAMES 100
+#define DWARF_RBP 6
+
+typedef struct {
+    uint8_t *pc;
+    void **frame_pointer, **stack_pointer;
+} NativeFrame;
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 static struct sigaction earlier_actions[NSIG];
 static _Atomic pid_t reporting_thread;
 static sigjmp_buf next_section;
+static NativeFrame top; // The newest frame from which frame pointers can be followed.
 
 PRINTF_LIKE(1) static void say(const char *format, ...) {
     char line[1024];
@@ -73,14 +82,41 @@ static void report_native_frame(const uint8_t *pc) {
     }
 }
 
-static void report_native_stack(const ucontext_t *context) {
+static bool keeps_frame_pointer(const void *pc) {
+    Dl_info own, other;
+    return code_find(pc) || (dladdr(&java_vm, &own) && dladdr(pc, &other) && own.dli_fbase == other.dli_fbase);
+}
+
+// Prints a frame from the unwind tables, once the handler's own frames are behind.
+static _Unwind_Reason_Code report_unwound_frame(struct _Unwind_Context *unwinder, void *count_address) {
+    int *count = count_address, is_interrupted = 0;
+    uint8_t *pc = (uint8_t *)_Unwind_GetIPInfo(unwinder, &is_interrupted);
+    if (*count == 0 && !is_interrupted) return _URC_NO_REASON;
+    if (!pc) return _URC_END_OF_STACK;
+    top = (NativeFrame){pc, (void **)_Unwind_GetGR(unwinder, DWARF_RBP), (void **)_Unwind_GetCFA(unwinder)};
+    report_native_frame(is_interrupted ? pc : pc - 1);
+    return keeps_frame_pointer(pc) || ++*count == MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+// Other libraries keep no frame pointers, and every abort happens in libc, so unwind tables lead out of them.
+static void report_foreign_frames(const ucontext_t *context) {
     say("\nNative stack:\n");
-    report_native_frame(saved_register(context, REG_RIP));
-    void **previous = saved_register(context, REG_RSP), **frame = saved_register(context, REG_RBP);
-    for (int i = 0; i < MAX_FRAMES && frame >= previous && (uintptr_t)frame % sizeof(void *) == 0; i++) {
+    top = (NativeFrame){saved_register(context, REG_RIP), saved_register(context, REG_RBP),
+                        saved_register(context, REG_RSP)};
+    int count = 0;
+    if (keeps_frame_pointer(top.pc)) {
+        report_native_frame(top.pc);
+    } else {
+        _Unwind_Backtrace(report_unwound_frame, &count);
+    }
+}
+
+static void report_chained_frames(const ucontext_t *context) {
+    void **lowest = top.stack_pointer, **frame = top.frame_pointer;
+    for (int i = 0; i < MAX_FRAMES && frame >= lowest && (uintptr_t)frame % sizeof(void *) == 0; i++) {
         // One byte back is inside the call, which matters after a call that never returns.
         report_native_frame((const uint8_t *)frame[1] - 1);
-        previous = frame + 2;
+        lowest = frame + 2;
         frame = (void **)frame[0];
     }
 }
@@ -88,7 +124,7 @@ static void report_native_stack(const ucontext_t *context) {
 static void report_java_stack(const ucontext_t *context) {
     if (!thread_current()) return;
     say("\nJava stack, the running method first:\n");
-    Walker walker = walker_start_interrupted(saved_register(context, REG_RIP), saved_register(context, REG_RBP));
+    Walker walker = walker_start_interrupted(top.pc, (void *)top.frame_pointer);
     for (int i = 0; i < MAX_FRAMES && walker_next(&walker); i++) {
         say_method("  ", walker.method);
         if (walker.bci < 0) {
@@ -131,7 +167,8 @@ static void on_crash(int number, siginfo_t *info, void *context) {
     say(" in process %d\n", getpid());
     run_section(report_thread, context);
     run_section(report_registers, context);
-    run_section(report_native_stack, context);
+    run_section(report_foreign_frames, context);
+    run_section(report_chained_frames, context);
     run_section(report_java_stack, context);
 
     (void)signal(number, SIG_DFL);
