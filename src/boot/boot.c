@@ -163,10 +163,13 @@ void boot_start(void) {
 }
 
 void boot_stop(void) {
+    // This comes first because a stopped thread could be holding the compiler's locks.
+    thread_become_safe();
+    if (flags.UseCompiler) jit_stop();
+    thread_become_running();
     // If several threads get here, the others wait for ever for their turn to stop the world.
     safepoint_begin();
     has_stopped = true;
-    if (flags.UseCompiler) jit_stop();
     if (flags.PrintCounters) counters_print();
 }
 
