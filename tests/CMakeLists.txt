@@ -1,5 +1,6 @@
 # Each tests/unit/LAYER/NAME_test.c is a cmocka program, linked with its layer and the other files in its folder.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/*_test.c)
+add_custom_target(unit_tests)
 foreach(source IN LISTS unit_tests)
     cmake_path(GET source STEM name)
     cmake_path(GET source PARENT_PATH folder)
@@ -9,6 +10,14 @@ foreach(source IN LISTS unit_tests)
     add_executable(${layer}_${name} ${source} ${support})
     set_target_properties(${layer}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${layer}_${name} PRIVATE kiln_${layer} cmocka)
+    add_dependencies(unit_tests ${layer}_${name})
     add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${name})
-    set_tests_properties(unit/${layer}/${name} PROPERTIES LABELS unit)
+    set_tests_properties(unit/${layer}/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
+
+include(java.cmake)
+include(modes.cmake)
+
+if(KILN_SANITIZE)
+    add_subdirectory(fuzz)
+endif()

@@ -64,7 +64,7 @@ typedef struct {
     const VerifyType *stack;
     int depth;
     bool is_this_uninitialized;
-    uint32_t matched_version; // The last `locals_version` that was found to suit it.
+    uint64_t matched_version; // The last `locals_version` that was found to suit it.
 } DeclaredFrame;
 
 // What is known of a bytecode index.
@@ -93,8 +93,8 @@ typedef struct {
     VerifyType *locals, *stack;
     int local_count, depth;
     bool is_this_uninitialized;
-    uint32_t locals_version;   // Changes whenever the locals or the flag above do.
-    uint32_t handlers_version; // Its value when the handlers were last checked.
+    uint64_t locals_version;   // Changes whenever the locals or the flag above do.
+    uint64_t handlers_version; // Its value when the handlers were last checked.
 } Checker;
 
 // type_checker.c. A failure ends the whole check, by longjmp.

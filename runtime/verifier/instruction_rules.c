@@ -1,10 +1,11 @@
 // The type rules of instructions (JVMS 4.10.1.9). Most need no more than their row of bytecodes.def.
 #include "runtime/classfile/descriptor.h"
+#include "runtime/classfile/parser.h"
 #include "runtime/verifier/checker.h"
 
 #include <string.h>
 
-enum { MAX_DIMENSIONS = 255, FIRST_VERSION_WITH_FREE_PADDING = 51 };
+enum { MAX_DIMENSIONS = 255 };
 
 // The table's A is T_REF, which is VT_ANY_REFERENCE.
 static void apply_table(Checker *checker, const OpcodeInfo *info) {
@@ -78,7 +79,7 @@ static void check_constant(Checker *checker, const Instruction *instruction) {
 }
 
 static void check_switch(Checker *checker, const Instruction *instruction) {
-    if (checker->klass->major_version < FIRST_VERSION_WITH_FREE_PADDING)
+    if (checker->klass->major_version < VERSION_JAVA_7)
         for (const uint8_t *padding = checker->method->code + instruction->bci + 1; padding < instruction->table;)
             if (*padding++) checker_reject(checker, "Nonzero padding byte in lookupswitch or tableswitch");
     for (int i = 1; i < instruction->value; i++)

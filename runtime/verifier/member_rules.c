@@ -1,7 +1,6 @@
 // The type rules of field accesses and calls, with those for constructors and protected members (JVMS 4.10.1.8).
+#include "runtime/classfile/parser.h"
 #include "runtime/verifier/checker.h"
-
-enum { FIRST_VERSION_WITH_INTERFACE_CODE = 52 };
 
 static MemberName member_at(Checker *checker, int index) {
     const Pool *pool = &checker->klass->pool;
@@ -94,7 +93,7 @@ static void check_special_call(Checker *checker, const MemberName *method, PoolT
 static uint32_t callable_tags(const Class *klass, Opcode opcode) {
     if (opcode == OP_INVOKEDYNAMIC) return 1 << POOL_INVOKE_DYNAMIC;
     if (opcode == OP_INVOKEINTERFACE) return 1 << POOL_INTERFACE_METHOD;
-    if (opcode == OP_INVOKEVIRTUAL || klass->major_version < FIRST_VERSION_WITH_INTERFACE_CODE) return 1 << POOL_METHOD;
+    if (opcode == OP_INVOKEVIRTUAL || klass->major_version < VERSION_JAVA_8) return 1 << POOL_METHOD;
     return 1 << POOL_METHOD | 1 << POOL_INTERFACE_METHOD;
 }
 

@@ -4,13 +4,11 @@
 #include "base/counters.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
+#include "runtime/classfile/parser.h"
 #include "runtime/hooks.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
 #include "runtime/verifier/type_checker.h"
-
-// Stack maps are optional in this version, and required after it.
-enum { FIRST_VERSION_WITH_STACK_MAPS = 50 };
 
 // No loader can find a hidden class by its name.
 static Class *load(Class *from, const Symbol *name) {
@@ -48,12 +46,13 @@ static Answer is_protected(Class *from, const MemberName *member) {
 bool verify_class(Class *klass) {
     static const Hierarchy loaded_classes = {is_interface, is_subclass, is_protected};
     COUNT("verifier.classes");
-    if (klass->major_version < FIRST_VERSION_WITH_STACK_MAPS) return library_hooks.verify_by_inference(klass);
+    if (klass->major_version < VERSION_JAVA_6) return library_hooks.verify_by_inference(klass);
     SCOPED_TEXT(message);
     Verdict verdict = type_check_class(klass, &loaded_classes, &message);
     if (verdict == VERDICT_ACCEPTED) return true;
     if (verdict == VERDICT_UNANSWERED) return false;
-    if (klass->major_version == FIRST_VERSION_WITH_STACK_MAPS) return library_hooks.verify_by_inference(klass);
+    // Stack maps were optional in the version that introduced them.
+    if (klass->major_version == VERSION_JAVA_6) return library_hooks.verify_by_inference(klass);
     throw_new(verdict == VERDICT_VERIFY_ERROR ? "VerifyError" : "ClassFormatError", "%s", text_string(&message));
     return false;
 }

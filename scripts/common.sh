@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: finds the project and its JDK, installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$(realpath -m "${KILN_BUILD_DIR:-$root/build}")
+
+die() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+# Prints the home of a JDK 17, even where a newer one is the default.
+find_jdk() {
+    local home javac
+    javac=$(command -v javac || true)
+    for home in /usr/lib/jvm/java-17-openjdk-amd64 "${JAVA_HOME:-}" "${javac:+$(realpath "$javac")}" /usr/lib/jvm/*; do
+        home=${home%/bin/javac}
+        if [[ -x $home/bin/javac ]] && grep -qs '^JAVA_VERSION="17[."]' "$home/release"; then
+            echo "$home"
+            return
+        fi
+    done
+    return 1
+}
+
+# Whether this machine has what a Debian package provides, however it got there.
+is_installed() {
+    case $1 in
+    lld-22) command -v ld.lld-22 ;;
+    ninja-build) command -v ninja ;;
+    llvm-22-dev) test -e /usr/lib/llvm-22/include/llvm-c/Core.h ;;
+    libclang-rt-22-dev) compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*.a' ;;
+    libzydis-dev) has_header Zydis/Zydis.h ;;
+    libffi-dev) has_header ffi.h ;;
+    libcmocka-dev) has_header cmocka.h ;;
+    libxxhash-dev) has_header xxhash.h ;;
+    openjdk-17-jdk-headless) find_jdk ;;
+    *) command -v "$1" ;;
+    esac >/dev/null
+}
+
+has_header() {
+    [[ -e /usr/include/$1 || -e /usr/include/x86_64-linux-gnu/$1 || -e /usr/local/include/$1 ]]
+}
+
+install_packages() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ! grep -qsx 'ID=debian' /etc/os-release || ! grep -qsx 'VERSION_ID="12"' /etc/os-release; then
+        die "install your system's equivalent of these Debian packages: ${missing[*]}"
+    fi
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    # An unrelated source that cannot be reached fails the update, and need not stop the installation.
+    "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" \
+        </dev/null >&2 || die "could not install ${missing[*]}"
+}
+
+# Installs the build's dependencies, and sets `jdk`.
+prepare() {
+    [[ $(uname -sm) == "Linux x86_64" ]] || die "kiln runs only on x86-64 Linux"
+    install_packages clang-22 lld-22 llvm-22-dev libzydis-dev libffi-dev libcmocka-dev libxxhash-dev cmake ninja-build \
+        openjdk-17-jdk-headless
+    jdk=$(find_jdk)
+}
+
+# Takes CMake options, which the build directory then remembers.
+configure() {
+    cmake -S "$root" -B "$build_dir" -G Ninja -DJAVA_HOME="$jdk" "$@" >/dev/null
+}
+
+# Builds the given targets. Progress goes to standard error, which leaves standard output to the program being run.
+build() {
+    [[ -f $build_dir/build.ninja ]] || configure -DCMAKE_BUILD_TYPE=Release
+    local options=()
+    [[ -t 2 ]] || options=(--quiet)
+    ninja -C "$build_dir" "${options[@]}" "$@" </dev/null >&2
+}
+
+build_vm() {
+    local work
+    # A build with nothing to do says nothing.
+    if work=$(ninja -C "$build_dir" -n kiln jvm kiln-llvm 2>/dev/null) && [[ $work == *"no work to do"* ]]; then
+        return
+    fi
+    build kiln jvm kiln-llvm
+}

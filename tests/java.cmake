@@ -1,0 +1,89 @@
+# Compiles the Java programs that tests run, and defines the commands that modes.cmake declares those tests with.
+
+set(KILN_TEST_VM $<TARGET_FILE:kiln> CACHE STRING "The launcher that runs the Java tests")
+
+# The target NAME_classes compiles the sources that match the patterns into classes/NAME, with one run of javac.
+function(java_classes name)
+    list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    set(folder ${CMAKE_BINARY_DIR}/classes/${name})
+    add_custom_command(OUTPUT ${folder}.stamp DEPENDS ${sources} COMMENT "Compiling the ${name} classes" VERBATIM
+        COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
+        COMMAND ${KILN_JDK}/bin/javac -g -nowarn -proc:none -encoding UTF-8 -d ${folder} ${sources}
+        COMMAND ${CMAKE_COMMAND} -E touch ${folder}.stamp)
+    add_custom_target(${name}_classes ALL DEPENDS ${folder}.stamp)
+endfunction()
+
+java_classes(program tests/programs/*.java)
+java_classes(kernel bench/harness/*.java bench/kernels/*.java)
+java_classes(example examples/*.java)
+
+# The arguments after the name are those of run-program.
+function(java_test name)
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-program ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS java TIMEOUT 300 ENVIRONMENT KILN_TEST_JDK=${KILN_JDK})
+endfunction()
+
+# The example prints timings, so it has no fixed transcript.
+java_test(examples/Collatz ${KILN_TEST_VM} -Xbatch -XX:+PrintCompilation
+          -cp ${CMAKE_BINARY_DIR}/classes/example Collatz)
+set_tests_properties(examples/Collatz PROPERTIES
+                     PASS_REGULAR_EXPRESSION "longestChain.*starts at 410011.*exit status 0")
+
+# A subject is something to run, such as programs/JitOsrLocals or kernels/NBody, with its transcript and arguments.
+macro(java_subject subject expected)
+    list(APPEND subjects ${subject})
+    set(expected_${subject} ${expected})
+    set(arguments_${subject} ${ARGN})
+endmacro()
+
+file(GLOB programs CONFIGURE_DEPENDS programs/*.java)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${programs} kernel_checksums.tsv)
+foreach(source IN LISTS programs)
+    cmake_path(GET source STEM name)
+    file(STRINGS ${source} first_line LIMIT_COUNT 1)
+    set(flags "")
+    if(first_line MATCHES "^// flags: (.*)")
+        separate_arguments(flags UNIX_COMMAND ${CMAKE_MATCH_1})
+    endif()
+    java_subject(programs/${name} ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.expected
+                 ${flags} -cp ${CMAKE_BINARY_DIR}/classes/program ${name})
+endforeach()
+
+file(STRINGS kernel_checksums.tsv kernels)
+foreach(line IN LISTS kernels)
+    string(REGEX MATCH "^(.+)\t(.+)$" line "${line}")
+    set(name ${CMAKE_MATCH_1})
+    set(expected ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}.expected)
+    file(WRITE ${expected} "checksum ${CMAKE_MATCH_2}\nexit status 0\n")
+    # Scale 1, seed 1, one round.
+    java_subject(kernels/${name} ${expected} -cp ${CMAKE_BINARY_DIR}/classes/kernel Harness ${name} 1 1 1)
+endforeach()
+
+# java_counters(PATTERN NAME=MINIMUM...) sets least values of the VM's counters, for the tests declared after it whose
+# names match the regular expression.
+macro(java_counters pattern)
+    list(LENGTH counter_patterns index)
+    list(APPEND counter_patterns "${pattern}")
+    set(minimums_${index} ${ARGN})
+    list(TRANSFORM minimums_${index} PREPEND "--counter;")
+endmacro()
+
+# java_mode(MODE PATTERN OPTION...) adds the test SUBJECT/MODE for each subject that matches the regular expression.
+function(java_mode mode pattern)
+    list(FILTER subjects INCLUDE REGEX "${pattern}")
+    if(NOT subjects)
+        message(FATAL_ERROR "No program or kernel matches ${pattern}")
+    endif()
+    foreach(subject IN LISTS subjects)
+        set(checks --expect ${expected_${subject}})
+        set(index 0)
+        foreach(counter_pattern IN LISTS counter_patterns)
+            if("${subject}/${mode}" MATCHES "${counter_pattern}")
+                list(APPEND checks ${minimums_${index}})
+            endif()
+            math(EXPR index "${index} + 1")
+        endforeach()
+        java_test(${subject}/${mode} ${checks} ${KILN_TEST_VM} ${ARGN} ${arguments_${subject}})
+    endforeach()
+endfunction()
