@@ -357,7 +357,7 @@ static SlotTypes *make_cache(const Analysis *analysis) {
         cache->checkpoints[cache->count++] = (Checkpoint){block->start, block->stack->length, locals, stack};
     }
     BasicType *rows = meta_array(arena, BasicType, MAX(size, 1));
-    MAP_EACH(entry, &analysis->rows) {
+    MAP_EACH (entry, &analysis->rows) {
         const Row *row = entry->pointer;
         if (row->is_kept) narrow(rows + row->offset, row->slots, row->length);
     }

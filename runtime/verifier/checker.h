@@ -125,8 +125,9 @@ void type_frame_store(Checker *checker, int slot, VerifyType type);
 // Replaces a type wherever it is in the frame.
 void type_frame_replace(Checker *checker, VerifyType old, VerifyType replacement);
 void type_frame_adopt(Checker *checker, const DeclaredFrame *frame);
-// Checks that the current locals, with the given stack, suit the frame declared at `target`. `place` names it in errors.
-void type_frame_match(Checker *checker, int target, const VerifyType *stack, int depth, const char *place);
+// Checks that the current locals, with the given stack, suit the frame declared at `target`. If they do not, the
+// message starts with `mismatch` and the target.
+void type_frame_match(Checker *checker, int target, const VerifyType *stack, int depth, const char *mismatch);
 
 // stack_map_table.c. Fills in `frames` and their code points, and returns the frame on entry to the method.
 DeclaredFrame stack_map_table_read(Checker *checker, const Signature *signature);

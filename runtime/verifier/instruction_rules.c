@@ -178,5 +178,6 @@ void rules_check_instruction(Checker *checker, const Instruction *instruction) {
     else
         check_by_opcode(checker, instruction);
     for (int i = 0, count = bytecode_target_count(instruction); i < count; i++)
-        type_frame_match(checker, bytecode_target(instruction, i), checker->stack, checker->depth, "branch target");
+        type_frame_match(checker, bytecode_target(instruction, i), checker->stack, checker->depth,
+                         "Inconsistent stackmap frames at branch target");
 }

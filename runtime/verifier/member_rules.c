@@ -82,7 +82,8 @@ static void check_constructor_call(Checker *checker, const Instruction *instruct
 static void check_special_call(Checker *checker, const MemberName *method, PoolTag tag) {
     if (!names_self_or_direct_supertype(checker->klass, method->holder)) {
         if (!vt_is_assignable(checker, checker->this_type, vt_named(method->holder)))
-            checker_reject(checker, "Bad invokespecial instruction: current class isn't assignable to reference class.");
+            checker_reject(checker,
+                           "Bad invokespecial instruction: current class isn't assignable to reference class.");
         if (tag == POOL_INTERFACE_METHOD)
             checker_reject(checker, "Bad invokespecial instruction: interface method reference is in an indirect "
                                     "superinterface.");

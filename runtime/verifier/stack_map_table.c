@@ -106,7 +106,8 @@ static DeclaredFrame entry_frame(Checker *checker, const Signature *signature) {
     DeclaredFrame frame = {0};
     if (!method_is_static(method)) {
         frame.is_this_uninitialized = method->name == SYMBOL("<init>") && checker->klass->super;
-        frame.locals = add_local(checker, NULL, frame.is_this_uninitialized ? VT_UNINITIALIZED_THIS : checker->this_type);
+        frame.locals =
+            add_local(checker, NULL, frame.is_this_uninitialized ? VT_UNINITIALIZED_THIS : checker->this_type);
     }
     for (int i = 0; i < signature->count; i++)
         frame.locals = add_local(checker, frame.locals, signature->parameters[i]);

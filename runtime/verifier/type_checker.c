@@ -113,7 +113,8 @@ void checker_check_handlers(Checker *checker) {
         const ExceptionHandler *handler = &checker->method->handlers[i];
         if (checker->bci < handler->start || checker->bci >= handler->end) continue;
         VerifyType exception = caught_type(checker, handler);
-        type_frame_match(checker, handler->handler, &exception, 1, "exception handler");
+        type_frame_match(checker, handler->handler, &exception, 1,
+                         "Stack map does not match the one at exception handler");
     }
 }
 
@@ -122,7 +123,9 @@ static void check_code(Checker *checker) {
     for (int bci = 0; bci < (int)checker->method->code_length;) {
         checker->bci = bci;
         if (checker->points[bci].frame) {
-            if (is_reached) type_frame_match(checker, bci, checker->stack, checker->depth, "instruction");
+            if (is_reached)
+                type_frame_match(checker, bci, checker->stack, checker->depth,
+                                 "Instruction type does not match stack map at");
             type_frame_adopt(checker, &checker->frames[checker->points[bci].frame - 1]);
         } else if (!is_reached) {
             checker_reject(checker, "Expecting a stack map frame");

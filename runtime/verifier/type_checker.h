@@ -1,4 +1,5 @@
-// Verification by type checking (JVMS 4.9 and 4.10.1). It touches no object and throws nothing, so it runs without a VM.
+// Verification by type checking (JVMS 4.9 and 4.10.1). It touches no object and throws nothing, so it runs without a
+// VM.
 #pragma once
 
 #include "runtime/classes/class.h"

@@ -85,26 +85,25 @@ void type_frame_adopt(Checker *checker, const DeclaredFrame *frame) {
     checker->locals_version++;
 }
 
-static void match_slot(Checker *checker, VerifyType actual, VerifyType declared, const char *place, int target) {
+static void match_slot(Checker *checker, VerifyType actual, VerifyType declared, const char *mismatch, int target) {
     if (actual == declared || vt_is_assignable(checker, actual, declared)) return;
     char problem[128];
-    (void)snprintf(problem, sizeof problem, "Inconsistent stackmap frames at %s %d", place, target);
+    (void)snprintf(problem, sizeof problem, "%s %d", mismatch, target);
     checker_reject_type(checker, problem, actual, declared);
 }
 
-void type_frame_match(Checker *checker, int target, const VerifyType *stack, int depth, const char *place) {
+void type_frame_match(Checker *checker, int target, const VerifyType *stack, int depth, const char *mismatch) {
     if (target < 0 || target >= (int)checker->method->code_length || !checker->points[target].frame)
-        checker_reject(checker, "Expecting a stackmap frame at %s %d", place, target);
+        checker_reject(checker, "Expecting a stackmap frame at branch target %d", target);
     DeclaredFrame *frame = &checker->frames[checker->points[target].frame - 1];
     if (depth != frame->depth)
-        checker_reject(checker, "Inconsistent stackmap frames at %s %d: the stack has %d slots, not %d", place, target,
-                       depth, frame->depth);
+        checker_reject(checker, "%s %d: the stack has %d slots, not %d", mismatch, target, depth, frame->depth);
     if (frame->matched_version != checker->locals_version) {
         for (const DeclaredLocal *local = frame->locals; local; local = local->below)
-            match_slot(checker, checker->locals[local->slot], local->type, place, target);
+            match_slot(checker, checker->locals[local->slot], local->type, mismatch, target);
         if (checker->is_this_uninitialized && !frame->is_this_uninitialized)
-            checker_reject(checker, "Inconsistent stackmap frames at %s %d: this is uninitialized", place, target);
+            checker_reject(checker, "%s %d: this is uninitialized", mismatch, target);
         frame->matched_version = checker->locals_version;
     }
-    for (int i = 0; i < depth; i++) match_slot(checker, stack[i], frame->stack[i], place, target);
+    for (int i = 0; i < depth; i++) match_slot(checker, stack[i], frame->stack[i], mismatch, target);
 }

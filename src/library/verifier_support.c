@@ -1,5 +1,5 @@
-// Runs the JDK's libverify, and answers the questions that it asks about classes. It checks a pool entry's tag before it
-// asks about the entry.
+// Runs the JDK's libverify, and answers the questions that it asks about classes. It checks a pool entry's tag before
+// it asks about the entry.
 #include "src/library/verifier_support.h"
 
 #include "base/counters.h"

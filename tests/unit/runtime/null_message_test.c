@@ -35,7 +35,8 @@ static void actions(void **state) {
                    "Cannot read the array length because the return value of \"String.m()\" is null");
     expect_message("aconst_null dup lconst_0 invokevirtual java/lang/StringBuilder.m:([Ljava/lang/StringBuilder;J)V",
                    "Cannot invoke \"java.lang.StringBuilder.m(StringBuilder[], long)\" because \"null\" is null");
-    expect_message("new java/lang/NullPointerException dup invokespecial java/lang/NullPointerException.<init>:()V", "");
+    expect_message("new java/lang/NullPointerException dup invokespecial java/lang/NullPointerException.<init>:()V",
+                   "");
 }
 
 static void locals(void **state) {

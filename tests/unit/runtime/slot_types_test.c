@@ -51,8 +51,8 @@ static void paths_that_disagree_leave_nothing(void **state) {
 }
 
 static void handlers_see_locals_before_each_instruction(void **state) {
-    expect_types("static run([I[I)V",
-                 ".catch a b h any a: iconst_0 istore_0 iconst_0 istore_1 b: return h: nop athrow", "-A--|A");
+    expect_types("static run([I[I)V", ".catch a b h any a: iconst_0 istore_0 iconst_0 istore_1 b: return h: nop athrow",
+                 "-A--|A");
     expect_types("static run([I)V",
                  ".catch a b h any a: iconst_0 istore_0 aconst_null astore_0 return b: h: nop athrow", "----|A");
     expect_types("static run(J)V", ".catch a b h any a: iconst_0 istore_1 return b: h: nop athrow", "----|A");
