@@ -57,6 +57,8 @@ typedef struct {
 // An attribute that is newer than the class file's version counts as absent. The parser has checked the others, apart
 // from the contents of annotations and StackMapTable, and the pool indices in MethodParameters.
 Attribute attribute_find(const Class *klass, Attributes attributes, const Symbol *name);
+// Whether a NestMembers or PermittedSubclasses attribute of the class has an entry with this name.
+bool attribute_lists_class(const Class *klass, Attribute attribute, const Symbol *name);
 
 static inline uint16_t read_u16(const uint8_t *bytes) {
     return (uint16_t)(bytes[0] << 8 | bytes[1]);
@@ -200,6 +202,7 @@ struct Class {
     // What only loading, linking and resolution use.
     MemberIndex field_index, method_index;
     uint32_t gaps[3]; // The offset of an unused piece of 1, 2 and 4 bytes in an instance, or zero.
+    uint32_t interface_table_length; // Of an interface: how many of its methods have a table_index.
     uint32_t kept_count;
     uint32_t initialization_error; // An index for class_kept.
     uint16_t hints;
@@ -207,6 +210,7 @@ struct Class {
     bool is_magic;     // One of reflection's generated accessors, which are exempt from access control.
     bool is_published; // Its definition succeeded.
     bool owns_arena;
+    bool declares_defaults;
     Class *_Atomic nest_host;
     struct ResolutionFailure *_Atomic failures;
 };

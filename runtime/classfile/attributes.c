@@ -30,6 +30,13 @@ Attribute attribute_find(const Class *klass, Attributes attributes, const Symbol
     return is_too_new ? (Attribute){0} : found;
 }
 
+bool attribute_lists_class(const Class *klass, Attribute attribute, const Symbol *name) {
+    for (uint32_t at = 2; at < attribute.length; at += 2) {
+        if (pool_symbol(&klass->pool, read_u16(attribute.bytes + at)) == name) return true;
+    }
+    return false;
+}
+
 int method_line_number(const Method *method, int bci) {
     if (!method->code_attributes.bytes) return -1;
     const uint8_t *cursor = method->code_attributes.bytes + 2;

@@ -1,0 +1,114 @@
+// Resolves references to classes (JVMS 5.4.3.1), and remembers the resolutions that failed.
+#include "gc/barrier.h"
+#include "runtime/classes/linking/linking.h"
+#include "runtime/interpreter/call.h"
+
+typedef struct ResolutionFailure {
+    uintptr_t key;
+    uint32_t error; // An index for class_kept.
+    struct ResolutionFailure *next;
+} ResolutionFailure;
+
+// The list has the newest first, and the oldest failure under a key is the one that counts.
+static const ResolutionFailure *find_failure(const Class *from, uintptr_t key) {
+    const ResolutionFailure *oldest = NULL;
+    for (const ResolutionFailure *failure = from->failures; failure; failure = failure->next) {
+        if (failure->key == key) oldest = failure;
+    }
+    return oldest;
+}
+
+void resolution_record_failure(Class *from, uintptr_t key) {
+    if (!exception_pending_is(known.LinkageError) || find_failure(from, key)) return;
+    HANDLE_SCOPE;
+    Handle error = handle_new(exception_take());
+    uint32_t index = class_keep(from, error);
+    if (!index) return;
+    ResolutionFailure *failure = meta_array(from->arena, ResolutionFailure, 1);
+    *failure = (ResolutionFailure){key, index, from->failures};
+    while (!atomic_compare_exchange_weak(&from->failures, &failure->next, failure)) continue;
+    throw_object(*error);
+}
+
+// A copy has the stack trace of this attempt. Only the library's own errors are known to have a fit constructor.
+static Object *copy_error(Handle error) {
+    static const char descriptor[] = "(Ljava/lang/String;)V";
+    Class *klass = object_class(*error);
+    if (klass->loader != boot_loader || !class_declared_method(klass, SYMBOL("<init>"), SYMBOL(descriptor))) return *error;
+    Handle copy = call_new(klass, descriptor, handle_new(object_get_ref(*error, OFFSET(Throwable, detailMessage))));
+    if (exception_pending()) return NULL;
+    Object *cause = object_get_ref(*error, OFFSET(Throwable, cause));
+    if (cause != *error) object_set_ref(*copy, OFFSET(Throwable, cause), cause);
+    return *copy;
+}
+
+bool resolution_rethrow_failure(Class *from, uintptr_t key) {
+    const ResolutionFailure *failure = find_failure(from, key);
+    if (LIKELY(!failure)) return false;
+    HANDLE_SCOPE;
+    Object *error = copy_error(handle_new(class_kept(from, failure->error)));
+    if (error) throw_object(error);
+    return true;
+}
+
+// With a security manager, a loader is asked whether code of a protection domain may use each class.
+static Object *domain_to_check(const Class *from) {
+    if (from->loader->resolver == boot_loader) return NULL;
+    if (!object_get_ref(class_mirror(known.System), OFFSET(System, security))) return NULL;
+    return object_get_ref(class_mirror(from), OFFSET(Class, protectionDomain));
+}
+
+static bool check_package_access(const Class *from, const Class *klass) {
+    Object *domain = domain_to_check(from);
+    if (LIKELY(!domain) || klass->is_primitive) return true;
+    HANDLE_SCOPE;
+    call_special(handle_new(loader_object(from->loader->resolver)), known.ClassLoader, "checkPackageAccess",
+                 "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V", handle_new(class_mirror(klass)),
+                 handle_new(domain));
+    return !exception_pending();
+}
+
+static bool check_access(const Class *from, const Class *klass) {
+    if (class_can_access_class(from, klass)) return true;
+    if (klass->access & ACC_PUBLIC) return THROW("IllegalAccessError", "%s", describe_module_barrier(from, klass));
+    return THROW("IllegalAccessError", "failed to access class %s from class %s (%s)", class_external_name(klass),
+                 class_external_name(from), describe_origins(klass, from));
+}
+
+static Class *load_accessible(Class *from, const Symbol *name) {
+    // No loader knows a hidden class by its name.
+    if (name == from->name) return from;
+    Class *klass = loader_load(from->loader, name);
+    if (!klass) return NULL;
+    const Class *element = class_innermost(klass);
+    return check_package_access(from, element) && check_access(from, element) ? klass : NULL;
+}
+
+Class *resolve_class(Class *from, uint32_t index) {
+    Class *klass = pool_resolved(from, index);
+    if (LIKELY(klass) || resolution_rethrow_failure(from, index)) return klass;
+    klass = load_accessible(from, pool_symbol(&from->pool, index));
+    // Another thread, or the loader itself, may have settled the entry meanwhile.
+    if (pool_resolved(from, index) && (klass || exception_pending_is(known.LinkageError))) {
+        exception_take();
+        return pool_resolved(from, index);
+    }
+    if (!klass) {
+        resolution_record_failure(from, index);
+        return NULL;
+    }
+    if (resolution_rethrow_failure(from, index)) return NULL;
+    pool_set_resolved(from, index, klass);
+    return klass;
+}
+
+Class *resolve_class_quietly(Class *from, uint32_t index) {
+    Class *klass = pool_resolved(from, index);
+    if (klass || find_failure(from, index)) return klass;
+    const Symbol *name = pool_symbol(&from->pool, index);
+    if (name == from->name) return from;
+    klass = domain_to_check(from) ? NULL : loader_find_loaded(from->loader, name);
+    if (!klass || !class_can_access_class(from, klass)) return NULL;
+    pool_set_resolved(from, index, klass);
+    return klass;
+}

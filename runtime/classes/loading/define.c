@@ -1,0 +1,263 @@
+// Derives a class from its class file (JVMS 5.3.5).
+// Everything that may reject the class looks at the parser's copy, so that a bad class costs no metadata.
+#include "base/flags.h"
+#include "gc/barrier.h"
+#include "runtime/classes/building/building.h"
+#include "runtime/classes/loading/loading.h"
+#include "runtime/classes/resolve.h"
+#include "runtime/interpreter/call.h"
+
+#include <string.h>
+
+#define INCOMPATIBLE "IncompatibleClassChangeError"
+
+// The classes whose supertypes this thread is loading, innermost first.
+typedef struct Derivation {
+    const Class *klass;
+    const struct Derivation *outer;
+} Derivation;
+
+static _Thread_local const Derivation *derivations;
+
+Text *early_failure;
+
+static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *arena, ClassFile *file) {
+    ParseRequest request = {
+        .bytes = definition->bytes,
+        .length = definition->length,
+        .name = definition->name,
+        .is_trusted = is_trusted && !flags.BytecodeVerificationLocal,
+        .is_privileged = definition->is_privileged || loader_is_privileged(definition->loader),
+        .is_hidden = definition->is_hidden,
+        .allows_preview = flags.EnablePreview,
+    };
+    if (classfile_parse(&request, arena, file)) return true;
+    if (early_failure) {
+        text_printf(early_failure, "java.lang.%s: %s", file->error, file->message);
+    } else {
+        throw_new(file->error, "%s", file->message);
+    }
+    return false;
+}
+
+static bool check_package(const Class *klass) {
+    const char *name = klass->name->text;
+    if (loader_is_privileged(klass->loader) || strncmp(name, "java/", strlen("java/")) != 0) return true;
+    return THROW("SecurityException", "Prohibited package name: %.*s", (int)(strrchr(name, '/') - name),
+                 describe_dotted(klass->name));
+}
+
+static bool check_not_circular(const Class *klass) {
+    for (const Derivation *derivation = derivations; derivation && !klass->is_hidden; derivation = derivation->outer) {
+        const Class *other = derivation->klass;
+        if (other->name == klass->name && other->loader == klass->loader && !other->is_hidden) {
+            return THROW("ClassCircularityError", "%s", klass->name->text);
+        }
+    }
+    return true;
+}
+
+static bool load_each_supertype(ClassFile *file) {
+    Class *klass = &file->klass;
+    for (uint32_t i = 0; i < klass->interface_count; i++) {
+        Class *interface = loader_load(klass->loader, pool_symbol(&klass->pool, file->interface_indices[i]));
+        if (!interface) return false;
+        if (!class_is_interface(interface)) {
+            return THROW(INCOMPATIBLE, "class %s can not implement %s, because it is not an interface (%s)",
+                         describe_dotted(klass->name), class_external_name(interface), describe_origin(interface));
+        }
+        klass->interfaces[i] = interface;
+    }
+    if (!file->super_index) return true;
+    klass->super = loader_load(klass->loader, pool_symbol(&klass->pool, file->super_index));
+    return klass->super != NULL;
+}
+
+static bool load_supertypes(ClassFile *file, Arena *arena) {
+    if (!check_not_circular(&file->klass) || !stack_has_room()) return false;
+    file->klass.interfaces = arena_array(arena, Class *, file->klass.interface_count);
+    Derivation derivation = {&file->klass, derivations};
+    derivations = &derivation;
+    bool is_loaded = load_each_supertype(file);
+    derivations = derivation.outer;
+    return is_loaded;
+}
+
+static bool permits(const Class *super, const Class *klass) {
+    Attribute permitted = attribute_find(super, super->attributes, SYMBOL("PermittedSubclasses"));
+    if (!permitted.bytes) return true;
+    if (klass->is_hidden || klass->package->module != super->package->module) return false;
+    if (!(klass->access & ACC_PUBLIC) && !class_same_package(klass, super)) return false;
+    return attribute_lists_class(super, permitted, klass->name);
+}
+
+static bool check_supertype_access(const Class *klass, const Class *super) {
+    if (class_can_access_class(klass, super)) return true;
+    const char *relation = class_is_interface(super) ? "superinterface" : "superclass";
+    if (super->access & ACC_PUBLIC) {
+        return THROW("IllegalAccessError", "%s check failed: %s",
+                     class_is_interface(super) ? "superinterface" : "superclass access",
+                     describe_module_barrier(klass, super));
+    }
+    bool is_abstract_class = (super->access & ACC_ABSTRACT) && !class_is_interface(super);
+    return THROW("IllegalAccessError", "class %s cannot access its %s%s %s (%s)", class_external_name(klass),
+                 is_abstract_class ? "abstract " : "", relation, class_external_name(super),
+                 describe_origins(klass, super));
+}
+
+static bool check_superclass(const Class *klass) {
+    const Class *super = klass->super;
+    const char *problem = NULL;
+    if (!permits(super, klass)) problem = "sealed";
+    if (super->access & ACC_FINAL) problem = "final";
+    if (class_is_interface(super)) {
+        return THROW(INCOMPATIBLE, "class %s has interface %s as super class", class_external_name(klass),
+                     class_external_name(super));
+    }
+    if (problem) {
+        return THROW(INCOMPATIBLE, "class %s cannot inherit from %s class %s", class_external_name(klass), problem,
+                     class_external_name(super));
+    }
+    if (super->is_magic && klass->loader != boot_loader && !klass->loader->is_reflective) {
+        return THROW("IllegalAccessError", "class %s loaded by %s cannot access jdk/internal/reflect superclass %s",
+                     class_external_name(klass), describe_loader(klass->loader), class_external_name(super));
+    }
+    return check_supertype_access(klass, super);
+}
+
+static bool check_interfaces(const Class *klass) {
+    for (uint32_t i = 0; i < klass->interface_count; i++) {
+        const Class *interface = klass->interfaces[i];
+        if (!permits(interface, klass)) {
+            return THROW(INCOMPATIBLE, "class %s cannot %s sealed interface %s", class_external_name(klass),
+                         class_is_interface(klass) ? "extend" : "implement", class_external_name(interface));
+        }
+        if (!check_supertype_access(klass, interface)) return false;
+    }
+    return true;
+}
+
+static bool check_final_methods(const Class *klass) {
+    for (uint32_t i = 0; i < klass->method_count; i++) {
+        const Method *method = &klass->methods[i];
+        if (!method_is_overridable(method)) continue;
+        for (const Class *super = klass->super; super; super = super->super) {
+            const Method *inherited = class_declared_method(super, method->name, method->descriptor);
+            if (!inherited || !(inherited->access & ACC_FINAL) || !method_is_overridable(inherited)) continue;
+            if (!class_can_override(klass, inherited)) continue;
+            return THROW(INCOMPATIBLE, "class %s overrides final method %s.%s%s", class_external_name(klass),
+                         class_external_name(super), method->name->text, method->descriptor->text);
+        }
+    }
+    return true;
+}
+
+static bool check_supertypes(const Class *parsed) {
+    return !parsed->super || (check_superclass(parsed) && check_interfaces(parsed) && check_final_methods(parsed));
+}
+
+static void reject_duplicate(const Loader *loader, const Class *existing) {
+    THROW("LinkageError", "loader %s attempted duplicate %s definition for %s. (%s)", describe_loader(loader),
+          describe_kind(existing), class_external_name(existing), describe_origin_and_parent(existing));
+}
+
+static bool has_finalizer(const Class *klass) {
+    const Method *finalize = class_declared_method(klass, SYMBOL("finalize"), SYMBOL("()V"));
+    if (!finalize || !method_is_overridable(finalize)) return klass->super && klass->super->has_finalizer;
+    return finalize->code_length != 1 || finalize->code[0] != OP_RETURN;
+}
+
+static Class *build(const ClassFile *file, const ClassDefinition *definition) {
+    bool is_weak = definition->is_hidden && !definition->is_strong;
+    Class *klass = class_install(file, is_weak ? meta_arena_new() : definition->loader->arena);
+    klass->owns_arena = is_weak;
+    klass->layout.unloadable = is_weak || !klass->loader->is_permanent;
+    layout_instance(klass);
+    hierarchy_place(klass);
+    dispatch_build(klass);
+    klass->has_finalizer = has_finalizer(klass);
+    klass->is_cloneable = known.Cloneable && class_is_subtype(klass, known.Cloneable);
+    klass->is_record = klass->is_record && (klass->access & ACC_FINAL) && klass->super == known.Record;
+    if (mirror_create(klass)) return klass;
+    if (is_weak) meta_arena_free(klass->arena);
+    return NULL;
+}
+
+// Makes the references that keep the class, and what it needs, alive.
+static bool attach(Class *klass, const ClassDefinition *definition) {
+    Handle mirror = handle_new(class_mirror(klass));
+    if (definition->protection_domain) {
+        object_set_ref(*mirror, OFFSET(Class, protectionDomain), *definition->protection_domain);
+    }
+    if (definition->class_data) object_set_ref(*mirror, OFFSET(Class, classData), *definition->class_data);
+    if (klass->is_hidden) {
+        Class *host = definition->nest_host ? class_nest_host(definition->nest_host) : klass;
+        if (!host || (host != klass && host->owns_arena && !class_keep(klass, handle_new(class_mirror(host))))) return false;
+        klass->nest_host = host;
+    }
+    if (klass->owns_arena || klass->loader == boot_loader) return true;
+    call_special(handle_new(loader_object(klass->loader)), known.ClassLoader, "addClass", "(Ljava/lang/Class;)V", mirror);
+    return !exception_pending();
+}
+
+static Class *find_duplicate(const Class *parsed) {
+    CLASSES_LOCKED;
+    return parsed->is_hidden ? NULL : loader_recorded(parsed->loader, parsed->name);
+}
+
+typedef struct {
+    bool is_trusted; // Its format and its supertypes need no checks.
+    bool is_local;
+} Provenance;
+
+// Returns the class that stands under the name, and says whether that is the new one.
+static Class *derive(const ClassDefinition *definition, Provenance provenance, bool *is_new) {
+    HANDLE_SCOPE;
+    SCOPED_ARENA(arena);
+    handle_new(loader_object(definition->loader));
+    ClassFile *file = arena_array(&arena, ClassFile, 1);
+    Class *parsed = &file->klass;
+    if (!parse(definition, provenance.is_trusted, &arena, file)) return NULL;
+    parsed->loader = definition->loader;
+    parsed->is_local = provenance.is_local;
+    if (!check_package(parsed) || !load_supertypes(file, &arena)) return NULL;
+    parsed->package = package_of(parsed->loader, parsed->name);
+    parsed->is_magic = (parsed->super && parsed->super->is_magic) ||
+                       (parsed->loader == boot_loader && parsed->name == SYMBOL("jdk/internal/reflect/MagicAccessorImpl"));
+    if (!provenance.is_trusted && !check_supertypes(parsed)) return NULL;
+    Class *existing = find_duplicate(parsed);
+    if (existing) return existing;
+
+    if (!registry_make_room(2 * definition->length + parsed->method_count * sizeof(Method))) return NULL;
+    Class *klass = build(file, definition);
+    if (!klass || !attach(klass, definition)) return NULL;
+    hierarchy_note_loaded(klass);
+    Class *recorded = klass->is_hidden ? klass : loader_record(klass->loader, klass);
+    *is_new = recorded == klass;
+    if (*is_new) registry_publish(klass, definition->source);
+    return recorded;
+}
+
+Class *class_define_found(const ClassDefinition *definition, bool is_from_image) {
+    bool is_new = false;
+    return derive(definition, (Provenance){is_from_image, is_from_image}, &is_new);
+}
+
+Class *class_define(const ClassDefinition *definition) {
+    // Any loader can claim a source, so only the built-in ones are believed.
+    const Loader *loader = definition->loader;
+    bool is_from_image = loader->is_permanent && !definition->is_hidden && definition->source &&
+                         strncmp(definition->source, "jrt:/", strlen("jrt:/")) == 0;
+    Provenance provenance = {
+        .is_trusted = is_from_image || (loader == boot_loader && definition->is_hidden),
+        .is_local = is_from_image || loader == boot_loader,
+    };
+    bool is_new = false;
+    Class *klass = derive(definition, provenance, &is_new);
+    if (is_new) {
+        handle_new(class_mirror(klass));
+        return klass;
+    }
+    if (klass) reject_duplicate(loader, klass);
+    return NULL;
+}

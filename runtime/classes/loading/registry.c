@@ -1,0 +1,127 @@
+// The list of all classes: the collector's view of it, unloading, and the growth of the method area.
+#include "base/counters.h"
+#include "base/flags.h"
+#include "runtime/classes/loading/loading.h"
+#include "runtime/hooks.h"
+#include "runtime/interpreter/profile.h"
+
+// In the order in which they got their mirrors.
+static VEC(Class *) permanent, unloadable;
+static ClassCounts counts;
+// The committed size that prompts the next collection, once it has passed MetaspaceSize.
+static _Atomic size_t collection_threshold;
+
+void registry_add(Class *klass) {
+    if (klass->layout.unloadable) {
+        vec_push(&unloadable, klass);
+    } else {
+        vec_push(&permanent, klass);
+    }
+}
+
+void registry_each(void (*visit)(Class *klass, void *context), void *context) {
+    VEC_EACH(klass, &permanent) visit(*klass, context);
+    VEC_EACH(klass, &unloadable) visit(*klass, context);
+}
+
+void registry_publish(Class *klass, const char *source) {
+    if (flags.TraceClassLoading) {
+        HANDLE_SCOPE;
+        log_printf("[%.3fs][info][class,load] %s source: %s\n", clock_uptime(), class_external_name(klass),
+                   source ? source : "__JVM_DefineClass__");
+    }
+    CLASSES_LOCKED;
+    klass->is_published = true;
+    counts.loaded++;
+}
+
+void classes_each(void (*visit)(Class *klass, void *context), void *context) {
+    // The visitor may look classes up, so it runs without the lock. None is unloaded while this thread is running.
+    VEC(Class *) listed = {0};
+    {
+        CLASSES_LOCKED;
+        VEC_EACH(klass, &permanent) vec_push(&listed, *klass);
+        VEC_EACH(klass, &unloadable) vec_push(&listed, *klass);
+    }
+    VEC_EACH(klass, &listed) {
+        if ((*klass)->is_published) visit(*klass, context);
+    }
+    vec_free(&listed);
+}
+
+ClassCounts classes_counts(void) {
+    CLASSES_LOCKED;
+    return counts;
+}
+
+static bool has_unloadable_classes(void) {
+    CLASSES_LOCKED;
+    return unloadable.count > 0;
+}
+
+static bool fits(size_t size, size_t limit) {
+    return method_area_usage().committed + size <= limit;
+}
+
+bool registry_make_room(size_t size) {
+    if (early_failure) return true;
+    size_t limit = method_area_limit(), threshold = MAX(collection_threshold, flags.MetaspaceSize);
+    if (LIKELY(fits(size, MIN(threshold, limit)))) return true;
+    if (has_unloadable_classes()) heap_collect(COLLECTION_FULL, "Metadata GC Threshold");
+    if (!fits(size, limit)) heap_collect_everything("Metadata GC Clear Soft References");
+    collection_threshold = 2 * (method_area_usage().committed + size);
+    if (fits(size, limit)) return true;
+    throw_out_of_memory("Metaspace");
+    return false;
+}
+
+void classes_visit_roots(RootVisitor *visit) {
+    VEC_EACH(klass, &permanent) visit(&(*klass)->layout.mirror);
+}
+
+void classes_visit_weak_roots(RootVisitor *visit) {
+    VEC_EACH(klass, &unloadable) visit(&(*klass)->layout.mirror);
+}
+
+static void forget_dead_classes(Class *klass, void *unused) {
+    // What else implemented the interface is not known, and this value is never wrong.
+    Class *implementor = klass->implementor;
+    if (implementor && implementor != MANY_IMPLEMENTORS && class_is_dead(implementor)) {
+        klass->implementor = MANY_IMPLEMENTORS;
+    }
+    profile_forget_dead_classes(klass);
+}
+
+static void retire(Class *klass) {
+    if (library_hooks.forget_native_bindings) library_hooks.forget_native_bindings(klass);
+    if (!klass->is_published || class_is_array(klass)) return;
+    counts.unloaded++;
+    COUNT("classes.unloaded");
+    if (flags.TraceClassLoading) {
+        HANDLE_SCOPE;
+        log_printf("[%.3fs][info][class,unload] unloading class %s\n", clock_uptime(), class_external_name(klass));
+    }
+}
+
+void classes_unload(void) {
+    CLASSES_LOCKED;
+    // An arena also holds the arrays of its class, so it is freed only when no dead class needs reading.
+    VEC(MetaArena *) arenas = {0};
+    uint32_t live = 0;
+    VEC_EACH(klass, &unloadable) {
+        if (!class_is_dead(*klass)) {
+            unloadable.items[live++] = *klass;
+            continue;
+        }
+        retire(*klass);
+        if ((*klass)->owns_arena) vec_push(&arenas, (*klass)->arena);
+    }
+    if (live < unloadable.count) {
+        unloadable.count = live;
+        registry_each(forget_dead_classes, NULL);
+    }
+    constraints_forget_dead();
+    VEC_EACH(arena, &arenas) meta_arena_free(*arena);
+    vec_free(&arenas);
+    loaders_unload();
+}
