@@ -1,0 +1,149 @@
+// Takes snapshots of the threads, and finds deadlocks in them.
+#include "src/management/snapshot.h"
+#include "base/map.h"
+#include "gc/collect/scan.h"
+#include "gc/spaces/spaces.h"
+#include "runtime/classes/loader.h"
+#include "runtime/frames/walker.h"
+#include "runtime/threads/monitor.h"
+#include "src/services/services.h"
+
+#include <time.h>
+
+// The low bits of a Linux CPU clock's id choose what it counts.
+enum { CPU_CLOCK_KIND_MASK = 3, CPU_CLOCK_USER = 1 };
+
+typedef struct {
+    Map by_thread; // From a java.lang.Thread to its snapshot. It holds while the world is stopped.
+    const Class *synchronizer_class;
+    uint32_t owner_offset;
+} Survey;
+
+int64_t snapshot_cpu_nanos(const Thread *thread, bool with_system_time) {
+    if (!thread->pthread) return 0;
+    clockid_t clock = 0;
+    if (pthread_getcpuclockid(thread->pthread, &clock) != 0) return -1;
+    if (!with_system_time) clock = (clock & ~CPU_CLOCK_KIND_MASK) | CPU_CLOCK_USER;
+    struct timespec time;
+    return clock_gettime(clock, &time) == 0 ? (time.tv_sec * 1000000000) + time.tv_nsec : -1;
+}
+
+static bool is_parked(ThreadStatus status) {
+    return status == THREAD_PARKED || status == THREAD_PARKED_TIMED;
+}
+
+static Object *awaited_object(const Thread *thread, ThreadStatus status) {
+    if (is_parked(status)) return object_get_ref(thread->object, OFFSET(Thread, parkBlocker));
+    return status == THREAD_BLOCKED || status == THREAD_IN_WAIT || status == THREAD_IN_TIMED_WAIT ? thread->awaited
+                                                                                                  : NULL;
+}
+
+static void record_stack(ThreadSnapshot *record, const Thread *thread, int32_t max_depth) {
+    Walker walker = walker_start(thread);
+    for (int32_t depth = 0; depth != max_depth && walker_next(&walker); depth++) {
+        vec_push(&record->frames, (BacktraceEntry){walker.method, walker.bci});
+        // The handle keeps the method from being unloaded.
+        if (walker.method->holder->layout.unloadable) handle_new(class_mirror(walker.method->holder));
+        for (uint32_t i = walker.lock_count; i-- > 0;) {
+            Object *object = ref_decode(thread->stack.locks[walker.first_lock + i].object);
+            vec_push(&record->monitors, (LockedMonitor){handle_new(object), depth});
+        }
+    }
+    VEC_EACH (object, &thread->jni_locks) vec_push(&record->monitors, (LockedMonitor){handle_new(*object), NO_FRAME});
+}
+
+// A thread in Object.wait has given the monitor up, though its frames still list it.
+static Object *monitor_owner(const Object *object) {
+    THREAD_EACH (thread) {
+        if (thread->awaited != object && monitor_is_held(thread, object)) return thread->object;
+    }
+    return NULL;
+}
+
+static Object *synchronizer_owner(const Survey *survey, const Object *object) {
+    if (!survey->synchronizer_class || !class_is_subtype(object_class(object), survey->synchronizer_class)) return NULL;
+    return object_get_ref(object, survey->owner_offset);
+}
+
+static void record_thread(ThreadSnapshot *record, const Thread *thread, const Survey *survey, int32_t max_depth) {
+    ThreadStatus status = (ThreadStatus)OBJECT_FIELD(const int32_t, thread->object, OFFSET(Thread, threadStatus));
+    Object *awaited = awaited_object(thread, status), *owner = NULL;
+    if (awaited) owner = is_parked(status) ? synchronizer_owner(survey, awaited) : monitor_owner(awaited);
+    bool is_stuck = owner && (status == THREAD_BLOCKED || is_parked(status));
+    *record = (ThreadSnapshot){
+        .thread = handle_new(thread->object),
+        .id = java_thread_id(thread),
+        .status = status,
+        .in_native = thread->in_native && status == THREAD_RUNNABLE && thread != thread_current(),
+        .awaited = handle_new(awaited),
+        .owner = handle_new(owner),
+        .rival = is_stuck ? map_get(&survey->by_thread, owner) : NULL,
+        .cpu_nanos = snapshot_cpu_nanos(thread, true),
+        .blocked_count = (int64_t)thread->blocked_count,
+        .blocked_nanos = thread->blocked_nanos,
+        .waited_count = (int64_t)thread->waited_count,
+        .waited_nanos = thread->waited_nanos,
+    };
+    record_stack(record, thread, max_depth);
+}
+
+static void record_synchronizers(const Survey *survey, const Space *space) {
+    for (Object *object = (Object *)space->start; (char *)object < space->top; object = scan_next(object)) {
+        const Object *owner = object->layout ? synchronizer_owner(survey, object) : NULL;
+        ThreadSnapshot *record = owner ? map_get(&survey->by_thread, owner) : NULL;
+        if (record) vec_push(&record->synchronizers, handle_new(object));
+    }
+}
+
+Snapshot snapshot_take(SnapshotDetail detail) {
+    safepoint_begin();
+    // Eden cannot be walked, so it is emptied.
+    if (detail.find_synchronizers) heap_collect(COLLECTION_YOUNG, "Heap Inspection Initiated GC");
+    Survey survey = {.synchronizer_class = loader_find_loaded(
+                         boot_loader, SYMBOL("java/util/concurrent/locks/AbstractOwnableSynchronizer"))};
+    if (survey.synchronizer_class)
+        survey.owner_offset = known_field_offset(survey.synchronizer_class, "exclusiveOwnerThread");
+
+    uint32_t count = 0;
+    THREAD_EACH (thread) count += java_thread_is_alive(thread);
+    Snapshot snapshot = {memory_zeroed(count * sizeof(ThreadSnapshot)), count, count};
+    // The list has the newest thread first.
+    THREAD_EACH (thread) {
+        if (java_thread_is_alive(thread)) map_put(&survey.by_thread, thread->object, &snapshot.items[--count]);
+    }
+    THREAD_EACH (thread) {
+        if (java_thread_is_alive(thread))
+            record_thread(map_get(&survey.by_thread, thread->object), thread, &survey, detail.max_depth);
+    }
+    if (detail.find_synchronizers) {
+        record_synchronizers(&survey, heap.from);
+        record_synchronizers(&survey, &heap.old);
+    }
+    safepoint_end();
+    map_free(&survey.by_thread);
+    return snapshot;
+}
+
+void snapshot_free(Snapshot *snapshot) {
+    VEC_EACH (record, snapshot) {
+        vec_free(&record->frames);
+        vec_free(&record->monitors);
+        vec_free(&record->synchronizers);
+    }
+    vec_free(snapshot);
+}
+
+// A thread has at most one rival, so the walk from each thread either ends, joins an earlier walk or meets itself.
+Deadlocks snapshot_find_deadlocks(const Snapshot *snapshot, bool monitors_only) {
+    Deadlocks deadlocks = {0};
+    AUTO_FREE uint32_t *walk_of = memory_zeroed(snapshot->count * sizeof *walk_of);
+    for (uint32_t walk = 1; walk <= snapshot->count; walk++) {
+        ThreadSnapshot *record = &snapshot->items[walk - 1];
+        while (record && !walk_of[record - snapshot->items]) {
+            walk_of[record - snapshot->items] = walk;
+            record = monitors_only && record->status != THREAD_BLOCKED ? NULL : record->rival;
+        }
+        if (record && walk_of[record - snapshot->items] == walk) vec_push(&deadlocks, record);
+    }
+    return deadlocks;
+}

@@ -1,0 +1,50 @@
+// What every Java thread was doing at one moment: its frames, its locks and what it waited for.
+#pragma once
+
+#include "runtime/objects/backtrace.h"
+#include "src/entry.h"
+
+// The depth of a monitor that JNI entered.
+#define NO_FRAME (-1)
+
+typedef struct {
+    Handle object;
+    int32_t depth; // Of the frame that entered it.
+} LockedMonitor;
+
+typedef struct ThreadSnapshot {
+    Handle thread;
+    int64_t id;
+    ThreadStatus status;
+    bool in_native;
+    Handle awaited;               // The monitor that it enters or waits on, or its park blocker.
+    Handle owner;                 // The java.lang.Thread that holds `awaited`.
+    struct ThreadSnapshot *rival; // The snapshot of that owner, if the thread cannot go on until it lets go.
+    int64_t cpu_nanos, blocked_count, blocked_nanos, waited_count, waited_nanos;
+    VEC(BacktraceEntry) frames;  // Newest first.
+    VEC(LockedMonitor) monitors; // Newest first.
+    VEC(Handle) synchronizers;   // The locks of java.util.concurrent that it holds.
+} ThreadSnapshot;
+
+// Oldest thread first. Its handles belong to the scope in which it was taken.
+typedef VEC(ThreadSnapshot) Snapshot;
+
+typedef struct {
+    int32_t max_depth;       // Negative for whole stacks.
+    bool find_synchronizers; // This reads the whole heap.
+} SnapshotDetail;
+
+// Stops the world, so it may collect.
+Snapshot snapshot_take(SnapshotDetail detail);
+void snapshot_free(Snapshot *snapshot);
+
+// One thread of each cycle of rivals.
+typedef VEC(ThreadSnapshot *) Deadlocks;
+Deadlocks snapshot_find_deadlocks(const Snapshot *snapshot, bool monitors_only);
+
+static inline int64_t java_thread_id(const Thread *thread) {
+    return OBJECT_FIELD(const int64_t, thread->object, OFFSET(Thread, tid));
+}
+
+// The processor time of a listed thread, which the caller keeps from ending. It is -1 if the OS does not say.
+int64_t snapshot_cpu_nanos(const Thread *thread, bool with_system_time);

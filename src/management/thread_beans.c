@@ -1,0 +1,245 @@
+// What ThreadMXBean asks: ThreadInfo, processor time, allocated bytes and deadlocks.
+#include "runtime/classes/loader.h"
+#include "runtime/interpreter/call.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/objects.h"
+#include "runtime/objects/strings.h"
+#include "src/library/reflection.h"
+#include "src/management/management.h"
+#include "src/management/snapshot.h"
+#include "src/services/services.h"
+
+#define STATE_IN_NATIVE 0x400000
+#define THREAD_INFO_CLASS "java/lang/management/ThreadInfo"
+#define THREAD_INFO_CONSTRUCTOR                                                                  \
+    "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;" \
+    "[Ljava/lang/Object;[I[Ljava/lang/Object;)V"
+
+typedef enum { MEASURE_USER_TIME, MEASURE_CPU_TIME, MEASURE_ALLOCATION } Measure;
+
+// The caller holds the thread list's lock. An id of zero stands for the current thread.
+static Thread *find_thread(int64_t id) {
+    if (id == 0) return thread_current();
+    THREAD_EACH (thread) {
+        if (java_thread_is_alive(thread) && java_thread_id(thread) == id) return thread;
+    }
+    return NULL;
+}
+
+static int64_t measure_thread(int64_t id, Measure measure) {
+    threads_lock();
+    const Thread *thread = find_thread(id);
+    int64_t result = -1;
+    if (thread)
+        result = measure == MEASURE_ALLOCATION ? (int64_t)heap_tlab_allocated_bytes(&thread->tlab)
+                                               : snapshot_cpu_nanos(thread, measure == MEASURE_CPU_TIME);
+    threads_unlock();
+    return result;
+}
+
+static void measure_threads(jlongArray ids, jlongArray results, Measure measure) {
+    ENTER_VM;
+    for (int32_t i = 0; i < array_length(jni_object(ids)); i++) {
+        int64_t result = measure_thread(ARRAY_ELEMENTS(int64_t, jni_object(ids))[i], measure);
+        ARRAY_ELEMENTS(int64_t, jni_object(results))[i] = result;
+    }
+}
+
+static jlong thread_cpu_time(JNIEnv *env, jlong id, jboolean with_system_time) {
+    ENTER_VM;
+    return measure_thread(id, with_system_time ? MEASURE_CPU_TIME : MEASURE_USER_TIME);
+}
+
+static jlong thread_total_cpu_time(JNIEnv *env, jlong id) {
+    return thread_cpu_time(env, id, true);
+}
+
+static void threads_cpu_time(JNIEnv *env, jlongArray ids, jlongArray results, jboolean with_system_time) {
+    measure_threads(ids, results, with_system_time ? MEASURE_CPU_TIME : MEASURE_USER_TIME);
+}
+
+static jlong thread_allocated_bytes(JNIEnv *env, jlong id) {
+    ENTER_VM;
+    return measure_thread(id, MEASURE_ALLOCATION);
+}
+
+static void threads_allocated_bytes(JNIEnv *env, jlongArray ids, jlongArray results) {
+    measure_threads(ids, results, MEASURE_ALLOCATION);
+}
+
+// With the world stopped, no thread is counted both as ended and as alive.
+static jlong total_allocated_bytes(JNIEnv *env) {
+    ENTER_VM;
+    safepoint_begin();
+    uint64_t total = java_thread_counts().allocated_by_ended;
+    THREAD_EACH (thread) {
+        if (java_thread_is_alive(thread)) total += heap_tlab_allocated_bytes(&thread->tlab);
+    }
+    safepoint_end();
+    return (jlong)total;
+}
+
+void management_reset_contention(int64_t id, Statistic statistic) {
+    safepoint_begin();
+    THREAD_EACH (thread) {
+        if (!java_thread_is_alive(thread) || (id != 0 && java_thread_id(thread) != id)) continue;
+        if (statistic == STATISTIC_CONTENTION_COUNT) {
+            thread->blocked_count = thread->waited_count = 0;
+        } else {
+            thread->blocked_nanos = thread->waited_nanos = 0;
+        }
+    }
+    safepoint_end();
+}
+
+int64_t management_vm_thread_count(void) {
+    int64_t count = 0;
+    threads_lock();
+    THREAD_EACH (thread) count += thread->name && !thread->object;
+    threads_unlock();
+    return count;
+}
+
+static jint vm_thread_times(JNIEnv *env, jobjectArray names, jlongArray times) {
+    ENTER_VM;
+    HANDLE_SCOPE;
+    int32_t capacity = MIN(array_length(jni_object(names)), array_length(jni_object(times)));
+    VEC(const char *) found = {0};
+    threads_lock();
+    THREAD_EACH (thread) {
+        if (!thread->name || thread->object || (int32_t)found.count == capacity) continue;
+        ARRAY_ELEMENTS(int64_t, jni_object(times))[found.count] = snapshot_cpu_nanos(thread, true);
+        vec_push(&found, scratch_printf("%s", thread->name));
+    }
+    threads_unlock();
+    jint count = (jint)found.count;
+    for (jint i = 0; i < count && !exception_pending(); i++) {
+        const Object *name = string_new(found.items[i]);
+        array_set_ref(jni_object(names), i, name);
+    }
+    vec_free(&found);
+    return count;
+}
+
+// Does nothing once an exception is pending.
+static Handle new_array(Class *array_class, uint32_t length) {
+    return exception_pending() ? NULL : handle_new(array_new(array_class, (int32_t)length));
+}
+
+static Handle new_stack_trace(const ThreadSnapshot *record) {
+    Handle trace = new_array(class_array_of(known.StackTraceElement), record->frames.count);
+    for (uint32_t i = 0; i < record->frames.count && !exception_pending(); i++) {
+        const Object *element = stack_trace_element_new(record->frames.items[i].method, record->frames.items[i].bci);
+        array_set_ref(*trace, (int32_t)i, element);
+    }
+    return trace;
+}
+
+// Keeps the monitors that the thread really holds, which the one it waits on is not.
+static void keep_held_monitors(ThreadSnapshot *record) {
+    uint32_t kept = 0;
+    VEC_EACH (monitor, &record->monitors) {
+        bool is_given_up = *monitor->object == handle_get(record->awaited) && record->status != THREAD_PARKED &&
+                           record->status != THREAD_PARKED_TIMED;
+        if (!is_given_up) record->monitors.items[kept++] = *monitor;
+    }
+    record->monitors.count = kept;
+}
+
+static int64_t contention_millis(int64_t nanos) {
+    return management_switch_is_on(SWITCH_CONTENTION_TIMES) ? millis_of(nanos) : -1;
+}
+
+static Object *new_thread_info(ThreadSnapshot *record, bool with_monitors) {
+    HANDLE_SCOPE;
+    keep_held_monitors(record);
+    uint32_t monitor_count = with_monitors ? record->monitors.count : 0;
+    Handle trace = new_stack_trace(record);
+    Handle monitors = new_array(known.arrays[T_REF], monitor_count);
+    Handle depths = new_array(known.arrays[T_INT], monitor_count);
+    Handle synchronizers = new_array(known.arrays[T_REF], record->synchronizers.count);
+    if (exception_pending()) return NULL;
+    for (uint32_t i = 0; i < monitor_count; i++) {
+        array_set_ref(*monitors, (int32_t)i, *record->monitors.items[i].object);
+        ARRAY_ELEMENTS(int32_t, *depths)[i] = record->monitors.items[i].depth;
+    }
+    for (uint32_t i = 0; i < record->synchronizers.count; i++)
+        array_set_ref(*synchronizers, (int32_t)i, *record->synchronizers.items[i]);
+    return handle_get(call_new(boot_class(THREAD_INFO_CLASS), THREAD_INFO_CONSTRUCTOR, record->thread,
+                               record->status | (record->in_native ? STATE_IN_NATIVE : 0), record->awaited,
+                               record->owner, record->blocked_count, contention_millis(record->blocked_nanos),
+                               record->waited_count, contention_millis(record->waited_nanos), trace, monitors, depths,
+                               synchronizers));
+}
+
+static ThreadSnapshot *find_record(const Snapshot *snapshot, int64_t id) {
+    VEC_EACH (record, snapshot) {
+        if (record->id == id) return record;
+    }
+    return NULL;
+}
+
+// Without ids, it describes every thread. An id of no live thread leaves its element null.
+static void fill_thread_infos(Handle infos, const Snapshot *snapshot, Handle ids, bool with_monitors) {
+    for (int32_t i = 0; !exception_pending() && i < array_length(*infos); i++) {
+        ThreadSnapshot *record = ids ? find_record(snapshot, ARRAY_ELEMENTS(int64_t, *ids)[i]) : &snapshot->items[i];
+        const Object *info = record ? new_thread_info(record, with_monitors) : NULL;
+        array_set_ref(*infos, i, info);
+    }
+}
+
+static jint get_thread_infos(JNIEnv *env, jlongArray ids, jint max_depth, jobjectArray infos) {
+    ENTER_VM;
+    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = max_depth});
+    fill_thread_infos(jni_handle(infos), &snapshot, jni_handle(ids), false);
+    return 0;
+}
+
+static jobjectArray dump_threads(JNIEnv *env, jlongArray ids, jboolean monitors, jboolean synchronizers,
+                                 jint max_depth) {
+    ENTER_VM;
+    Class *info_class = boot_class(THREAD_INFO_CLASS);
+    if (!info_class) return NULL;
+    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){max_depth, synchronizers});
+    Handle infos = handle_new(array_new_of(info_class, ids ? array_length(jni_object(ids)) : (int32_t)snapshot.count));
+    if (infos) fill_thread_infos(infos, &snapshot, jni_handle(ids), monitors);
+    return (jobjectArray)infos;
+}
+
+// Returns the threads in cycles, or null if there are none.
+static jobjectArray find_deadlocks(JNIEnv *env, jboolean monitors_only) {
+    ENTER_VM;
+    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){0});
+    Deadlocks deadlocks = snapshot_find_deadlocks(&snapshot, monitors_only);
+    VEC(Handle) stuck = {0};
+    VEC_EACH (first, &deadlocks) {
+        const ThreadSnapshot *record = *first;
+        do {
+            vec_push(&stuck, record->thread);
+            record = record->rival;
+        } while (record != *first);
+    }
+    Object *threads = stuck.count ? array_new_of(known.Thread, (int32_t)stuck.count) : NULL;
+    for (uint32_t i = 0; threads && i < stuck.count; i++) array_set_ref(threads, (int32_t)i, *stuck.items[i]);
+    vec_free(&stuck);
+    vec_free(&deadlocks);
+    return jni_local(threads);
+}
+
+static jobjectArray find_monitor_deadlocks(JNIEnv *env) {
+    return find_deadlocks(env, true);
+}
+
+void management_add_threads(ManagementTable *table) {
+    table->thread_infos = get_thread_infos;
+    table->dump_threads = dump_threads;
+    table->deadlocks = find_deadlocks;
+    table->monitor_deadlocks = find_monitor_deadlocks;
+    table->thread_cpu_time = thread_cpu_time;
+    table->thread_total_cpu_time = thread_total_cpu_time;
+    table->threads_cpu_time = threads_cpu_time;
+    table->thread_allocated_bytes = thread_allocated_bytes;
+    table->threads_allocated_bytes = threads_allocated_bytes;
+    table->total_allocated_bytes = total_allocated_bytes;
+    table->vm_thread_times = vm_thread_times;
+}

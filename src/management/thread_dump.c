@@ -1,0 +1,118 @@
+// Writes the thread dump in the format that tools know from jstack. Objects move, so their identity hashes name them.
+#include "src/management/thread_dump.h"
+#include "runtime/objects/objects.h"
+#include "runtime/objects/strings.h"
+#include "src/management/snapshot.h"
+#include "src/options/options.h"
+#include "src/services/services.h"
+
+#include <time.h>
+
+typedef struct {
+    ThreadStatus status;
+    const char *activity, *state, *awaiting;
+} StatusWords;
+
+static const StatusWords status_words[] = {
+    {THREAD_RUNNABLE, "runnable", "RUNNABLE"},
+    {THREAD_SLEEPING, "waiting on condition", "TIMED_WAITING (sleeping)"},
+    {THREAD_IN_WAIT, "in Object.wait()", "WAITING (on object monitor)", "waiting on"},
+    {THREAD_IN_TIMED_WAIT, "in Object.wait()", "TIMED_WAITING (on object monitor)", "waiting on"},
+    {THREAD_PARKED, "waiting on condition", "WAITING (parking)", "parking to wait for "},
+    {THREAD_PARKED_TIMED, "waiting on condition", "TIMED_WAITING (parking)", "parking to wait for "},
+    {THREAD_BLOCKED, "waiting for monitor entry", "BLOCKED (on object monitor)", "waiting to lock"},
+};
+
+// A thread that is still being attached has no status yet, and is running.
+static const StatusWords *words_for(const ThreadSnapshot *record) {
+    for (size_t i = 0; i < COUNT_OF(status_words); i++)
+        if (status_words[i].status == record->status) return &status_words[i];
+    return &status_words[0];
+}
+
+static const char *name_of(const ThreadSnapshot *record) {
+    return java_thread_name(*record->thread);
+}
+
+static const char *describe_lock(Handle object) {
+    const Class *klass = object_class(*object), *mirrored = klass == known.Class ? mirror_class(*object) : NULL;
+    return scratch_printf("<0x%016x> (a %s%s%s)", object_hash(*object), class_external_name(klass),
+                          mirrored ? " for " : "", mirrored ? class_external_name(mirrored) : "");
+}
+
+static void append_monitors(Text *text, const ThreadSnapshot *record, int32_t depth) {
+    VEC_EACH (monitor, &record->monitors) {
+        if (monitor->depth == depth) text_printf(text, "\t- locked %s\n", describe_lock(monitor->object));
+    }
+}
+
+static void append_stack(Text *text, const ThreadSnapshot *record) {
+    for (uint32_t depth = 0; depth < record->frames.count; depth++) {
+        text_append(text, "\tat ");
+        frame_append_description(text, record->frames.items[depth].method, record->frames.items[depth].bci);
+        text_append(text, "\n");
+        if (depth == 0 && record->awaited)
+            text_printf(text, "\t- %s %s\n", words_for(record)->awaiting, describe_lock(record->awaited));
+        append_monitors(text, record, (int32_t)depth);
+    }
+    append_monitors(text, record, NO_FRAME);
+}
+
+static void append_thread(Text *text, const ThreadSnapshot *record) {
+    const Object *thread = *record->thread;
+    const StatusWords *words = words_for(record);
+    text_printf(text, "\"%s\" #%ld %sprio=%d cpu=%.2fms %s\n   java.lang.Thread.State: %s\n", name_of(record),
+                record->id, OBJECT_FIELD(const bool, thread, OFFSET(Thread, daemon)) ? "daemon " : "",
+                OBJECT_FIELD(const int32_t, thread, OFFSET(Thread, priority)), (double)record->cpu_nanos / 1e6,
+                words->activity, words->state);
+    append_stack(text, record);
+    text_append(text, "\n");
+}
+
+static void append_deadlock(Text *text, const ThreadSnapshot *first) {
+    text_append(text, "\nFound one Java-level deadlock:\n=============================\n");
+    const ThreadSnapshot *record = first;
+    do {
+        text_printf(text, "\"%s\":\n  %s %s,\n  which is held by \"%s\"\n\n", name_of(record),
+                    record->status == THREAD_BLOCKED ? "waiting to lock monitor" : "waiting for ownable synchronizer",
+                    describe_lock(record->awaited), name_of(record->rival));
+        record = record->rival;
+    } while (record != first);
+
+    text_append(text, "Java stack information for the threads listed above:\n"
+                      "===================================================\n");
+    do {
+        text_printf(text, "\"%s\":\n", name_of(record));
+        append_stack(text, record);
+        record = record->rival;
+    } while (record != first);
+}
+
+static void append_heading(Text *text) {
+    time_t now = time(NULL);
+    struct tm local;
+    char date[32];
+    if (localtime_r(&now, &local) && strftime(date, sizeof date, "%F %T", &local)) text_printf(text, "%s\n", date);
+    text_printf(text, "Full thread dump " VM_NAME " (" KILN_VERSION " %s):\n\n", property_get("java.vm.info"));
+}
+
+void thread_dump_append(Text *text) {
+    HANDLE_SCOPE;
+    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1});
+    append_heading(text);
+    VEC_EACH (record, &snapshot) append_thread(text, record);
+    Deadlocks deadlocks = snapshot_find_deadlocks(&snapshot, false);
+    VEC_EACH (first, &deadlocks) append_deadlock(text, *first);
+    if (deadlocks.count)
+        text_printf(text, "\nFound %u deadlock%s.\n\n", deadlocks.count, deadlocks.count > 1 ? "s" : "");
+    vec_free(&deadlocks);
+}
+
+void thread_dump_print(void) {
+    SCOPED_TEXT(text);
+    thread_dump_append(&text);
+    // The output may be a full pipe.
+    thread_become_safe();
+    log_printf("%s", text_string(&text));
+    thread_become_running();
+}
