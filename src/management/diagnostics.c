@@ -13,8 +13,8 @@
 struct FlagReport {
     jstring name;
     jvalue value;
-    enum { REPORT_BOOLEAN = 1, REPORT_STRING, REPORT_LONG } type;
-    enum { ORIGIN_DEFAULT = 1, ORIGIN_OPTION } origin;
+    enum { REPORT_NONE, REPORT_BOOLEAN, REPORT_STRING, REPORT_LONG } type;
+    enum { ORIGIN_NONE, ORIGIN_DEFAULT, ORIGIN_OPTION } origin;
     unsigned is_writable : 1, is_external : 1;
     void *reserved[2];
 };

@@ -105,7 +105,7 @@ bool management_switch_is_on(Switch which);
 int64_t management_flag_count(void);
 int64_t management_vm_thread_count(void);
 int64_t management_collector_attribute(Handle collector, LongAttribute attribute);
-void management_reset_pool_peak(Handle pool);
+void management_reset_pool_peak(Handle bean);
 // An id of zero stands for every thread.
 void management_reset_contention(int64_t id, Statistic statistic);
 

@@ -92,7 +92,7 @@ int memory_manager_of(Handle bean) {
 static jobjectArray list_beans(const char *interface, unsigned chosen, Handle (*bean_of)(int index)) {
     Class *component = boot_class(interface);
     Handle array = component ? handle_new(array_new_of(component, __builtin_popcount(chosen))) : NULL;
-    for (int32_t i = 0; chosen && !exception_pending(); i++, chosen &= chosen - 1) {
+    for (int32_t i = 0; array && chosen && !exception_pending(); i++, chosen &= chosen - 1) {
         Handle bean = bean_of(__builtin_ctz(chosen));
         array_set_ref(*array, i, handle_get(bean));
     }
@@ -131,6 +131,7 @@ static pthread_mutex_t peaks_lock = PTHREAD_MUTEX_INITIALIZER;
 static Peak peaks[MEMORY_POOL_COUNT];
 
 static MemoryUsage update_peak(int pool, MemoryUsage usage, int64_t nanos) {
+    CHECK(pool >= 0 && pool < MEMORY_POOL_COUNT);
     pthread_mutex_lock(&peaks_lock);
     Peak *peak = &peaks[pool];
     if (nanos >= peak->since_nanos && usage.used >= peak->usage.used) peak->usage = usage;
