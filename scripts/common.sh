@@ -79,16 +79,13 @@ configure() {
 # Builds the given targets. Progress goes to standard error, which leaves standard output to the program being run.
 build() {
     [[ -f $build_dir/build.ninja ]] || configure -DCMAKE_BUILD_TYPE=Release
-    local options=()
-    [[ -t 2 ]] || options=(--quiet)
-    ninja -C "$build_dir" "${options[@]}" "$@" </dev/null >&2
+    if [[ -t 2 ]]; then
+        ninja -C "$build_dir" "$@" </dev/null >&2
+    else
+        ninja -C "$build_dir" --quiet "$@" </dev/null | sed '/^ninja: no work to do/d' >&2
+    fi
 }
 
 build_vm() {
-    local work
-    # A build with nothing to do says nothing.
-    if work=$(ninja -C "$build_dir" -n kiln jvm kiln-llvm 2>/dev/null) && [[ $work == *"no work to do"* ]]; then
-        return
-    fi
     build kiln jvm kiln-llvm
 }
