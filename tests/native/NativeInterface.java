@@ -1,0 +1,49 @@
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.concurrent.Callable;
+
+/** Exercises JNI through library.c. */
+public class NativeInterface {
+    static long total = 40;
+    short small = -2;
+
+    static native double mix(boolean z, byte b, char c, short s, int i, long j, float f, double d, String text, long last);
+    static native int overloaded(int value);
+    static native int overloaded(int[] values);
+    static native String registered(String text);
+    static native void missing();
+    native String callBack();
+    static native void reverse(int[] values);
+    static native void readPastEnd(int[] values);
+    static native Object survive(Object object);
+    static native ByteBuffer direct();
+    static native void onNewThread(Runnable task);
+
+    String describe(byte b, float f, long j, Object o) {
+        return b + " " + f + " " + j + " " + o;
+    }
+
+    static void show(Callable<Object> action) {
+        try {
+            System.out.println(action.call());
+        } catch (Throwable thrown) {
+            System.out.println(thrown);
+        }
+    }
+
+    public static void main(String[] args) {
+        System.loadLibrary("native_interface");
+        int[] values = {1, 2, 3};
+        show(() -> mix(true, (byte) -2, '\uffff', (short) -4, 5, 1L << 40, 0.5f, 0.25, "\u00e9\0", 7));
+        show(() -> overloaded(4) + " " + overloaded(values));
+        show(() -> registered("abcd"));
+        show(() -> registered(null));
+        show(() -> { missing(); return null; });
+        show(() -> new NativeInterface().callBack() + " " + total);
+        show(() -> { reverse(values); return Arrays.toString(values); });
+        show(() -> { readPastEnd(values); return null; });
+        show(() -> survive(values) == values);
+        show(() -> direct().get(1) + " " + direct().capacity());
+        onNewThread(() -> show(() -> Thread.currentThread().getName() + " " + Thread.currentThread().isDaemon()));
+    }
+}

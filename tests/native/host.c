@@ -1,0 +1,29 @@
+// A C program that embeds the VM: host LIBJVM MAIN_CLASS OPTION...
+#include <dlfcn.h>
+#include <jni.h>
+#include <stddef.h>
+
+#define MAX_OPTIONS 8
+
+int main(int argc, char **argv) {
+    void *library = argc >= 3 && argc <= 3 + MAX_OPTIONS ? dlopen(argv[1], RTLD_NOW) : NULL;
+    jint (*create)(JavaVM **, void **, void *) = library ? dlsym(library, "JNI_CreateJavaVM") : NULL;
+    if (!create) return 2;
+    JavaVMOption options[MAX_OPTIONS] = {0};
+    for (int i = 3; i < argc; i++) options[i - 3].optionString = argv[i];
+    JavaVMInitArgs arguments = {JNI_VERSION_10, argc - 3, options};
+    JavaVM *vm = NULL, *second_vm = NULL;
+    JNIEnv *env = NULL, *second_env = NULL;
+    if (create(&vm, (void **)&env, &arguments) != JNI_OK) return 3;
+    if (create(&second_vm, (void **)&second_env, &arguments) != JNI_EEXIST) return 4;
+
+    jclass type = (*env)->FindClass(env, argv[2]);
+    jmethodID method = type ? (*env)->GetStaticMethodID(env, type, "main", "([Ljava/lang/String;)V") : NULL;
+    if (method) (*env)->CallStaticVoidMethod(env, type, method, (jobject)NULL);
+    if ((*env)->ExceptionCheck(env)) {
+        (*env)->ExceptionDescribe(env);
+        return 5;
+    }
+    if ((*vm)->DestroyJavaVM(vm) != JNI_OK) return 6;
+    return (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_10) == JNI_EDETACHED ? 0 : 7;
+}

@@ -1,0 +1,12 @@
+# JNI, tested with a C library: under the launcher, and under a C program that embeds the VM.
+java_classes(native tests/native/*.java)
+add_library(native_interface MODULE native/library.c)
+add_executable(native_host native/host.c)
+set_target_properties(native_interface native_host PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+set(native_checks --expect ${CMAKE_CURRENT_SOURCE_DIR}/native/NativeInterface.expected)
+set(native_paths -Djava.class.path=${CMAKE_BINARY_DIR}/classes/native -Djava.library.path=${CMAKE_CURRENT_BINARY_DIR})
+java_test(native/launcher ${native_checks} ${KILN_TEST_VM} ${native_paths} NativeInterface)
+java_test(native/host ${native_checks} $<TARGET_FILE:native_host> $<TARGET_FILE:jvm> NativeInterface ${native_paths})
