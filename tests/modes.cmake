@@ -3,6 +3,8 @@
 set(compiled "^programs/(Jit|MemLoopsUnderGc|MemLongListDeepStack|MemOldToYoung)")
 
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack|OldToYoung)/" gc.young=1)
+java_counters("^programs/Jit.*/(batch|scavenge|deoptimize)" jit.compiles=1)
+java_counters("^programs/JitOsrLocals/batch" jit.osr_compiles=1)
 
 java_mode(default ".")
 java_mode(interpreted "^programs/" -Xint)
