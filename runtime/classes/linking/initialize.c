@@ -76,8 +76,7 @@ static void remember_failure(Class *klass, Handle exception) {
     if (!exception_pending()) {
         Handle trace = handle_new(call_virtual(exception, "getStackTrace", "()[Ljava/lang/StackTraceElement;").ref);
         call_virtual(error, "setStackTrace", "([Ljava/lang/StackTraceElement;)V", trace);
-        exception_take();
-        object_set_ref(*error, OFFSET(Throwable, backtrace), NULL);
+        if (!exception_take()) object_set_ref(*error, OFFSET(Throwable, backtrace), NULL);
         klass->initialization_error = class_keep(klass, error);
     }
     exception_take();
@@ -85,8 +84,13 @@ static void remember_failure(Class *klass, Handle exception) {
 
 static void fail(Class *klass) {
     Handle exception = handle_new(exception_take());
-    // On a full stack the summary's own classes could fail to initialize, and stay unusable for good.
-    if (object_class(*exception) != known.StackOverflowError) remember_failure(klass, exception);
+    if (object_class(*exception) == known.StackOverflowError) {
+        // On a full stack the summary's own classes could fail to initialize, and stay unusable for good.
+        klass->initialization_error = class_keep(klass, exception);
+        exception_take();
+    } else {
+        remember_failure(klass, exception);
+    }
     finish(klass, CLASS_FAILED);
     if (!class_is_subtype(object_class(*exception), known.Error)) {
         exception = call_new(boot_class("java/lang/ExceptionInInitializerError"), "(Ljava/lang/Throwable;)V", exception);

@@ -1,0 +1,57 @@
+// Interning.
+#include "runtime/classfile/symbol.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+
+// Enough to make the table grow.
+enum { SYMBOL_COUNT = 60000, THREAD_COUNT = 3 };
+
+static void equal_text_gives_one_symbol(void **state) {
+    const Symbol *symbol = symbol_intern("java/lang/Object;", 16);
+    assert_ptr_equal(symbol, symbol_from("java/lang/Object"));
+    assert_ptr_equal(symbol, SYMBOL("java/lang/Object"));
+    assert_ptr_not_equal(symbol, symbol_from("java/lang/Objec"));
+    assert_string_equal(symbol->text, "java/lang/Object");
+    assert_int_equal(symbol->length, 16);
+    assert_int_equal(symbol_from("")->length, 0);
+}
+
+static void finding_adds_nothing(void **state) {
+    assert_null(symbol_find("absent", 6));
+    assert_null(symbol_find("absent", 6));
+    const Symbol *symbol = symbol_from("absent");
+    assert_ptr_equal(symbol_find("absent", 6), symbol);
+}
+
+static void *intern_numbers(void *results) {
+    for (int i = 0; i < SYMBOL_COUNT; i++) {
+        char text[16];
+        ((const Symbol **)results)[i] = symbol_intern(text, snprintf(text, sizeof text, "%d", i));
+    }
+    return NULL;
+}
+
+static void threads_agree_while_the_table_grows(void **state) {
+    static const Symbol *results[THREAD_COUNT + 1][SYMBOL_COUNT];
+    pthread_t threads[THREAD_COUNT];
+    for (int i = 0; i < THREAD_COUNT; i++) pthread_create(&threads[i], NULL, intern_numbers, (void *)results[i]);
+    for (int i = 0; i < THREAD_COUNT; i++) pthread_join(threads[i], NULL);
+    intern_numbers((void *)results[THREAD_COUNT]);
+    for (int i = 0; i < THREAD_COUNT; i++) {
+        assert_memory_equal((void *)results[i], (void *)results[THREAD_COUNT], sizeof results[i]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(equal_text_gives_one_symbol),
+        cmocka_unit_test(finding_adds_nothing),
+        cmocka_unit_test(threads_agree_while_the_table_grows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
