@@ -102,8 +102,10 @@ BlockId ir_gather_predecessors(Graph *graph, BlockId block, const BlockId *prede
         NodeId merged = count > 1 ? ir_add_phi(graph, funnel, ir_type(graph, phi)) : 0;
         for (uint32_t i = 0; i < count; i++) {
             NodeId input = ir_input(graph, phi, ir_predecessor_index(graph, block, predecessors[i]));
-            if (count > 1) ir_add_input(graph, merged, input);
-            else merged = input;
+            if (count > 1)
+                ir_add_input(graph, merged, input);
+            else
+                merged = input;
         }
         ir_add_input(graph, phi, merged);
     }

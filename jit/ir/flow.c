@@ -13,8 +13,10 @@ static bool is_back_edge(const Flow *flow, BlockId from, BlockId to) {
 
 static BlockId common_dominator(const Flow *flow, BlockId a, BlockId b) {
     while (a != b) {
-        if (flow->blocks[a].position > flow->blocks[b].position) a = flow->blocks[a].dominator;
-        else b = flow->blocks[b].dominator;
+        if (flow->blocks[a].position > flow->blocks[b].position)
+            a = flow->blocks[a].dominator;
+        else
+            b = flow->blocks[b].dominator;
     }
     return a;
 }
@@ -93,8 +95,10 @@ static double spread_frequency(Flow *flow, const BlockId *blocks, uint32_t count
         VEC_EACH (edge, &block->successors) total += edge->probability;
         VEC_EACH (edge, &block->successors) {
             double share = info->frequency * (total > 0 ? edge->probability / total : 1.0 / block->successors.count);
-            if (edge->target == blocks[0]) returning += share;
-            else if (!is_back_edge(flow, blocks[i], edge->target)) flow->blocks[edge->target].frequency += share;
+            if (edge->target == blocks[0])
+                returning += share;
+            else if (!is_back_edge(flow, blocks[i], edge->target))
+                flow->blocks[edge->target].frequency += share;
         }
     }
     return returning;
@@ -124,7 +128,8 @@ void flow_free(Flow *flow) {
 static bool is_shaped(const Flow *flow, BlockId header) {
     const Graph *graph = flow->graph;
     if (ir_block(graph, header)->predecessors.count != 2) return false;
-    BlockId preheader = ir_predecessor(graph, header, LOOP_ENTRY), latch = ir_predecessor(graph, header, LOOP_BACK_EDGE);
+    BlockId preheader = ir_predecessor(graph, header, LOOP_ENTRY),
+            latch = ir_predecessor(graph, header, LOOP_BACK_EDGE);
     return ir_block(graph, preheader)->successors.count == 1 && ir_block(graph, latch)->successors.count == 1 &&
            is_back_edge(flow, latch, header);
 }

@@ -24,7 +24,8 @@ static NodeId fold_cast(const Graph *graph, Node *shape, NodeId value) {
 static NodeId fold_instance_of(const Cursor *cursor, NodeId object, const Class *klass) {
     Graph *graph = cursor->graph;
     Verdict verdict = stamp_is_instance(ir_node(graph, object)->stamp, klass);
-    if (verdict == VERDICT_FALSE || ir_is_constant(graph, ir_uncast(graph, object))) return ir_constant(graph, T_INT, 0);
+    if (verdict == VERDICT_FALSE || ir_is_constant(graph, ir_uncast(graph, object)))
+        return ir_constant(graph, T_INT, 0);
     return verdict == VERDICT_TRUE ? ir_compare(cursor, COND_NE, object, ir_constant(graph, T_REF, 0)) : NOT_FOLDED;
 }
 
@@ -112,7 +113,8 @@ static NodeId fold(const Cursor *cursor, Node *shape, const NodeId *inputs) {
 
 NodeId ir_emit(const Cursor *cursor, Node shape, const NodeId *inputs, uint32_t input_count) {
     NodeId resolved[MAX_FOLDED_INPUTS] = {0};
-    for (uint32_t i = 0; i < MIN(input_count, MAX_FOLDED_INPUTS); i++) resolved[i] = ir_resolve(cursor->graph, inputs[i]);
+    for (uint32_t i = 0; i < MIN(input_count, MAX_FOLDED_INPUTS); i++)
+        resolved[i] = ir_resolve(cursor->graph, inputs[i]);
     NodeId result = fold(cursor, &shape, resolved);
     return result == NOT_FOLDED ? ir_insert(cursor, shape, inputs, input_count) : result;
 }
@@ -139,6 +141,11 @@ NodeId ir_binary(const Cursor *cursor, IrOp op, NodeId left, NodeId right) {
 
 NodeId ir_compare(const Cursor *cursor, Condition condition, NodeId left, NodeId right) {
     return IR_EMIT(cursor, ((Node){.op = IR_COMPARE, .type = T_INT, .mode = condition}), left, right);
+}
+
+NodeId ir_as_stored(const Cursor *cursor, BasicType type, NodeId value) {
+    if (type == type_widened(type)) return value;
+    return IR_EMIT(cursor, ((Node){.op = IR_NARROW, .type = T_INT, .mode = type}), value);
 }
 
 NodeId ir_load(const Cursor *cursor, BasicType type, NodeId base, int64_t offset, uint32_t alias) {

@@ -58,10 +58,14 @@ Stamp stamp_join(Stamp a, Stamp b);
 Stamp stamp_meet(Stamp a, Stamp b);
 // Whether an object with this stamp is an instance of the class, supposing that it is not null.
 Verdict stamp_is_instance(Stamp stamp, const Class *klass);
+bool ir_references_differ(const Graph *graph, NodeId left, NodeId right);
 
 static inline bool stamp_equals(Stamp a, Stamp b) {
     return a.klass == b.klass && a.is_exact == b.is_exact && a.is_non_null == b.is_non_null;
 }
+
+// What a load gives after the value has been stored as the type.
+NodeId ir_as_stored(const Cursor *cursor, BasicType type, NodeId value);
 
 // What the folder returns when it finds nothing simpler.
 #define NOT_FOLDED UINT32_MAX

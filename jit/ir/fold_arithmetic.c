@@ -103,7 +103,8 @@ static NodeId fold_unary(const Graph *graph, const Node *shape, NodeId value) {
         return was_widened && shape->type == T_INT && ir_type(graph, inner) == T_INT ? inner : NOT_FOLDED;
     }
     case IR_NARROW: {
-        Range range = ir_range(graph, value), target = shape->mode == T_BOOLEAN ? (Range){0, 1} : range_of_type(shape->mode);
+        Range range = ir_range(graph, value),
+              target = shape->mode == T_BOOLEAN ? (Range){0, 1} : range_of_type(shape->mode);
         return range.low >= target.low && range.high <= target.high ? value : NOT_FOLDED;
     }
     default: return NOT_FOLDED;
@@ -139,12 +140,13 @@ static bool is_older_than_call(const Graph *graph, NodeId id) {
     return ir_op(graph, id) == IR_OBJECT || ir_op(graph, id) == IR_PARAMETER;
 }
 
-static bool references_differ(const Graph *graph, NodeId left, NodeId right) {
+bool ir_references_differ(const Graph *graph, NodeId left, NodeId right) {
     Stamp a = ir_node(graph, left)->stamp, b = ir_node(graph, right)->stamp;
     if (ir_is_constant(graph, right)) return a.is_non_null;
     if ((a.is_non_null || b.is_non_null) && b.klass && stamp_is_instance(a, b.klass) == VERDICT_FALSE) return true;
     left = ir_uncast(graph, left);
     right = ir_uncast(graph, right);
+    if (left == right) return false;
     if (ir_is_allocation(graph, left)) return ir_is_allocation(graph, right) || is_older_than_call(graph, right);
     if (ir_is_allocation(graph, right)) return is_older_than_call(graph, left);
     return ir_op(graph, left) == IR_OBJECT && ir_op(graph, right) == IR_OBJECT;
@@ -157,7 +159,7 @@ static bool sum_is_exact(const Graph *graph, NodeId id, Sum sum) {
 static Outcomes possible_outcomes(const Graph *graph, NodeId left, NodeId right, bool is_unsigned) {
     const Outcomes different = OUTCOME_LESS | OUTCOME_GREATER;
     if (ir_uncast(graph, left) == ir_uncast(graph, right)) return OUTCOME_EQUAL;
-    if (ir_type(graph, left) == T_REF) return references_differ(graph, left, right) ? different : OUTCOME_ANY;
+    if (ir_type(graph, left) == T_REF) return ir_references_differ(graph, left, right) ? different : OUTCOME_ANY;
     if (ir_op(graph, left) == IR_ADDRESS && (ir_op(graph, right) == IR_ADDRESS || ir_is_value(graph, right, 0)))
         return different;
     Sum a = ir_as_sum(graph, left), b = ir_as_sum(graph, right);
@@ -189,7 +191,8 @@ NodeId fold_compare(const Cursor *cursor, Condition condition, NodeId left, Node
     if (ir_op_is(ir_op(graph, left), IR_IS_FLOATING) && !ir_is_constant(graph, right) &&
         (ir_is_constant(graph, left) || !ir_op_is(ir_op(graph, right), IR_IS_FLOATING)))
         return ir_compare(cursor, condition_swapped(condition), right, left);
-    Verdict verdict = condition_decide(condition, possible_outcomes(graph, left, right, condition_is_unsigned(condition)));
+    Verdict verdict =
+        condition_decide(condition, possible_outcomes(graph, left, right, condition_is_unsigned(condition)));
     if (verdict != VERDICT_UNKNOWN) return ir_constant(graph, T_INT, verdict);
 
     if (ir_op(graph, left) == IR_ORDER && ir_is_value(graph, right, 0) && !condition_is_unsigned(condition))

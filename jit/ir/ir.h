@@ -205,14 +205,14 @@ static inline BlockId ir_predecessor(const Graph *graph, BlockId block, uint32_t
     for (NodeId id = ir_block(graph, block)->first, next_##id; id && (next_##id = ir_node(graph, id)->next, true); \
          id = next_##id)
 
-#define IR_EACH_PHI(id, graph, block)                                                          \
-    for (NodeId id = ir_block(graph, block)->first, next_##id;                                 \
+#define IR_EACH_PHI(id, graph, block)                          \
+    for (NodeId id = ir_block(graph, block)->first, next_##id; \
          id && ir_op(graph, id) == IR_PHI && (next_##id = ir_node(graph, id)->next, true); id = next_##id)
 
 // Visits `order`. The body may add blocks, but must not compute the order anew.
-#define IR_EACH_BLOCK(id, graph)                                                                                     \
-    for (BlockId id, position_##id = 0; position_##id < (graph)->order.count && (id = (graph)->order.items[position_##id]); \
-         position_##id++)
+#define IR_EACH_BLOCK(id, graph)        \
+    for (BlockId id, position_##id = 0; \
+         position_##id < (graph)->order.count && (id = (graph)->order.items[position_##id]); position_##id++)
 
 // Floating nodes are shared.
 NodeId ir_constant(Graph *graph, BasicType type, int64_t bits);
@@ -290,6 +290,9 @@ void ir_compute_order(Graph *graph);
 
 // `values` has the state's locals, stack and locks.
 StateId ir_add_state(Graph *graph, FrameState shape, const NodeId *values);
+// Calls `visit` for each value and field of one state, but not of its callers. It skips dead slots.
+typedef void NodeVisitor(void *context, NodeId value);
+void ir_visit_state(const Graph *graph, StateId state, NodeVisitor *visit, void *context);
 // Returns the state with `map` applied to its values, its fields' values and its callers', copying what changes.
 typedef NodeId NodeMapper(void *context, NodeId value);
 StateId ir_map_state(Graph *graph, StateId state, NodeMapper *map, void *context);

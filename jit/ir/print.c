@@ -42,8 +42,10 @@ static void print_value(Text *text, const Graph *graph, NodeId id) {
 
 static void print_access(Text *text, const Node *node) {
     text_printf(text, " %s%s", type_names[node->mode], ordering_names[node->ordering]);
-    if (node->aux >= ALIAS_FIELDS) text_printf(text, " .%s", ((const Field *)(uintptr_t)node->aux)->name->text);
-    else if (node->aux == ALIAS_ANY) text_append(text, " anywhere");
+    if (node->aux >= ALIAS_FIELDS)
+        text_printf(text, " .%s", ((const Field *)(uintptr_t)node->aux)->name->text);
+    else if (node->aux == ALIAS_ANY)
+        text_append(text, " anywhere");
 }
 
 static void print_details(Text *text, const Graph *graph, NodeId id) {

@@ -140,7 +140,8 @@ static Range find_range(const Graph *graph, NodeId id, int depth) {
         return source.low >= whole.low && source.high <= whole.high ? source : whole;
     }
     case IR_SELECT: {
-        Range a = find_range(graph, ir_input(graph, id, 1), depth), b = find_range(graph, ir_input(graph, id, 2), depth);
+        Range a = find_range(graph, ir_input(graph, id, 1), depth),
+              b = find_range(graph, ir_input(graph, id, 2), depth);
         return (Range){MIN(a.low, b.low), MAX(a.high, b.high)};
     }
     case IR_ADD:

@@ -15,9 +15,10 @@ bool class_is_leaf(const Class *klass) {
 Stamp stamp_join(Stamp a, Stamp b) {
     bool is_non_null = a.is_non_null || b.is_non_null;
     // Of two unrelated types the first is kept, unless it is only an interface.
-    bool prefers_b = b.klass && (!a.klass || (!a.is_exact && (b.is_exact || class_is_subtype(b.klass, a.klass) ||
-                                                              (class_is_interface(a.klass) && b.klass->super &&
-                                                               !class_is_interface(b.klass)))));
+    bool prefers_b =
+        b.klass && (!a.klass ||
+                    (!a.is_exact && (b.is_exact || class_is_subtype(b.klass, a.klass) ||
+                                     (class_is_interface(a.klass) && b.klass->super && !class_is_interface(b.klass)))));
     Stamp result = prefers_b ? b : a;
     result.is_non_null = is_non_null;
     return result;

@@ -18,8 +18,10 @@ static bool map_fields(Graph *graph, FrameState *frame, NodeMapper *map, void *c
         changed |= field.value != value;
         vec_push(&graph->fields, field);
     }
-    if (changed) frame->first_field = first;
-    else graph->fields.count = first;
+    if (changed)
+        frame->first_field = first;
+    else
+        graph->fields.count = first;
     return changed;
 }
 
@@ -38,20 +40,31 @@ StateId ir_map_state(Graph *graph, StateId state, NodeMapper *map, void *context
     return changed ? ir_add_state(graph, frame, values) : state;
 }
 
-static void list_once(const Graph *graph, NodeId value, Map *seen, NodeList *inputs) {
-    if (!value || ir_op_is(ir_op(graph, value), IR_IS_FLOATING)) return;
-    if (!map_insert(seen, value)->value++) vec_push(inputs, value);
+void ir_visit_state(const Graph *graph, StateId state, NodeVisitor *visit, void *context) {
+    const FrameState *frame = ir_state(graph, state);
+    for (uint32_t i = 0; i < ir_state_size(frame); i++) {
+        NodeId value = ir_state_value(graph, state, i);
+        if (value) visit(context, value);
+    }
+    for (uint32_t i = 0; i < frame->field_count; i++)
+        visit(context, ir_resolve(graph, graph->fields.items[frame->first_field + i].value));
+}
+
+typedef struct {
+    const Graph *graph;
+    NodeList *inputs;
+    Map seen;
+} Listing;
+
+static void list_once(void *context, NodeId value) {
+    Listing *listing = context;
+    if (ir_op_is(ir_op(listing->graph, value), IR_IS_FLOATING)) return;
+    if (!map_insert(&listing->seen, value)->value++) vec_push(listing->inputs, value);
 }
 
 void ir_state_inputs(const Graph *graph, StateId state, NodeList *inputs) {
-    Map seen = {0};
+    Listing listing = {graph, inputs};
     inputs->count = 0;
-    for (; state; state = ir_state(graph, state)->caller) {
-        const FrameState *frame = ir_state(graph, state);
-        for (uint32_t i = 0; i < ir_state_size(frame); i++)
-            list_once(graph, ir_state_value(graph, state, i), &seen, inputs);
-        for (uint32_t i = 0; i < frame->field_count; i++)
-            list_once(graph, ir_resolve(graph, graph->fields.items[frame->first_field + i].value), &seen, inputs);
-    }
-    map_free(&seen);
+    for (; state; state = ir_state(graph, state)->caller) ir_visit_state(graph, state, list_once, &listing);
+    map_free(&listing.seen);
 }

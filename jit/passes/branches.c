@@ -1,0 +1,156 @@
+// Simplifies control flow: branches whose way is known, blocks that follow each other, and the branches that an
+// inlined boolean method leaves behind.
+#include "jit/passes/passes.h"
+
+static void keep_only_edge(Graph *graph, BlockId block, uint32_t kept) {
+    for (uint32_t i = ir_block(graph, block)->successors.count; i-- > 0;)
+        if (i != kept) ir_remove_edge(graph, block, i);
+    ir_block(graph, block)->successors.items[0].probability = 1;
+    Node *terminator = ir_node(graph, ir_block(graph, block)->last);
+    terminator->op = IR_JUMP;
+    terminator->input_count = 0;
+}
+
+static uint32_t edge_taken(const Graph *graph, BlockId id, int64_t value) {
+    const Block *block = ir_block(graph, id);
+    if (ir_op(graph, block->last) == IR_BRANCH) return value == 0;
+    uint32_t index = 0;
+    while (index + 1 < block->successors.count && block->successors.items[index].key != value) index++;
+    return index;
+}
+
+static void end_block_at_guard(Graph *graph, NodeId guard) {
+    Node *node = ir_node(graph, guard);
+    while (ir_block(graph, node->block)->successors.count) ir_remove_edge(graph, node->block, 0);
+    while (node->next) ir_remove(graph, node->next);
+    node->op = IR_DEOPTIMIZE;
+    node->input_count = 0;
+}
+
+static bool fold_known_exit(Graph *graph, BlockId block) {
+    IR_EACH_NODE (id, graph, block) {
+        IrOp op = ir_op(graph, id);
+        if (op != IR_GUARD && op != IR_BRANCH && op != IR_SWITCH) continue;
+        const Node *value = ir_node(graph, ir_input(graph, id, 0));
+        if (value->op != IR_CONSTANT || (op == IR_GUARD && value->constant)) continue;
+        if (op == IR_GUARD)
+            end_block_at_guard(graph, id);
+        else
+            keep_only_edge(graph, block, edge_taken(graph, block, value->constant));
+        COUNT("jit.folded_branches");
+        return true;
+    }
+    return false;
+}
+
+static bool absorb_successors(Graph *graph, BlockId block) {
+    bool changed = false;
+    while (ir_op(graph, ir_block(graph, block)->last) == IR_JUMP &&
+           ir_block(graph, ir_successor(graph, block, 0))->predecessors.count == 1) {
+        ir_absorb_successor(graph, block);
+        changed = true;
+    }
+    return changed;
+}
+
+// Where one side of a branch arrives once it has passed any empty block, and from which block.
+typedef struct {
+    BlockId from, to;
+} Arm;
+
+static Arm follow_arm(const Graph *graph, BlockId block, uint32_t index) {
+    BlockId next = ir_successor(graph, block, index);
+    bool is_empty =
+        ir_op(graph, ir_block(graph, next)->first) == IR_JUMP && ir_block(graph, next)->predecessors.count == 1;
+    return is_empty ? (Arm){next, ir_successor(graph, next, 0)} : (Arm){block, next};
+}
+
+// Removes a branch that does no more than choose between int constants.
+static bool fold_diamond(Graph *graph, BlockId block) {
+    NodeId branch = ir_block(graph, block)->last;
+    if (ir_op(graph, branch) != IR_BRANCH) return false;
+    Arm if_true = follow_arm(graph, block, 0), if_false = follow_arm(graph, block, 1);
+    if (if_true.to != if_false.to) return false;
+    BlockId join = if_true.to;
+    uint32_t first = ir_predecessor_index(graph, join, if_true.from);
+    uint32_t second = ir_predecessor_index(graph, join, if_false.from);
+    IR_EACH_PHI (phi, graph, join) {
+        NodeId a = ir_input(graph, phi, first), b = ir_input(graph, phi, second);
+        if (a != b && (ir_type(graph, phi) != T_INT || !ir_is_constant(graph, a) || !ir_is_constant(graph, b)))
+            return false;
+    }
+    Cursor cursor = ir_before(graph, branch);
+    IR_EACH_PHI (phi, graph, join)
+        ir_set_input(graph, phi, first,
+                     IR_EMIT(&cursor, ((Node){.op = IR_SELECT, .type = T_INT}), ir_input(graph, branch, 0),
+                             ir_input(graph, phi, first), ir_input(graph, phi, second)));
+    keep_only_edge(graph, block, 0);
+    COUNT("jit.folded_diamonds");
+    return true;
+}
+
+// Returns the phi of a block that only branches on it, or on its comparison with a constant. Otherwise returns 0.
+static NodeId phi_that_decides(const Graph *graph, BlockId id) {
+    const Block *block = ir_block(graph, id);
+    if (ir_op(graph, block->first) != IR_PHI || ir_op(graph, block->last) != IR_BRANCH) return 0;
+    NodeId phi = block->first, next = ir_node(graph, phi)->next, condition = ir_input(graph, block->last, 0);
+    if (next == block->last) return condition == phi ? phi : 0;
+    bool is_test = next == condition && ir_node(graph, next)->next == block->last && ir_op(graph, next) == IR_COMPARE;
+    return is_test && ir_input(graph, next, 0) == phi && ir_is_constant(graph, ir_input(graph, next, 1)) ? phi : 0;
+}
+
+// Leads a predecessor straight to the successor that it would reach.
+static void bypass(Graph *graph, BlockId from, BlockId block, BlockId target) {
+    uint32_t edge = 0;
+    while (ir_successor(graph, from, edge) != block) edge++;
+    BlockId middle = ir_split_edge(graph, from, edge);
+    ir_remove_edge(graph, middle, 0);
+    uint32_t index = ir_predecessor_index(graph, target, block);
+    IR_EACH_PHI (phi, graph, target) ir_add_input(graph, phi, ir_input(graph, phi, index));
+    ir_add_edge(graph, middle, (Edge){.target = target, .probability = 1});
+}
+
+static bool thread_predecessors(Graph *graph, BlockId block, NodeId phi, const uint32_t *uses) {
+    NodeId condition = ir_input(graph, ir_block(graph, block)->last, 0);
+    if (uses[phi] != 1 || uses[condition] != 1) return false;
+    bool changed = false;
+    for (uint32_t i = ir_node(graph, phi)->input_count; i-- > 0;) {
+        NodeId value = ir_input(graph, phi, i);
+        if (!ir_is_constant(graph, value)) continue;
+        if (condition != phi)
+            value = fold_constants(graph, ir_node(graph, condition), value, ir_input(graph, condition, 1));
+        uint32_t edge = edge_taken(graph, block, ir_node(graph, value)->constant);
+        bypass(graph, ir_predecessor(graph, block, i), block, ir_successor(graph, block, edge));
+        COUNT("jit.threaded_branches");
+        changed = true;
+    }
+    return changed;
+}
+
+static bool thread_branches(Graph *graph) {
+    AUTO_FREE uint32_t *uses = NULL;
+    bool changed = false;
+    IR_EACH_BLOCK (block, graph) {
+        NodeId phi = phi_that_decides(graph, block);
+        if (!phi) continue;
+        if (!uses) uses = count_uses(graph);
+        changed |= thread_predecessors(graph, block, phi, uses);
+    }
+    if (changed) ir_compute_order(graph);
+    return changed;
+}
+
+static bool sweep(Graph *graph, bool (*step)(Graph *graph, BlockId block)) {
+    bool changed = false;
+    IR_EACH_BLOCK (block, graph) changed |= step(graph, block);
+    if (changed) ir_compute_order(graph);
+    return changed;
+}
+
+bool simplify_branches(Graph *graph) {
+    bool changed = sweep(graph, fold_known_exit);
+    changed |= sweep(graph, fold_diamond);
+    changed |= sweep(graph, absorb_successors);
+    changed |= thread_branches(graph);
+    return changed;
+}

@@ -1,0 +1,252 @@
+// Partial escape analysis: decides which allocations can be dropped, or moved to the branches that need them.
+//
+// A candidate is virtual from its allocation until a use that needs the object, where it escapes. It is allocated
+// there with the state of its original allocation, so that running out of memory or deoptimizing behaves as before.
+// That is right only while nothing else has had an effect since. The candidate is rejected if it escapes later than
+// that, or nearly always, or if a path on which it has escaped meets one on which it has not while it is still in use.
+//
+// A phi of virtual objects of one class is virtual too, if nothing else refers to them afterwards.
+//
+// Storing an object anywhere counts as an escape. Once its holder is gone, the next round finds that it has none.
+#include "jit/passes/escape/escape.h"
+#include "runtime/classes/class.h"
+
+#define MAX_ARRAY_LENGTH 32
+#define MAX_INSTANCE_BYTES 256
+// Moving an allocation must save at least a tenth of its runs.
+#define MAX_ESCAPE_SHARE 0.9
+
+static bool is_candidate(const Graph *graph, NodeId id, uint32_t *length) {
+    const Node *node = ir_node(graph, id);
+    if ((node->op != IR_PHI && !ir_is_allocation(graph, id)) || !node->stamp.is_exact || !node->stamp.is_non_null)
+        return false;
+    const Layout *layout = &node->stamp.klass->layout;
+    if (node->op != IR_NEW_ARRAY) return layout->kind == LAYOUT_INSTANCE && layout->size <= MAX_INSTANCE_BYTES;
+    const Node *size = ir_node(graph, ir_input(graph, id, 1));
+    *length = size->constant;
+    return size->op == IR_CONSTANT && *length <= MAX_ARRAY_LENGTH;
+}
+
+static bool find_candidates(Escapes *escapes) {
+    const Graph *graph = escapes->graph;
+    bool has_allocation = false;
+    IR_EACH_BLOCK (block, graph)
+        IR_EACH_NODE (id, graph, block) {
+            uint32_t length = 0;
+            if (escapes->count == MAX_CANDIDATES || !is_candidate(graph, id, &length)) continue;
+            CandidateSet bit = (CandidateSet)1 << escapes->count;
+            escapes->candidates[escapes->count++] = (Candidate){id, ir_node(graph, id)->stamp.klass, length, bit};
+            escapes->numbers[id] = escapes->count;
+            escapes->accepted |= bit;
+            has_allocation |= ir_is_allocation(graph, id);
+        }
+    return has_allocation;
+}
+
+static CandidateSet bit_of(const Escapes *escapes, NodeId id) {
+    const Candidate *candidate = escape_candidate(escapes, id);
+    return candidate ? candidate->bit : 0;
+}
+
+typedef struct {
+    const Escapes *escapes;
+    CandidateSet found;
+} Search;
+
+static void note_candidate(void *context, NodeId id) {
+    Search *search = context;
+    search->found |= bit_of(search->escapes, id);
+}
+
+CandidateSet candidates_in_state(Escapes *escapes, StateId state) {
+    if (state && !escapes->is_state_known[state]) {
+        Search search = {escapes, candidates_in_state(escapes, ir_state(escapes->graph, state)->caller)};
+        ir_visit_state(escapes->graph, state, note_candidate, &search);
+        escapes->in_states[state] = search.found;
+        escapes->is_state_known[state] = true;
+    }
+    return escapes->in_states[state];
+}
+
+static void find_liveness(Escapes *escapes) {
+    const Graph *graph = escapes->graph;
+    CandidateSet *live = escapes->live_at_start;
+    CandidateSet *defined = arena_array(&escapes->flow->arena, CandidateSet, graph->blocks.count);
+    IR_EACH_BLOCK (block, graph)
+        IR_EACH_NODE (id, graph, block) {
+            const Node *node = ir_node(graph, id);
+            defined[block] |= bit_of(escapes, id);
+            live[block] |= candidates_in_state(escapes, node->state);
+            for (uint32_t i = 0; i < node->input_count; i++)
+                live[node->op == IR_PHI ? ir_predecessor(graph, block, i) : block] |=
+                    bit_of(escapes, ir_input(graph, id, i));
+        }
+    IR_EACH_BLOCK (block, graph) live[block] &= ~defined[block];
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = graph->order.count; i-- > 0;) {
+            BlockId block = graph->order.items[i];
+            CandidateSet before = live[block];
+            VEC_EACH (edge, &ir_block(graph, block)->successors) live[block] |= live[edge->target] & ~defined[block];
+            changed |= live[block] != before;
+        }
+    }
+}
+
+static bool is_element_access(const Graph *graph, NodeId access, const Candidate *array) {
+    const Node *index = ir_node(graph, ir_input(graph, access, 1));
+    BasicType type = ir_node(graph, access)->mode, element = array->klass->element_type;
+    return index->op == IR_CONSTANT && (uint64_t)index->constant < array->length &&
+           (type == element || (type == T_BYTE && element == T_BOOLEAN));
+}
+
+// A state can describe an elided lock only if it names the object.
+static bool names_newest_lock(const Graph *graph, StateId id, NodeId object) {
+    const FrameState *state = ir_state(graph, id);
+    return state->lock_count && ir_state_value(graph, id, ir_state_size(state) - 1) == object;
+}
+
+bool use_needs_no_object(const Graph *graph, NodeId user, uint32_t input, const Candidate *candidate) {
+    switch (ir_op(graph, user)) {
+    case IR_LOAD:
+    case IR_STORE: {
+        if (input != 0 || !is_field_access(graph, user) || class_is_array(candidate->klass)) return false;
+        return (uint64_t)ir_node(graph, ir_input(graph, user, 1))->constant < candidate->klass->layout.size;
+    }
+    case IR_LOAD_ELEMENT:
+    case IR_STORE_ELEMENT: return input == 0 && is_element_access(graph, user, candidate);
+    case IR_MONITOR_ENTER: return names_newest_lock(graph, ir_node(graph, user)->state, candidate->node);
+    case IR_MONITOR_EXIT:
+    case IR_COMPARE:
+    case IR_FENCE:
+    case IR_KEEP_ALIVE: return true;
+    default: return false;
+    }
+}
+
+Escape *escape_above(const Escapes *escapes, Candidate *candidate, BlockId block) {
+    for (uint32_t i = 0; i < candidate->escape_count; i++)
+        if (flow_dominates(escapes->flow, candidate->escapes[i].block, block)) return &candidate->escapes[i];
+    return NULL;
+}
+
+typedef struct {
+    CandidateSet virtual;
+    CandidateSet movable; // Nothing has had an effect since these were allocated.
+} Status;
+
+static void reject(Escapes *escapes, CandidateSet set) {
+    escapes->accepted &= ~set;
+}
+
+static void let_escape(Escapes *escapes, Status *status, Candidate *candidate, BlockId block) {
+    status->virtual &= ~candidate->bit;
+    if (!(status->movable & candidate->bit) || candidate->is_locked || candidate->escape_count == MAX_ESCAPES) {
+        reject(escapes, candidate->bit);
+        return;
+    }
+    candidate->escapes[candidate->escape_count++] = (Escape){block};
+    const BlockFlow *blocks = escapes->flow->blocks;
+    double frequency = 0;
+    for (uint32_t i = 0; i < candidate->escape_count; i++) frequency += blocks[candidate->escapes[i].block].frequency;
+    if (frequency >= MAX_ESCAPE_SHARE * blocks[ir_node(escapes->graph, candidate->node)->block].frequency)
+        reject(escapes, candidate->bit);
+}
+
+// Whether running a node a second time could be noticed.
+static bool has_effect(const Node *node) {
+    bool only_orders = node->op == IR_FENCE || is_plain_load(node) || (node->flags & NODE_INITIALIZING);
+    return !only_orders && ir_clobbered_alias(node) != ALIAS_IMMUTABLE;
+}
+
+static void visit_node(Escapes *escapes, Status *status, NodeId id) {
+    const Graph *graph = escapes->graph;
+    const Node *node = ir_node(graph, id);
+    bool is_removed = false;
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        Candidate *candidate = escape_candidate(escapes, ir_input(graph, id, i));
+        if (!candidate || !(status->virtual & candidate->bit)) continue;
+        if (use_needs_no_object(graph, id, i, candidate)) {
+            is_removed = true;
+            candidate->is_locked |= node->op == IR_MONITOR_ENTER;
+        } else {
+            let_escape(escapes, status, candidate, node->block);
+            // Putting an object into itself makes the store a real one.
+            is_removed &= ir_input(graph, id, 0) != candidate->node;
+        }
+    }
+    if (!is_removed && has_effect(node)) status->movable = 0;
+    status->virtual |= bit_of(escapes, id);
+    status->movable |= bit_of(escapes, id);
+}
+
+// Passes the candidates that are inputs of a successor's phis on to them.
+static void visit_edge(Escapes *escapes, Status *status, BlockId from, BlockId to, bool for_virtual_phis) {
+    const Graph *graph = escapes->graph;
+    CandidateSet shared = escapes->live_at_start[to];
+    IR_EACH_PHI (phi, graph, to) {
+        Candidate *input = escape_candidate(escapes, ir_input(graph, phi, ir_predecessor_index(graph, to, from)));
+        bool is_virtual = input && (status->virtual & input->bit);
+        if (!escape_candidate(escapes, phi)) {
+            if (is_virtual && !for_virtual_phis) let_escape(escapes, status, input, from);
+        } else if (for_virtual_phis) {
+            if (!is_virtual || (shared & input->bit) || input->is_locked)
+                reject(escapes, bit_of(escapes, phi));
+            else
+                shared |= input->bit;
+        }
+    }
+}
+
+static Status enter_block(Escapes *escapes, const Status *at_end, BlockId block) {
+    const Graph *graph = escapes->graph;
+    CandidateSet live = escapes->live_at_start[block] & escapes->accepted;
+    Status status = {live, live};
+    VEC_EACH (from, &ir_block(graph, block)->predecessors) {
+        // Nothing that was allocated before a loop may escape in it, so a back edge changes nothing else.
+        bool is_back_edge = flow_dominates(escapes->flow, block, *from);
+        status.movable &= is_back_edge ? 0 : at_end[*from].movable;
+        if (!is_back_edge) status.virtual &= at_end[*from].virtual;
+    }
+    if (live & ~status.virtual)
+        ESCAPE_EACH (candidate, escapes, live & ~status.virtual)
+            if (!escape_above(escapes, candidate, block)) reject(escapes, candidate->bit);
+    IR_EACH_PHI (phi, graph, block) status.virtual |= bit_of(escapes, phi);
+    return status;
+}
+
+static void walk_graph(Escapes *escapes, Status *at_end) {
+    const Graph *graph = escapes->graph;
+    ESCAPE_EACH (candidate, escapes, escapes->accepted) candidate->escape_count = 0;
+    IR_EACH_BLOCK (block, graph) {
+        Status status = enter_block(escapes, at_end, block);
+        escapes->virtual_at_start[block] = status.virtual;
+        IR_EACH_NODE (id, graph, block)
+            if (ir_op(graph, id) != IR_PHI) visit_node(escapes, &status, id);
+        // The real phis go first, since what escapes into one is no longer virtual for the others.
+        for (int for_virtual_phis = 0; for_virtual_phis < 2; for_virtual_phis++)
+            VEC_EACH (edge, &ir_block(graph, block)->successors)
+                visit_edge(escapes, &status, block, edge->target, for_virtual_phis);
+        at_end[block] = status;
+    }
+}
+
+Escapes find_escapes(Flow *flow) {
+    Graph *graph = flow->graph;
+    Arena *arena = &flow->arena;
+    Escapes escapes = {graph, flow, arena_array(arena, Candidate, MAX_CANDIDATES), .node_count = graph->nodes.count};
+    escapes.numbers = arena_array(arena, uint16_t, graph->nodes.count);
+    if (!find_candidates(&escapes)) return (Escapes){0};
+    escapes.in_states = arena_array(arena, CandidateSet, graph->states.count);
+    escapes.is_state_known = arena_array(arena, bool, graph->states.count);
+    escapes.live_at_start = arena_array(arena, CandidateSet, graph->blocks.count);
+    escapes.virtual_at_start = arena_array(arena, CandidateSet, graph->blocks.count);
+    find_liveness(&escapes);
+    // Rejecting one candidate turns its stores into effects and its phis into escapes, which may reject others.
+    Status *at_end = arena_array(arena, Status, graph->blocks.count);
+    for (CandidateSet before = 0; escapes.accepted && escapes.accepted != before;) {
+        before = escapes.accepted;
+        walk_graph(&escapes, at_end);
+    }
+    return escapes;
+}

@@ -1,0 +1,120 @@
+// Recognizes counted loops.
+//
+// The test may compare a phi plus a constant with an invariant by any signed condition. It is restated as the phi
+// itself being short of a limit. Where wrapping could make the two differ, or the loop run on, a guard before the loop
+// rules that out.
+#include "jit/passes/loops/loops.h"
+
+// Sums of a few such constants fit in an int.
+#define MAX_STEP (1 << 29)
+
+NodeId induction_stride(const LoopPlan *loop, NodeId phi) {
+    const Graph *graph = loop->graph;
+    const Node *node = ir_node(graph, phi);
+    if (node->op != IR_PHI || node->block != loop->shape->header || (node->type != T_INT && node->type != T_LONG))
+        return 0;
+    NodeId next = ir_uncast(graph, ir_input(graph, phi, LOOP_BACK_EDGE));
+    if (ir_op(graph, next) != IR_ADD) return 0;
+    for (uint32_t side = 0; side < 2; side++) {
+        NodeId stride = ir_input(graph, next, !side);
+        if (ir_uncast(graph, ir_input(graph, next, side)) == phi && loop_is_invariant(loop, stride)) return stride;
+    }
+    return 0;
+}
+
+// The loop goes on while `phi + offset` compares with `bound` by `condition`.
+typedef struct {
+    NodeId phi, stride, bound;
+    int64_t offset;
+    Condition condition;
+} Test;
+
+static bool is_small(int64_t value) {
+    return value > -MAX_STEP && value < MAX_STEP;
+}
+
+static bool match_test(const LoopPlan *loop, NodeId compare, bool stays_if_true, Test *test) {
+    const Graph *graph = loop->graph;
+    if (ir_op(graph, compare) != IR_COMPARE) return false;
+    uint32_t side = loop_is_invariant(loop, ir_input(graph, compare, 0));
+    Sum tested = ir_as_sum(graph, ir_uncast(graph, ir_input(graph, compare, side)));
+    *test =
+        (Test){.phi = ir_uncast(graph, tested.base), .bound = ir_input(graph, compare, !side), .offset = tested.offset};
+    test->stride = induction_stride(loop, test->phi);
+    test->condition = side ? condition_swapped(ir_node(graph, compare)->mode) : ir_node(graph, compare)->mode;
+    if (!stays_if_true) test->condition = condition_negated(test->condition, T_INT);
+    if (!test->stride || !loop_is_invariant(loop, test->bound) || !is_small(test->offset)) return false;
+    if (test->condition == COND_NE) return ir_is_value(graph, test->stride, 1) || ir_is_value(graph, test->stride, -1);
+    return test->condition != COND_EQ && !condition_is_unsigned(test->condition);
+}
+
+// Adds to `needed` that a sum does not wrap, and returns the sum.
+static NodeId add_exactly(const Cursor *cursor, NodeId left, NodeId right, NodeId *needed) {
+    NodeId overflows = IR_EMIT(cursor, ((Node){.op = IR_ADD_OVERFLOWS, .type = T_INT}), left, right);
+    NodeId fits = ir_compare(cursor, COND_EQ, overflows, ir_constant(cursor->graph, T_INT, 0));
+    *needed = ir_binary(cursor, IR_AND, *needed, fits);
+    return ir_binary(cursor, IR_ADD, left, right);
+}
+
+// Fills in the start and limit, and returns what must hold for them to describe the loop.
+static NodeId restate(const LoopPlan *loop, const Test *test, Count *count) {
+    Graph *graph = loop->graph;
+    const Cursor *entry = &loop->entry;
+    BasicType type = ir_type(graph, test->phi);
+    bool is_up = count->direction > 0;
+    NodeId needed = ir_compare(entry, is_up ? COND_GT : COND_LT, test->stride, ir_constant(graph, type, 0));
+    NodeId end = test->bound;
+    if (condition_outcomes(test->condition) & OUTCOME_EQUAL)
+        end = add_exactly(entry, end, ir_constant(graph, type, count->direction), &needed);
+    count->start = ir_input(graph, test->phi, LOOP_ENTRY);
+    count->limit = add_exactly(entry, end, ir_constant(graph, type, -test->offset), &needed);
+    add_exactly(entry, count->start, ir_constant(graph, type, test->offset), &needed);
+    // The last step goes at most this far past the limit.
+    NodeId overshoot = ir_binary(entry, IR_SUB, test->stride, ir_constant(graph, type, count->direction));
+    add_exactly(entry, count->limit, overshoot, &needed);
+    if (test->offset) add_exactly(entry, end, overshoot, &needed);
+    if (test->condition != COND_NE) return needed;
+    return ir_binary(entry, IR_AND, needed, ir_compare(entry, is_up ? COND_LE : COND_GE, count->start, count->limit));
+}
+
+static bool try_exit(LoopPlan *loop, BlockId block) {
+    Graph *graph = loop->graph;
+    NodeId branch = ir_block(graph, block)->last;
+    if (ir_op(graph, branch) != IR_BRANCH || !loop_always_runs(loop, block)) return false;
+    uint32_t staying = !flow_loop_contains(loop->flow, loop->id, ir_successor(graph, block, 0));
+    BlockId body = ir_successor(graph, block, staying);
+    Test test;
+    if (flow_loop_contains(loop->flow, loop->id, ir_successor(graph, block, !staying)) ||
+        !match_test(loop, ir_input(graph, branch, 0), staying == 0, &test))
+        return false;
+
+    bool is_up = test.condition == COND_NE ? ir_is_value(graph, test.stride, 1)
+                                           : condition_outcomes(test.condition) & OUTCOME_LESS;
+    Count count = {test.phi, .stride = test.stride, .direction = is_up ? 1 : -1, block, staying, body};
+    NodeId needed = restate(loop, &test, &count);
+    if (!ir_is_value(graph, needed, 1)) {
+        if (ir_is_constant(graph, needed) || loop_has_trapped(loop, TRAP_LOOP_LIMIT)) return false;
+        loop_add_guard(loop, needed, loop_trap(loop, TRAP_LOOP_LIMIT));
+    }
+    loop->count = count;
+    Node *step = ir_node(graph, ir_uncast(graph, ir_input(graph, test.phi, LOOP_BACK_EDGE)));
+    if (loop_is_after_test(loop, step->block) || ir_is_value(graph, test.stride, test.offset))
+        step->flags |= NODE_NO_SIGNED_WRAP;
+    COUNT("jit.counted_loops");
+    return true;
+}
+
+void find_count(LoopPlan *loop) {
+    LOOP_EACH_OWN_BLOCK (block, loop)
+        if (try_exit(loop, block)) return;
+}
+
+NodeId count_is_empty(const LoopPlan *loop) {
+    const Count *count = &loop->count;
+    return ir_compare(&loop->entry, count->direction > 0 ? COND_GE : COND_LE, count->start, count->limit);
+}
+
+NodeId count_distance(const Cursor *cursor, const Count *count, NodeId from) {
+    if (count->direction > 0) return ir_binary(cursor, IR_SUB, count->limit, from);
+    return ir_binary(cursor, IR_SUB, from, count->limit);
+}

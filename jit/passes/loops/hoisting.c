@@ -1,0 +1,103 @@
+// Moves invariant computations, loads and checks to a loop's preheader.
+//
+// A load is safe wherever its inputs are available, because the casts and bounds checks among them name the checks
+// that it needs. One whose inputs do not show that stays where it is.
+#include "jit/passes/loops/loops.h"
+
+typedef struct {
+    LoopPlan *loop;
+    Clobbers clobbers;
+    bool *is_optional; // For each block: an invariant branch, which may be there to avoid a failure, leads to it.
+    bool has_left_check;
+} Hoister;
+
+static bool has_invariant_inputs(const LoopPlan *loop, NodeId id) {
+    for (uint32_t i = 0; i < ir_node(loop->graph, id)->input_count; i++)
+        if (!loop_is_invariant(loop, ir_input(loop->graph, id, i))) return false;
+    return true;
+}
+
+static bool has_object_base(const Graph *graph, NodeId id) {
+    return ir_node(graph, ir_input(graph, id, 0))->stamp.is_non_null;
+}
+
+static bool has_checked_index(const Graph *graph, NodeId load) {
+    NodeId index = ir_input(graph, load, 1), array = ir_uncast(graph, ir_input(graph, load, 0));
+    if (ir_op(graph, index) == IR_CHECK_BOUNDS || ir_op(graph, index) == IR_CAST) return true;
+    return ir_is_constant(graph, index) && ir_op(graph, array) == IR_OBJECT;
+}
+
+// Metadata is read through plain addresses, which say nothing of the checks that make them valid.
+static bool follows_no_check(const Hoister *hoister, BlockId block) {
+    return !hoister->has_left_check && !hoister->is_optional[block] && loop_always_runs(hoister->loop, block);
+}
+
+static bool can_hoist_load(const Hoister *hoister, NodeId id) {
+    const Graph *graph = hoister->loop->graph;
+    const Node *node = ir_node(graph, id);
+    if (!is_plain_load(node) || node->aux == ALIAS_ANY) return false;
+    if (node->aux == ALIAS_IMMUTABLE) return follows_no_check(hoister, node->block);
+    bool is_safe = node->op == IR_LOAD ? is_field_access(graph, id) : has_checked_index(graph, id);
+    return is_safe && has_object_base(graph, id) &&
+           !clobbers_affect(&hoister->clobbers, node->aux, node->flags & NODE_CONSTANT_FIELD);
+}
+
+static bool can_hoist(const Hoister *hoister, NodeId id) {
+    const Graph *graph = hoister->loop->graph;
+    const Node *node = ir_node(graph, id);
+    switch (node->op) {
+    case IR_GUARD:
+    case IR_CHECK_BOUNDS: return !hoister->is_optional[node->block] && loop_may_hoist_check(hoister->loop, id);
+    case IR_CAST: return ir_optional_input(graph, id, 1);
+    case IR_DIV:
+    case IR_REM:
+    case IR_UDIV:
+    case IR_UREM: {
+        if (type_is_floating(node->type) || ir_optional_input(graph, id, 2)) return true;
+        Range divisor = ir_range(graph, ir_input(graph, id, 1));
+        return divisor.low > 0 || divisor.high < 0;
+    }
+    case IR_ARRAY_LENGTH:
+    case IR_CLASS_OF: return has_object_base(graph, id);
+    case IR_LOAD:
+    case IR_LOAD_ELEMENT: return can_hoist_load(hoister, id);
+    case IR_IS_SUBTYPE:
+    case IR_SELECT_METHOD: return follows_no_check(hoister, node->block);
+    case IR_LEAF_CALL: return node->mode == LEAF_PURE && follows_no_check(hoister, node->block);
+    default: return ir_op_is(node->op, IR_IS_PURE);
+    }
+}
+
+static void hoist_block(Hoister *hoister, BlockId block) {
+    LoopPlan *loop = hoister->loop;
+    Graph *graph = loop->graph;
+    IR_EACH_NODE (id, graph, block) {
+        if (!has_invariant_inputs(loop, id)) continue;
+        bool is_check = ir_op(graph, id) == IR_GUARD || ir_op(graph, id) == IR_CHECK_BOUNDS;
+        if (!can_hoist(hoister, id)) {
+            hoister->has_left_check |= is_check && loop_always_runs(loop, block);
+            continue;
+        }
+        if (is_check) {
+            loop_adopt_check(loop, id, loop_hoisted_trap(loop, id));
+            COUNT("jit.hoisted_checks");
+        }
+        ir_node(graph, id)->flags &= ~NODE_NO_SIGNED_WRAP;
+        ir_move(&loop->entry, id);
+        COUNT("jit.hoisted_nodes");
+    }
+}
+
+void hoist_invariants(LoopPlan *loop) {
+    AUTO_FREE bool *is_optional = memory_zeroed(loop->graph->blocks.count);
+    Hoister hoister = {loop, clobbers_of_loop(loop->graph, loop->shape), is_optional};
+    for (uint32_t i = 0; i < loop->shape->block_count; i++) {
+        BlockId block = loop->shape->blocks[i];
+        bool is_own = loop->flow->blocks[block].loop == loop->id;
+        NodeId condition = is_own ? loop_controlling_condition(loop, block) : 0;
+        is_optional[block] =
+            is_optional[loop->flow->blocks[block].dominator] || (condition && loop_is_invariant(loop, condition));
+        if (is_own && loop_is_worth_hoisting(loop, block)) hoist_block(&hoister, block);
+    }
+    map_free(&hoister.clobbers.aliases);
+}

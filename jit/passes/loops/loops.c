@@ -1,0 +1,97 @@
+// Optimizes loops from the inside out, so that what leaves one loop can go on to leave the next.
+//
+// A check that is tried before a loop resumes at the loop's start, where the interpreter takes over and meets any
+// real failure in its proper place. The early check may also fail needlessly, say if the loop ends first. The first
+// such failure is blamed on the loop, since the check may lie in a method that is inlined all over the program. From
+// then on the loop hoists only the checks that each trip makes, and each of those takes its own blame.
+#include "jit/passes/loops/loops.h"
+
+static NodeId value_at_entry(void *context, NodeId value) {
+    const LoopPlan *loop = context;
+    const Node *node = ir_node(loop->graph, value);
+    return node->op == IR_PHI && node->block == loop->shape->header ? ir_input(loop->graph, value, LOOP_ENTRY) : value;
+}
+
+StateId loop_state_at_entry(const LoopPlan *loop) {
+    return ir_map_state(loop->graph, ir_node(loop->graph, loop->poll)->state, value_at_entry, (void *)loop);
+}
+
+bool loop_has_trapped(const LoopPlan *loop, TrapReason reason) {
+    return profile_has_trapped(loop->place.method, loop->place.bci, reason);
+}
+
+uint32_t loop_trap(const LoopPlan *loop, TrapReason reason) {
+    return compilation_add_trap(loop->compilation, loop->place.method, loop->place.bci, reason);
+}
+
+void loop_adopt_check(LoopPlan *loop, NodeId check, uint32_t trap) {
+    if (!loop->entry_state) loop->entry_state = loop_state_at_entry(loop);
+    ir_node(loop->graph, check)->state = loop->entry_state;
+    ir_node(loop->graph, check)->aux = trap;
+}
+
+void loop_add_guard(LoopPlan *loop, NodeId condition, uint32_t trap) {
+    NodeId guard = IR_EMIT(&loop->entry, ((Node){.op = IR_GUARD}), condition);
+    if (guard) loop_adopt_check(loop, guard, trap);
+}
+
+bool loop_is_worth_hoisting(const LoopPlan *loop, BlockId block) {
+    return 2 * loop->flow->blocks[block].frequency >= loop->flow->blocks[loop->preheader].frequency;
+}
+
+static Trap trap_of(const LoopPlan *loop, NodeId check) {
+    return loop->compilation->traps.items[ir_node(loop->graph, check)->aux];
+}
+
+bool loop_may_hoist_check(const LoopPlan *loop, NodeId check) {
+    Trap trap = trap_of(loop, check);
+    if (trap.reason == TRAP_INTERPRET) return false;
+    if (!loop->is_cautious) return true;
+    return trap.reason != TRAP_HOISTED_CHECK && loop_always_runs(loop, ir_node(loop->graph, check)->block) &&
+           !profile_has_trapped(trap.method, trap.bci, TRAP_HOISTED_CHECK);
+}
+
+uint32_t loop_hoisted_trap(const LoopPlan *loop, NodeId check) {
+    Trap blamed = loop->is_cautious ? trap_of(loop, check) : loop->place;
+    return compilation_add_trap(loop->compilation, blamed.method, blamed.bci, TRAP_HOISTED_CHECK);
+}
+
+NodeId loop_controlling_condition(const LoopPlan *loop, BlockId block) {
+    const Graph *graph = loop->graph;
+    if (ir_block(graph, block)->predecessors.count != 1) return 0;
+    NodeId branch = ir_block(graph, ir_predecessor(graph, block, 0))->last;
+    return ir_op(graph, branch) == IR_JUMP ? 0 : ir_input(graph, branch, 0);
+}
+
+static LoopPlan start_plan(Compilation *compilation, Flow *flow, LoopId id) {
+    Graph *graph = &compilation->graph;
+    LoopPlan loop = {compilation, graph, flow, id, &flow->loops[id]};
+    loop.preheader = ir_predecessor(graph, loop.shape->header, LOOP_ENTRY);
+    loop.latch = ir_predecessor(graph, loop.shape->header, LOOP_BACK_EDGE);
+    loop.entry = ir_before_terminator(graph, loop.preheader);
+    NodeId first = ir_after_phis(graph, loop.shape->header).before;
+    if (ir_op(graph, first) != IR_POLL) return loop;
+    const FrameState *state = ir_state(graph, ir_node(graph, first)->state);
+    loop.poll = first;
+    loop.place = (Trap){state->method, state->bci};
+    loop.is_cautious = loop_has_trapped(&loop, TRAP_HOISTED_CHECK);
+    return loop;
+}
+
+bool optimize_loops(Compilation *compilation) {
+    flow_shape_loops(&compilation->graph);
+    SCOPED_FLOW(flow, &compilation->graph);
+    LoopPlan *loops = arena_array(&flow.arena, LoopPlan, flow.loop_count + 1);
+    for (LoopId id = 1; id <= flow.loop_count; id++) {
+        LoopPlan *loop = &loops[id];
+        *loop = start_plan(compilation, &flow, id);
+        if (!loop->poll) continue;
+        if (pass_is_enabled("hoisting")) hoist_invariants(loop);
+        if (pass_is_enabled("counting")) find_count(loop);
+        if (loop->count.phi && pass_is_enabled("predication")) predicate_checks(loop);
+        if (pass_is_enabled("polls")) plan_polls(loop, loops);
+    }
+    for (LoopId id = 1; id <= flow.loop_count; id++)
+        if (loops[id].strip_trips) cut_into_strips(&loops[id]);
+    return flow.loop_count;
+}

@@ -1,0 +1,48 @@
+// The last step before a back end: drops what only told the passes how far a node may move.
+#include "jit/passes/passes.h"
+
+static void lower_bounds_check(Graph *graph, NodeId id) {
+    Cursor cursor = ir_before(graph, id);
+    NodeId index = ir_input(graph, id, 0), length = ir_input(graph, id, 1);
+    NodeId natural_length = ir_binary(&cursor, IR_MAX, length, ir_constant(graph, T_INT, 0));
+    NodeId is_within = ir_compare(&cursor, COND_ULT, index, natural_length);
+    const Node *check = ir_node(graph, id);
+    IR_EMIT(&cursor, ((Node){.op = IR_GUARD, .state = check->state, .aux = check->aux}), is_within);
+    ir_replace(graph, id, index);
+}
+
+static void lower_node(Graph *graph, NodeId id) {
+    switch (ir_op(graph, id)) {
+    case IR_CHECK_BOUNDS: lower_bounds_check(graph, id); break;
+    case IR_CAST: ir_replace(graph, id, ir_input(graph, id, 0)); break;
+    case IR_ANCHOR: ir_remove(graph, id); break;
+    case IR_FENCE: ir_node(graph, id)->input_count = 0; break;
+    case IR_DIV:
+    case IR_REM:
+    case IR_UDIV:
+    case IR_UREM:
+    case IR_NEW_ARRAY: ir_node(graph, id)->input_count = 2; break;
+    default: ASSERT(!ir_op_is(ir_op(graph, id), IR_IS_HIGH));
+    }
+}
+
+// A lock on a real object is on the lock stack, where the runtime finds it.
+static void forget_real_locks(Graph *graph) {
+    VEC_EACH (state, &graph->states) {
+        NodeId *locks = &graph->operands.items[state->first_value + state->local_count + state->stack_depth];
+        for (uint32_t i = 0; i < state->lock_count; i++)
+            if (ir_op(graph, ir_resolve(graph, locks[i])) != IR_VIRTUAL) locks[i] = 0;
+    }
+}
+
+bool finish_lowering(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    ir_compute_order(graph);
+    IR_EACH_BLOCK (block, graph)
+        IR_EACH_NODE (id, graph, block) lower_node(graph, id);
+    forget_real_locks(graph);
+    VEC_EACH (operand, &graph->operands) *operand = ir_resolve(graph, *operand);
+    VEC_EACH (field, &graph->fields) field->value = ir_resolve(graph, field->value);
+    remove_dead_code(compilation);
+    return true;
+}

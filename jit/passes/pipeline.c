@@ -1,0 +1,85 @@
+// The order of the passes, and the checks and dumps between them.
+#include "base/flags.h"
+#include "jit/passes/passes.h"
+#include "runtime/classes/class.h"
+#include "runtime/threads/safepoint.h"
+
+#include <string.h>
+
+// Each round of escape analysis reaches one level further into objects that hold other objects.
+#define MAX_ESCAPE_ROUNDS 5
+
+typedef bool Pass(Compilation *compilation);
+
+bool pass_is_enabled(const char *name) {
+    for (const char *item = flags.DisablePasses; item && *item; item += strspn(item, ",\n")) {
+        size_t length = strcspn(item, ",\n");
+        if (length == strlen(name) && !strncmp(item, name, length)) return false;
+        item += length;
+    }
+    return true;
+}
+
+static void print_graph(const Compilation *compilation, const char *stage) {
+    SCOPED_TEXT(text);
+    const Method *method = compilation->method;
+    text_printf(&text, "=== %u %s.%s", compilation->id, method->holder->name->text, method->name->text);
+    if (compilation->osr_bci != NOT_OSR) text_printf(&text, " @ %d", compilation->osr_bci);
+    text_printf(&text, " after %s\n", stage);
+    ir_print(&text, &compilation->graph);
+    for (uint32_t i = 0; i < compilation->traps.count; i++) {
+        const Trap *trap = &compilation->traps.items[i];
+        text_printf(&text, "trap%u: %s at %s %u\n", i, trap_reason_text(trap->reason), trap->method->name->text,
+                    trap->bci);
+    }
+    log_printf("%s", text_string(&text));
+}
+
+static void inspect(Compilation *compilation, const char *stage) {
+    ir_compute_order(&compilation->graph);
+    const char *problem = flags.VerifyIR ? ir_verify(&compilation->graph) : NULL;
+    if (flags.PrintIR) print_graph(compilation, stage);
+    if (problem) fatal("bad IR after %s: %s", stage, problem);
+}
+
+static bool run_always(Compilation *compilation, const char *name, Pass *pass) {
+    bool changed = pass(compilation);
+    if (changed) inspect(compilation, name);
+    safepoint_poll();
+    return changed;
+}
+
+static bool run(Compilation *compilation, const char *name, Pass *pass) {
+    return pass_is_enabled(name) && run_always(compilation, name, pass);
+}
+
+// Equal addresses must be one node before loads can be matched, and equal loads before checks can.
+static void remove_redundancy(Compilation *compilation) {
+    bool changed = run(compilation, "numbering", number_values);
+    if (run(compilation, "loads", eliminate_loads)) {
+        run(compilation, "simplify", simplify);
+        changed = run(compilation, "numbering", number_values);
+    }
+    changed |= run(compilation, "conditions", eliminate_conditions);
+    if (changed) run(compilation, "simplify", simplify);
+}
+
+void optimize_graph(Compilation *compilation) {
+    inspect(compilation, "building");
+    run(compilation, "simplify", simplify);
+    remove_redundancy(compilation);
+
+    int rounds = 0;
+    for (; rounds < MAX_ESCAPE_ROUNDS && run(compilation, "escape", replace_allocations); rounds++)
+        run(compilation, "simplify", simplify);
+    if (rounds) remove_redundancy(compilation);
+
+    if (run(compilation, "loops", optimize_loops)) {
+        run(compilation, "simplify", simplify);
+        remove_redundancy(compilation);
+    }
+
+    if (run_always(compilation, "expansion", expand_operations)) run(compilation, "simplify", simplify);
+    run_always(compilation, "card marking", mark_cards);
+    run_always(compilation, "lowering", finish_lowering);
+}
