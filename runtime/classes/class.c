@@ -27,7 +27,7 @@ Field *class_find_field(const Class *klass, const Symbol *name, const Symbol *de
 }
 
 static bool is_shadowed(const Method *method, const MethodList *candidates) {
-    VEC_EACH(other, candidates) {
+    VEC_EACH (other, candidates) {
         if (*other != method && class_is_subtype((*other)->holder, method->holder)) return true;
     }
     return false;
@@ -41,7 +41,7 @@ MethodList class_most_specific_methods(const Class *klass, const Symbol *name, c
         if (method && method_is_overridable(method)) vec_push(&candidates, method);
     }
     if (candidates.count <= 1) return candidates;
-    VEC_EACH(method, &candidates) {
+    VEC_EACH (method, &candidates) {
         if (!is_shadowed(*method, &candidates)) vec_push(&result, *method);
     }
     vec_free(&candidates);
@@ -52,7 +52,7 @@ Method *class_superinterface_method(const Class *klass, const Symbol *name, cons
     MethodList methods = class_most_specific_methods(klass, name, descriptor);
     Method *chosen = methods.count ? methods.items[0] : NULL;
     int defaults = 0;
-    VEC_EACH(method, &methods) {
+    VEC_EACH (method, &methods) {
         if ((*method)->access & ACC_ABSTRACT) continue;
         chosen = *method;
         defaults++;

@@ -201,7 +201,7 @@ struct Class {
 
     // What only loading, linking and resolution use.
     MemberIndex field_index, method_index;
-    uint32_t gaps[3]; // The offset of an unused piece of 1, 2 and 4 bytes in an instance, or zero.
+    uint32_t gaps[3];                // The offset of an unused piece of 1, 2 and 4 bytes in an instance, or zero.
     uint32_t interface_table_length; // Of an interface: how many of its methods have a table_index.
     uint32_t kept_count;
     uint32_t initialization_error; // An index for class_kept.

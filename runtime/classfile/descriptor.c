@@ -7,9 +7,9 @@ static const struct {
     const char *name;
     char letter;
 } types[T_COUNT] = {
-    [T_VOID] = {"void", 'V'},       [T_REF] = {"object", 'L'},  [T_RETURN_ADDRESS] = {"returnAddress", 'R'},
-    [T_BOOLEAN] = {"boolean", 'Z'}, [T_CHAR] = {"char", 'C'},   [T_FLOAT] = {"float", 'F'},
-    [T_DOUBLE] = {"double", 'D'},   [T_BYTE] = {"byte", 'B'},   [T_SHORT] = {"short", 'S'},
+    [T_VOID] = {"void", 'V'},       [T_REF] = {"object", 'L'}, [T_RETURN_ADDRESS] = {"returnAddress", 'R'},
+    [T_BOOLEAN] = {"boolean", 'Z'}, [T_CHAR] = {"char", 'C'},  [T_FLOAT] = {"float", 'F'},
+    [T_DOUBLE] = {"double", 'D'},   [T_BYTE] = {"byte", 'B'},  [T_SHORT] = {"short", 'S'},
     [T_INT] = {"int", 'I'},         [T_LONG] = {"long", 'J'},
 };
 

@@ -29,7 +29,8 @@ static const Symbol *array_name(const Class *component) {
 }
 
 static Class *new_array_class(Class *component) {
-    Class *klass = new_class(component->arena, array_name(component), component->package, component->access & ACC_PUBLIC);
+    Class *klass =
+        new_class(component->arena, array_name(component), component->package, component->access & ACC_PUBLIC);
     klass->layout = (Layout){
         .kind = component->is_primitive ? LAYOUT_PRIMITIVE_ARRAY : LAYOUT_REF_ARRAY,
         .element_shift = (uint8_t)type_shift(component->type),

@@ -26,7 +26,8 @@ static void override_inherited(Class *klass, MethodList *vtable) {
         bool overrides = own && method_is_overridable(own) && overrides_slot(klass, slot);
         vec_push(vtable, overrides ? own : inherited);
         // A package-private method needs a slot of its own: what overrides the inherited one may not override it.
-        if (overrides && !is_final(own) && (own->access & (ACC_PUBLIC | ACC_PROTECTED))) own->table_index = (int32_t)slot;
+        if (overrides && !is_final(own) && (own->access & (ACC_PUBLIC | ACC_PROTECTED)))
+            own->table_index = (int32_t)slot;
     }
 }
 
@@ -42,7 +43,8 @@ static void build_vtable(Class *klass) {
     size_t size = vtable.count * sizeof *vtable.items;
     bool is_inherited = klass->super && vtable.count == klass->super->vtable_length &&
                         (size == 0 || memcmp((void *)vtable.items, (void *)klass->super->vtable, size) == 0);
-    klass->vtable = is_inherited ? klass->super->vtable : (Method **)meta_copy(klass->arena, (void *)vtable.items, size);
+    klass->vtable =
+        is_inherited ? klass->super->vtable : (Method **)meta_copy(klass->arena, (void *)vtable.items, size);
     klass->vtable_length = vtable.count;
     vec_free(&vtable);
 }

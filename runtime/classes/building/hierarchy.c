@@ -56,7 +56,7 @@ static void finish_placing(Class *klass, uint32_t depth, ClassList *list) {
     remove_duplicates(list);
     klass->supertype_mask = table_size(list) - 1;
     klass->supertypes = meta_array(klass->arena, Supertype, klass->supertype_mask + 1);
-    VEC_EACH(super, list) {
+    VEC_EACH (super, list) {
         uint32_t index = (*super)->id;
         while (klass->supertypes[index & klass->supertype_mask].klass) index++;
         klass->supertypes[index & klass->supertype_mask].klass = *super;

@@ -35,7 +35,7 @@ bool mirror_create(Class *klass) {
 bool mirrors_create_delayed(void) {
     HANDLE_SCOPE;
     can_make_mirrors = true;
-    VEC_EACH(klass, &delayed) {
+    VEC_EACH (klass, &delayed) {
         if (!mirror_create(*klass)) return false;
     }
     vec_free(&delayed);

@@ -68,8 +68,9 @@ static void remember_failure(Class *klass, Handle exception) {
     const Object *thread = thread_current()->object;
     const char *thread_name = thread ? string_to_utf8(object_get_ref(thread, OFFSET(Thread, name))) : NULL;
     const char *detail = string_to_utf8(object_get_ref(*exception, OFFSET(Throwable, detailMessage)));
-    const char *summary = scratch_printf("Exception %s%s%s [in thread \"%s\"]", class_external_name(object_class(*exception)),
-                                         detail ? ": " : "", detail ? detail : "", thread_name ? thread_name : "main");
+    const char *summary =
+        scratch_printf("Exception %s%s%s [in thread \"%s\"]", class_external_name(object_class(*exception)),
+                       detail ? ": " : "", detail ? detail : "", thread_name ? thread_name : "main");
     Handle message = handle_new(string_new(summary));
     Class *error_class = message ? boot_class("java/lang/ExceptionInInitializerError") : NULL;
     Handle error = call_new(error_class, "(Ljava/lang/String;)V", message);
@@ -93,7 +94,8 @@ static void fail(Class *klass) {
     }
     finish(klass, CLASS_FAILED);
     if (!class_is_subtype(object_class(*exception), known.Error)) {
-        exception = call_new(boot_class("java/lang/ExceptionInInitializerError"), "(Ljava/lang/Throwable;)V", exception);
+        exception =
+            call_new(boot_class("java/lang/ExceptionInInitializerError"), "(Ljava/lang/Throwable;)V", exception);
     }
     if (!exception_pending()) throw_object(*exception);
 }

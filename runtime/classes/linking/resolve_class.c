@@ -34,7 +34,8 @@ void resolution_record_failure(Class *from, uintptr_t key) {
 static Object *copy_error(Handle error) {
     static const char descriptor[] = "(Ljava/lang/String;)V";
     Class *klass = object_class(*error);
-    if (klass->loader != boot_loader || !class_declared_method(klass, SYMBOL("<init>"), SYMBOL(descriptor))) return *error;
+    if (klass->loader != boot_loader || !class_declared_method(klass, SYMBOL("<init>"), SYMBOL(descriptor)))
+        return *error;
     Handle copy = call_new(klass, descriptor, handle_new(object_get_ref(*error, OFFSET(Throwable, detailMessage))));
     if (exception_pending()) return NULL;
     Object *cause = object_get_ref(*error, OFFSET(Throwable, cause));

@@ -67,7 +67,8 @@ static Field *resolve_entry(const Method *from, uint32_t index, Opcode opcode, b
         if (!field) return NULL;
         pool_set_resolved(from->holder, index, field);
     }
-    bool is_usable = check_staticness(resolver, klass, field, opcode) && check_store(resolver, from, klass, field, opcode);
+    bool is_usable =
+        check_staticness(resolver, klass, field, opcode) && check_store(resolver, from, klass, field, opcode);
     return is_usable ? field : NULL;
 }
 

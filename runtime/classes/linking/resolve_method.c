@@ -46,15 +46,18 @@ static bool check_constraints(Resolver resolver, const Class *klass, const Metho
                 "loader constraint violation: when resolving %smethod '%s' the class loader %s of the current class, "
                 "%s, and the class loader %s for the method's defining class, %s, have different Class objects for the "
                 "type %s used in the signature (%s; %s)",
-                class_is_interface(klass) ? "interface " : "", method_reference_name(klass, method->name, method->descriptor),
-                describe_loader(from->loader), from->name->text, describe_loader(holder->loader), holder->name->text,
-                disputed->text, describe_origin_and_parent(from), describe_origin_and_parent(holder));
+                class_is_interface(klass) ? "interface " : "",
+                method_reference_name(klass, method->name, method->descriptor), describe_loader(from->loader),
+                from->name->text, describe_loader(holder->loader), holder->name->text, disputed->text,
+                describe_origin_and_parent(from), describe_origin_and_parent(holder));
 }
 
 static Method *look_up(Resolver resolver, const Class *klass, const Symbol *name, const Symbol *descriptor) {
     Method *method = find_method(klass, name, descriptor);
-    bool is_found = method || FAIL(resolver, "NoSuchMethodError", "'%s'", method_reference_name(klass, name, descriptor));
-    return is_found && check_access(resolver, klass, method) && check_constraints(resolver, klass, method) ? method : NULL;
+    bool is_found =
+        method || FAIL(resolver, "NoSuchMethodError", "'%s'", method_reference_name(klass, name, descriptor));
+    return is_found && check_access(resolver, klass, method) && check_constraints(resolver, klass, method) ? method
+                                                                                                           : NULL;
 }
 
 static bool check_class_kind(Resolver resolver, const Class *klass, Opcode opcode) {
@@ -72,14 +75,15 @@ static bool check_staticness(Resolver resolver, const Class *klass, const Method
     const char *complaint = "Expected instance not static";
     if (opcode == OP_INVOKESTATIC) complaint = "Expected static";
     if (opcode == OP_INVOKEVIRTUAL) complaint = "Expecting non-static";
-    return FAIL(resolver, INCOMPATIBLE, "%s method '%s'", complaint,
-                method_reference_name(opcode == OP_INVOKESTATIC ? method->holder : klass, method->name, method->descriptor));
+    return FAIL(
+        resolver, INCOMPATIBLE, "%s method '%s'", complaint,
+        method_reference_name(opcode == OP_INVOKESTATIC ? method->holder : klass, method->name, method->descriptor));
 }
 
 static const char *describe_conflict(const Class *klass, const Method *method) {
     SCOPED_TEXT(text);
     MethodList candidates = class_most_specific_methods(klass, method->name, method->descriptor);
-    VEC_EACH(candidate, &candidates) {
+    VEC_EACH (candidate, &candidates) {
         if ((*candidate)->access & ACC_ABSTRACT) continue;
         text_printf(&text, " %s.%s", (*candidate)->holder->name->text, method->name->text);
     }
@@ -123,9 +127,10 @@ static Method *use_method(Resolver resolver, const Class *klass, Method *method,
 static Method *look_up_entry(Resolver resolver, const Class *klass, uint32_t index) {
     const Pool *pool = &resolver.from->pool;
     const Symbol *name = pool_member_name(pool, index), *descriptor = pool_member_descriptor(pool, index);
-    bool has_right_tag = class_is_interface(klass) == (pool->tags[index] == POOL_INTERFACE_METHOD) ||
-                         FAIL(resolver, INCOMPATIBLE, "Method '%s' must be %sMethodref constant",
-                              method_reference_name(klass, name, descriptor), class_is_interface(klass) ? "Interface" : "");
+    bool has_right_tag =
+        class_is_interface(klass) == (pool->tags[index] == POOL_INTERFACE_METHOD) ||
+        FAIL(resolver, INCOMPATIBLE, "Method '%s' must be %sMethodref constant",
+             method_reference_name(klass, name, descriptor), class_is_interface(klass) ? "Interface" : "");
     return has_right_tag ? look_up(resolver, klass, name, descriptor) : NULL;
 }
 

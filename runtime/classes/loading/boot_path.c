@@ -76,7 +76,7 @@ const char *boot_path_open(const char *java_home, const char *appended) {
     if (problem) return problem;
     add_entries(NULL, appended);
     // A path that is missing, or is no archive, is ignored, as it is on the class path.
-    VEC_EACH(entry, &entries) {
+    VEC_EACH (entry, &entries) {
         struct stat status;
         if (stat(entry->path, &status) != 0 || !S_ISREG(status.st_mode)) continue;
         if (!zip.open) problem = open_zip_library(java_home);
@@ -128,7 +128,7 @@ static uint8_t *read_from_directory(const char *directory, const char *name, siz
 }
 
 static uint8_t *read_from_entries(const Module *module, const char *name, ClassDefinition *definition) {
-    VEC_EACH(entry, &entries) {
+    VEC_EACH (entry, &entries) {
         if (entry->module != (module ? module->name : NULL)) continue;
         thread_become_safe();
         uint8_t *bytes = entry->archive ? read_from_archive(entry->archive, name, &definition->length)

@@ -12,7 +12,7 @@ static Map groups_by_name;
 
 static Group *find_group(const Symbol *name, const Loader *loader) {
     for (Group *group = map_get(&groups_by_name, name); group; group = group->next) {
-        VEC_EACH(member, &group->loaders) {
+        VEC_EACH (member, &group->loaders) {
             if (*member == loader) return group;
         }
     }
@@ -83,7 +83,7 @@ Class *constraints_bind(Loader *loader, Class *klass) {
 }
 
 void constraints_forget_dead(void) {
-    MAP_EACH(entry, &groups_by_name) {
+    MAP_EACH (entry, &groups_by_name) {
         for (Group *group = entry->pointer; group; group = group->next) {
             if (group->klass && class_is_dead(group->klass)) group->klass = NULL;
             for (uint32_t i = group->loaders.count; i-- > 0;) {

@@ -192,11 +192,13 @@ static bool attach(Class *klass, const ClassDefinition *definition) {
     if (definition->class_data) object_set_ref(*mirror, OFFSET(Class, classData), *definition->class_data);
     if (klass->is_hidden) {
         Class *host = definition->nest_host ? class_nest_host(definition->nest_host) : klass;
-        if (!host || (host != klass && host->owns_arena && !class_keep(klass, handle_new(class_mirror(host))))) return false;
+        if (!host || (host != klass && host->owns_arena && !class_keep(klass, handle_new(class_mirror(host)))))
+            return false;
         klass->nest_host = host;
     }
     if (klass->owns_arena || klass->loader == boot_loader) return true;
-    call_special(handle_new(loader_object(klass->loader)), known.ClassLoader, "addClass", "(Ljava/lang/Class;)V", mirror);
+    call_special(handle_new(loader_object(klass->loader)), known.ClassLoader, "addClass", "(Ljava/lang/Class;)V",
+                 mirror);
     return !exception_pending();
 }
 
@@ -222,8 +224,9 @@ static Class *derive(const ClassDefinition *definition, Provenance provenance, b
     parsed->is_local = provenance.is_local;
     if (!check_package(parsed) || !load_supertypes(file, &arena)) return NULL;
     parsed->package = package_of(parsed->loader, parsed->name);
-    parsed->is_magic = (parsed->super && parsed->super->is_magic) ||
-                       (parsed->loader == boot_loader && parsed->name == SYMBOL("jdk/internal/reflect/MagicAccessorImpl"));
+    parsed->is_magic =
+        (parsed->super && parsed->super->is_magic) ||
+        (parsed->loader == boot_loader && parsed->name == SYMBOL("jdk/internal/reflect/MagicAccessorImpl"));
     if (!provenance.is_trusted && !check_supertypes(parsed)) return NULL;
     Class *existing = find_duplicate(parsed);
     if (existing) return existing;

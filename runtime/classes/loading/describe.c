@@ -37,7 +37,8 @@ static const char *describe_place(const Class *klass) {
     const Module *module = klass->package->module;
     const char *loader = describe_loader(klass->loader);
     if (!module->name) return scratch_printf("unnamed module of loader %s", loader);
-    if (!module->version || is_part_of_jdk(module)) return scratch_printf("module %s of loader %s", module->name->text, loader);
+    if (!module->version || is_part_of_jdk(module))
+        return scratch_printf("module %s of loader %s", module->name->text, loader);
     return scratch_printf("module %s@%s of loader %s", module->name->text, module->version->text, loader);
 }
 
@@ -52,7 +53,8 @@ const char *describe_origin_and_parent(const Class *klass) {
 }
 
 const char *describe_origins(const Class *a, const Class *b) {
-    if (a->package->module != b->package->module) return scratch_printf("%s; %s", describe_origin(a), describe_origin(b));
+    if (a->package->module != b->package->module)
+        return scratch_printf("%s; %s", describe_origin(a), describe_origin(b));
     return scratch_printf("%s and %s are in %s", class_external_name(a), class_external_name(b), describe_place(a));
 }
 

@@ -44,7 +44,8 @@ static Loader *create_record(Object *object) {
     Loader *loader = new_loader();
     loader->is_reflective = is_reflective;
     if (parent) loader->resolver = parent->resolver;
-    loader->is_platform = is_instance_of_boot_class(object, SYMBOL("jdk/internal/loader/ClassLoaders$PlatformClassLoader"));
+    loader->is_platform =
+        is_instance_of_boot_class(object, SYMBOL("jdk/internal/loader/ClassLoaders$PlatformClassLoader"));
     loader->is_permanent = loader->is_platform ||
                            is_instance_of_boot_class(object, SYMBOL("jdk/internal/loader/ClassLoaders$AppClassLoader"));
     loader->object = loader->is_permanent ? global_handle_new(object) : weak_handle_new(object);

@@ -25,8 +25,8 @@ void modules_finish_boot(void) {
 }
 
 void modules_free(Loader *loader) {
-    MAP_EACH(entry, &loader->packages) map_free(&((Package *)entry->pointer)->exports);
-    MAP_EACH(entry, &loader->modules) {
+    MAP_EACH (entry, &loader->packages) map_free(&((Package *)entry->pointer)->exports);
+    MAP_EACH (entry, &loader->modules) {
         Module *module = entry->pointer;
         global_handle_free(module->object);
         map_free(&module->reads);
@@ -154,8 +154,9 @@ static void set_module_field(Class *klass, void *module) {
 static const char *add_module(const Module *wanted, Object *object, const SymbolList *packages) {
     Loader *loader = wanted->loader;
     CLASSES_LOCKED;
-    if (map_get(&loader->modules, wanted->name)) return scratch_printf("Module %s is already defined", wanted->name->text);
-    VEC_EACH(name, packages) {
+    if (map_get(&loader->modules, wanted->name))
+        return scratch_printf("Module %s is already defined", wanted->name->text);
+    VEC_EACH (name, packages) {
         const Package *taken = map_get(&loader->packages, *name);
         if (!taken || taken->module->name == wanted->name) continue;
         const Symbol *owner = taken->module->name;
@@ -168,7 +169,7 @@ static const char *add_module(const Module *wanted, Object *object, const Symbol
     module_initialize(module, loader);
     module->object = loader->is_permanent ? global_handle_new(object) : weak_handle_new(object);
     map_put(&loader->modules, module->name, module);
-    VEC_EACH(name, packages) {
+    VEC_EACH (name, packages) {
         if (!map_get(&loader->packages, *name)) add_package(module, *name);
     }
     OBJECT_FIELD(Module *, object, OFFSET(Module, vmmodule)) = module;
@@ -178,7 +179,8 @@ static const char *add_module(const Module *wanted, Object *object, const Symbol
 
 static bool check_definition(const Module *module) {
     if (!module->name) return THROW(ILLEGAL_ARGUMENT, "Module name cannot be null");
-    if (module->loader->is_reflective) return THROW(ILLEGAL_ARGUMENT, "Class loader is an invalid delegating class loader");
+    if (module->loader->is_reflective)
+        return THROW(ILLEGAL_ARGUMENT, "Class loader is an invalid delegating class loader");
     if (module->name != java_base.name) return true;
     if (module->loader != boot_loader) return THROW(ILLEGAL_ARGUMENT, "Class loader must be the boot class loader");
     return !java_base.object || THROW("InternalError", "Module java.base is already defined");
@@ -284,7 +286,7 @@ Object *boot_package_names(void) {
     SymbolList names = {0};
     {
         CLASSES_LOCKED;
-        MAP_EACH(entry, &boot_loader->packages) {
+        MAP_EACH (entry, &boot_loader->packages) {
             const Package *package = entry->pointer;
             if (package->boot_source && package->name->length > 0) vec_push(&names, package->name);
         }

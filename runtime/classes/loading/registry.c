@@ -20,8 +20,8 @@ void registry_add(Class *klass) {
 }
 
 void registry_each(void (*visit)(Class *klass, void *context), void *context) {
-    VEC_EACH(klass, &permanent) visit(*klass, context);
-    VEC_EACH(klass, &unloadable) visit(*klass, context);
+    VEC_EACH (klass, &permanent) visit(*klass, context);
+    VEC_EACH (klass, &unloadable) visit(*klass, context);
 }
 
 void registry_publish(Class *klass, const char *source) {
@@ -40,10 +40,10 @@ void classes_each(void (*visit)(Class *klass, void *context), void *context) {
     VEC(Class *) listed = {0};
     {
         CLASSES_LOCKED;
-        VEC_EACH(klass, &permanent) vec_push(&listed, *klass);
-        VEC_EACH(klass, &unloadable) vec_push(&listed, *klass);
+        VEC_EACH (klass, &permanent) vec_push(&listed, *klass);
+        VEC_EACH (klass, &unloadable) vec_push(&listed, *klass);
     }
-    VEC_EACH(klass, &listed) {
+    VEC_EACH (klass, &listed) {
         if ((*klass)->is_published) visit(*klass, context);
     }
     vec_free(&listed);
@@ -76,11 +76,11 @@ bool registry_make_room(size_t size) {
 }
 
 void classes_visit_roots(RootVisitor *visit) {
-    VEC_EACH(klass, &permanent) visit(&(*klass)->layout.mirror);
+    VEC_EACH (klass, &permanent) visit(&(*klass)->layout.mirror);
 }
 
 void classes_visit_weak_roots(RootVisitor *visit) {
-    VEC_EACH(klass, &unloadable) visit(&(*klass)->layout.mirror);
+    VEC_EACH (klass, &unloadable) visit(&(*klass)->layout.mirror);
 }
 
 static void forget_dead_classes(Class *klass, void *unused) {
@@ -108,7 +108,7 @@ void classes_unload(void) {
     // An arena also holds the arrays of its class, so it is freed only when no dead class needs reading.
     VEC(MetaArena *) arenas = {0};
     uint32_t live = 0;
-    VEC_EACH(klass, &unloadable) {
+    VEC_EACH (klass, &unloadable) {
         if (!class_is_dead(*klass)) {
             unloadable.items[live++] = *klass;
             continue;
@@ -121,7 +121,7 @@ void classes_unload(void) {
         registry_each(forget_dead_classes, NULL);
     }
     constraints_forget_dead();
-    VEC_EACH(arena, &arenas) meta_arena_free(*arena);
+    VEC_EACH (arena, &arenas) meta_arena_free(*arena);
     vec_free(&arenas);
     loaders_unload();
 }

@@ -3,8 +3,8 @@
 
 enum {
     VISIBILITY = ACC_PUBLIC | ACC_PRIVATE | ACC_PROTECTED,
-    CLASS_FLAGS = ACC_PUBLIC | ACC_FINAL | ACC_SUPER | ACC_INTERFACE | ACC_ABSTRACT | ACC_SYNTHETIC | ACC_ANNOTATION |
-                  ACC_ENUM,
+    CLASS_FLAGS =
+        ACC_PUBLIC | ACC_FINAL | ACC_SUPER | ACC_INTERFACE | ACC_ABSTRACT | ACC_SYNTHETIC | ACC_ANNOTATION | ACC_ENUM,
     FIELD_FLAGS = VISIBILITY | ACC_STATIC | ACC_FINAL | ACC_VOLATILE | ACC_TRANSIENT | ACC_SYNTHETIC | ACC_ENUM,
     METHOD_FLAGS = VISIBILITY | ACC_STATIC | ACC_FINAL | ACC_SYNCHRONIZED | ACC_BRIDGE | ACC_VARARGS | ACC_NATIVE |
                    ACC_ABSTRACT | ACC_STRICT | ACC_SYNTHETIC,
@@ -34,7 +34,8 @@ uint16_t check_class_access(Parser *parser, uint16_t access) {
                         ? (access & ACC_ABSTRACT) && !(access & since_java_5(parser, ACC_SUPER | ACC_ENUM))
                         : !(access & since_java_5(parser, ACC_ANNOTATION));
     if (parser->is_strict && (!is_legal || has_all(access, ACC_ABSTRACT | ACC_FINAL))) {
-        parser_fail(parser, "ClassFormatError", "Illegal class modifiers in class %s: 0x%X", parser->class_name, access);
+        parser_fail(parser, "ClassFormatError", "Illegal class modifiers in class %s: 0x%X", parser->class_name,
+                    access);
     }
     return access;
 }
@@ -47,7 +48,8 @@ uint16_t check_field_access(Parser *parser, uint16_t access) {
                    !(access & (ACC_TRANSIENT | since_java_5(parser, ACC_ENUM)));
     }
     if (!is_legal) {
-        parser_fail(parser, "ClassFormatError", "Illegal field modifiers in class %s: 0x%X", parser->class_name, access);
+        parser_fail(parser, "ClassFormatError", "Illegal field modifiers in class %s: 0x%X", parser->class_name,
+                    access);
     }
     return access;
 }

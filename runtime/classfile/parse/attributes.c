@@ -36,7 +36,7 @@ static void parse_handlers(Parser *parser, Method *method) {
 static void match_local_variables(Parser *parser) {
     uint64_t unmatched = 0;
     bool has_table = false;
-    MAP_EACH(entry, &parser->seen) {
+    MAP_EACH (entry, &parser->seen) {
         has_table |= entry->value & HAS_DESCRIPTOR;
         if (entry->value == HAS_SIGNATURE) unmatched = entry->key;
     }
@@ -146,7 +146,8 @@ static void check_inner_classes(Parser *parser) {
         }
         if (inner == outer) REJECT(parser, "Class is both outer and inner class");
         bool is_repeated = map_insert(&parser->seen, inner << 48 | outer << 32 | name << 16 | access)->value++;
-        if (is_repeated && parser->version >= VERSION_JAVA_5) REJECT(parser, "Duplicate entry in InnerClasses attribute");
+        if (is_repeated && parser->version >= VERSION_JAVA_5)
+            REJECT(parser, "Duplicate entry in InnerClasses attribute");
     }
     map_free(&parser->seen);
     if (parser->version < VERSION_JAVA_5) parser->at = parser->end;
@@ -233,7 +234,8 @@ Attributes parse_attributes(Parser *parser, const AttributeOwner *owner) {
         AttributeKind kind = kind_at(parser, name, owner->place);
         if (kind == ATTRIBUTE_UNKNOWN) continue;
         parser->attribute = pool_symbol(parser->pool, name)->text;
-        if ((present & 1U << kind) && !rules[kind].repeats) REJECT(parser, "Multiple '%s' attributes", parser->attribute);
+        if ((present & 1U << kind) && !rules[kind].repeats)
+            REJECT(parser, "Multiple '%s' attributes", parser->attribute);
         present |= 1U << kind;
         parser->at = contents;
         parser->end = end;

@@ -99,7 +99,8 @@ static PoolTag method_handle_target(Parser *parser, uint32_t index) {
     }
     if (entry->first <= REF_PUT_STATIC) return POOL_FIELD;
     if (entry->first == REF_INTERFACE) return POOL_INTERFACE_METHOD;
-    bool takes_either = (entry->first == REF_STATIC || entry->first == REF_SPECIAL) && parser->version >= VERSION_JAVA_8;
+    bool takes_either =
+        (entry->first == REF_STATIC || entry->first == REF_SPECIAL) && parser->version >= VERSION_JAVA_8;
     return takes_either && tag_at(parser, entry->second) == POOL_INTERFACE_METHOD ? POOL_INTERFACE_METHOD : POOL_METHOD;
 }
 

@@ -28,9 +28,9 @@ typedef struct {
     const char *attribute;  // The name of the one that `end` belongs to, or NULL.
     const char *class_name; // For messages.
     TextFacts *facts;
-    uint8_t module_tag;        // A tag that was seen and that only module-info may have.
+    uint8_t module_tag; // A tag that was seen and that only module-info may have.
     uint32_t bootstraps_needed;
-    Map seen;                  // For finding duplicates. Whoever uses it leaves it empty.
+    Map seen; // For finding duplicates. Whoever uses it leaves it empty.
     jmp_buf escape;
 } Parser;
 
@@ -78,7 +78,8 @@ static inline uint16_t take_index(Parser *parser, PoolTag tag, const char *what)
 
 // The same for an index that may be zero.
 static inline uint16_t take_optional_index(Parser *parser, PoolTag tag, const char *what) {
-    return parser->end - parser->at >= 2 && read_u16(parser->at) == 0 ? take_u16(parser) : take_index(parser, tag, what);
+    return parser->end - parser->at >= 2 && read_u16(parser->at) == 0 ? take_u16(parser)
+                                                                      : take_index(parser, tag, what);
 }
 
 void parse_pool(Parser *parser);

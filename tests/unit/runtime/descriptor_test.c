@@ -61,7 +61,8 @@ static void arrays_have_at_most_255_dimensions(void **state) {
     assert_true(syntax_matches(SYNTAX_FIELD_DESCRIPTOR, symbol_intern(text + 1, sizeof text - 1), false));
 }
 
-#define IS_UTF8(literal, allows_overlong) syntax_is_utf8((const uint8_t *)(literal), sizeof(literal) - 1, allows_overlong)
+#define IS_UTF8(literal, allows_overlong) \
+    syntax_is_utf8((const uint8_t *)(literal), sizeof(literal) - 1, allows_overlong)
 
 static void utf8_must_be_the_modified_kind(void **state) {
     assert_true(IS_UTF8("a\xc0\x80\xc3\xa9\xed\xa0\x80", false));

@@ -44,9 +44,16 @@ static void put_pool(Text *out, const Recipe *recipe, int extra_methods) {
     PUT(out, (uint16_t)(NUMBERED_NAMES + extra_methods));
     put_class(out, "p/Sample", THIS_NAME);
     put_class(out, "java/lang/Object", SUPER_NAME);
-    const char *texts[] = {"field", OR(recipe->field_type, "I"), OR(recipe->method_name, "run"),
-                           OR(recipe->method_type, "(J[I)V"), "Code", "LineNumberTable", "ConstantValue",
-                           "RuntimeVisibleAnnotations", "Ljdk/internal/vm/annotation/ForceInline;", "NestHost"};
+    const char *texts[] = {"field",
+                           OR(recipe->field_type, "I"),
+                           OR(recipe->method_name, "run"),
+                           OR(recipe->method_type, "(J[I)V"),
+                           "Code",
+                           "LineNumberTable",
+                           "ConstantValue",
+                           "RuntimeVisibleAnnotations",
+                           "Ljdk/internal/vm/annotation/ForceInline;",
+                           "NestHost"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) put_utf8(out, texts[i]);
     put_tag(out, POOL_INTEGER);
     PUT(out, 0, 42);
