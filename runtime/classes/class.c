@@ -63,6 +63,7 @@ Method *class_superinterface_method(const Class *klass, const Symbol *name, cons
 }
 
 Method *class_find_method(const Class *klass, const Symbol *name, const Symbol *descriptor) {
+    ASSERT(klass);
     for (const Class *holder = klass; holder; holder = holder->super) {
         Method *method = class_declared_method(holder, name, descriptor);
         if (!method) continue;

@@ -16,10 +16,11 @@ const Symbol *symbol_from(const char *string);
 const Symbol *symbol_find(const char *bytes, size_t length);
 
 // Evaluates a nonzero expression on first use only. Racing threads must compute the same value.
-#define ONCE(expression)                                \
-    ({                                                  \
-        static __typeof__(expression) once_;            \
-        LIKELY(once_) ? once_ : (once_ = (expression)); \
+#define ONCE(expression)                                                                \
+    ({                                                                                  \
+        static __typeof__(expression) once_;                                            \
+        if (UNLIKELY(!once_)) __atomic_store_n(&once_, (expression), __ATOMIC_RELEASE); \
+        once_;                                                                          \
     })
 
 #define SYMBOL(literal) ONCE(symbol_from(literal))

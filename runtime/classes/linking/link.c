@@ -47,7 +47,7 @@ static bool check_interface_table(const Class *klass, const Supertype *entry) {
 
 static bool check_constraints(const Class *klass) {
     // A class of the boot loader has no supertypes of any other.
-    if (klass->loader == boot_loader || class_is_interface(klass)) return true;
+    if (!klass->super || klass->loader == boot_loader || class_is_interface(klass)) return true;
     for (uint32_t slot = 0; slot < klass->super->vtable_length; slot++) {
         if (!check_selection(klass, klass->super->vtable[slot], klass->vtable[slot])) return false;
     }

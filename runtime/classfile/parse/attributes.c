@@ -95,6 +95,7 @@ static void check_constant_value(Parser *parser, const Field *field) {
         [T_INT] = POOL_INTEGER,   [T_LONG] = POOL_LONG,  [T_FLOAT] = POOL_FLOAT,
         [T_DOUBLE] = POOL_DOUBLE, [T_REF] = POOL_STRING,
     };
+    ASSERT(field);
     uint16_t index = take_u16(parser);
     if (index == 0 || index >= parser->pool->count) {
         REJECT(parser, "Bad initial value index %u in ConstantValue attribute", index);
@@ -201,7 +202,7 @@ static void check_attribute(Parser *parser, AttributeKind kind, const AttributeO
 }
 
 static void parse_attribute(Parser *parser, AttributeKind kind, const AttributeOwner *owner) {
-    if (kind == ATTRIBUTE_Synthetic) *owner->access |= ACC_SYNTHETIC;
+    if (kind == ATTRIBUTE_Synthetic && owner->access) *owner->access |= ACC_SYNTHETIC;
     if (kind == ATTRIBUTE_Record) parser->klass->is_record = true;
     if (kind == ATTRIBUTE_RuntimeVisibleAnnotations && owner->hints && parser->request->is_privileged) {
         *owner->hints |= annotation_hints(parser, parser->at, parser->end);

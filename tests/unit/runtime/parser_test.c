@@ -170,7 +170,7 @@ static void the_length_must_be_exact(void **state) {
 }
 
 static void an_attribute_from_a_later_version_is_absent(void **state) {
-    for (uint16_t major = VERSION_JAVA_11 - 1; major <= VERSION_JAVA_11; major++) {
+    for (int major = VERSION_JAVA_11 - 1; major <= VERSION_JAVA_11; major++) {
         COOK(bytes, .major = major);
         SCOPED_ARENA(arena);
         ClassFile file;
