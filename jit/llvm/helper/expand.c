@@ -73,6 +73,11 @@ static LLVMValueRef copy_references(const Unit *unit, LLVMValueRef call) {
     return NULL;
 }
 
+static LLVMValueRef keep_alive(const Unit *unit, LLVMValueRef call) {
+    unit_call(unit, unit_intrinsic(unit, "llvm.fake.use", (LLVMTypeRef[]){NULL}), VALUES(LLVMGetOperand(call, 0)));
+    return NULL;
+}
+
 // They are expanded in this order, so decodes are still to be recognized when encodes have their turn.
 static Expansion *const expansions[OPAQUE_COUNT] = {
     [OPAQUE_ENCODE] = encode,
@@ -82,6 +87,7 @@ static Expansion *const expansions[OPAQUE_COUNT] = {
     [OPAQUE_NEW_ARRAY] = new_object,
     [OPAQUE_CARD_MARK] = mark_card,
     [OPAQUE_COPY_REFERENCES] = copy_references,
+    [OPAQUE_KEEP_ALIVE] = keep_alive,
 };
 
 // A null check of a field needs no decoding.

@@ -205,6 +205,7 @@ LLVMValueRef translate_memory(Translator *translator, NodeId id) {
         translate_thread_store(translator, translator_input(translator, id, 0), node->constant);
         break;
     case IR_CARD_MARK: unit_call_opaque(unit, OPAQUE_CARD_MARK, VALUES(field_address(translator, id, 0))); break;
+    case IR_KEEP_ALIVE: unit_call_opaque(unit, OPAQUE_KEEP_ALIVE, VALUES(translator_input(translator, id, 0))); break;
     case IR_COPY: copy(translator, id); break;
     case IR_FENCE: fence(unit, node->ordering); break;
     default: fatal("no translation of %s", ir_op_name(node->op));

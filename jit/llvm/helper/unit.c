@@ -14,6 +14,7 @@ static const char prelude[] =
     "declare nonnull ptr addrspace(1) @new_array(i64, i64, i32) #0\n"
     "declare void @card_mark(ptr addrspace(1)) #0\n"
     "declare void @copy_references(ptr addrspace(1), ptr addrspace(1), i64) #1\n"
+    "declare void @keep_alive(ptr addrspace(1)) #0\n"
     "declare void @touches_nothing() memory(none)\n"
     "declare void @touches_reads() memory(read)\n"
     "declare void @touches_collects() memory(read, inaccessiblemem: readwrite)\n"
@@ -34,6 +35,7 @@ static const char *const opaque_names[OPAQUE_COUNT] = {
     [OPAQUE_NEW_ARRAY] = "new_array",
     [OPAQUE_CARD_MARK] = "card_mark",
     [OPAQUE_COPY_REFERENCES] = "copy_references",
+    [OPAQUE_KEEP_ALIVE] = "keep_alive",
 };
 
 static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *unit) {

@@ -23,6 +23,7 @@ typedef enum {
     OPAQUE_NEW_ARRAY,       // (address, class, length), likewise.
     OPAQUE_CARD_MARK,       // (pointer into an object)
     OPAQUE_COPY_REFERENCES, // (target, source, bytes)
+    OPAQUE_KEEP_ALIVE,      // (wide)
     OPAQUE_COUNT
 } Opaque;
 

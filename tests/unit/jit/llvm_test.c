@@ -220,6 +220,16 @@ static void loops_run_and_report_their_references(void **state) {
     }
 }
 
+static void an_object_is_kept_alive_on_request(void **state) {
+    begin(T_INT);
+    NodeId object = parameter(T_REF), value = parameter(T_INT);
+    add((Node){IR_SLOW_CALL, .state = state_of(value)}, NULL, 0);
+    ADD((Node){IR_KEEP_ALIVE}, object);
+    finish(value);
+    assert_int_equal(reply.code.sites.count, 1);
+    assert_int_equal(reply.code.sites.items[0].root_count, 1);
+}
+
 static void the_helper_is_no_child_and_is_replaced(void **state) {
     assert_int_equal(llvm_connect(&client), 0);
     assert_int_equal(waitpid(-1, NULL, WNOHANG | __WALL), -1);
@@ -248,6 +258,7 @@ int main(void) {
         cmocka_unit_test(guards_share_an_exit),
         cmocka_unit_test(allocation_bumps_and_stores_mark_cards),
         cmocka_unit_test(loops_run_and_report_their_references),
+        cmocka_unit_test(an_object_is_kept_alive_on_request),
         cmocka_unit_test(the_helper_is_no_child_and_is_replaced),
         cmocka_unit_test(a_useless_helper_only_fails_compiles),
     };
