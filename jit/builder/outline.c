@@ -4,8 +4,6 @@
 // come from handlers that cover themselves, as javac writes for `synchronized`, and are left to the interpreter.
 #include "jit/builder/outline.h"
 
-#include "runtime/classes/known.h"
-
 #include <string.h>
 
 enum { MAX_LIVENESS_WORDS = 1 << 20, UNKNOWN_DEPTH = -1, BEING_VISITED = -2, VISITED = -3 };
@@ -231,7 +229,7 @@ static bool update_liveness(const Analysis *analysis, const CodeBlock *block, ui
             set[local / 64] &= ~((uint64_t)1 << (local % 64));
         add_live_at_targets(analysis, set, block->handlers);
         // The interpreter looks at the new object when Object's constructor returns.
-        if (analysis->method->holder == known.Object && analysis->method->name == SYMBOL("<init>")) add_local(set, 0);
+        if (method_is_object_constructor(analysis->method)) add_local(set, 0);
         uint64_t *live = analysis->outline->live[instruction->bci];
         changed |= memcmp(live, set, size) != 0;
         memcpy(live, set, size);

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "runtime/bytecode/bytecode.h"
-#include "runtime/classes/class.h"
+#include "runtime/classes/known.h"
 
 typedef struct CodeBlock CodeBlock;
 
@@ -46,6 +46,14 @@ static inline bool outline_loop_contains(const CodeBlock *header, const CodeBloc
     const CodeBlock *loop = block->loop;
     while (loop && loop != header) loop = loop->outer;
     return loop != NULL;
+}
+
+static inline bool method_is_constructor(const Method *method) {
+    return method->name == SYMBOL("<init>");
+}
+
+static inline bool method_is_object_constructor(const Method *method) {
+    return method->holder == known.Object && method_is_constructor(method);
 }
 
 static inline bool handler_covers(const ExceptionHandler *handler, int bci) {

@@ -43,10 +43,6 @@ static inline bool class_is_instantiable(const Class *klass) {
     return !(klass->access & (ACC_ABSTRACT | ACC_INTERFACE)) && klass != known.Class;
 }
 
-static inline bool method_is_object_constructor(const Method *method) {
-    return method->holder == known.Object && method->name == SYMBOL("<init>");
-}
-
 // exits.c
 void build_monitorenter(Builder *builder, const Instruction *instruction);
 void build_monitorexit(Builder *builder);

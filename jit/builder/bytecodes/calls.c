@@ -267,7 +267,7 @@ NodeId build_invoke(Builder *builder, const Instruction *instruction) {
     Call call = pop_arguments(builder, resolved);
     if (opcode == OP_INVOKEVIRTUAL || opcode == OP_INVOKEINTERFACE)
         return build_virtual_call(builder, &call, referenced);
-    if (opcode == OP_INVOKESPECIAL && class_is_interface(holder) && resolved->name != SYMBOL("<init>"))
+    if (opcode == OP_INVOKESPECIAL && class_is_interface(holder) && !method_is_constructor(resolved))
         guard_implements(builder, call.arguments[0], holder);
     return build_direct_call(builder, &call);
 }

@@ -26,6 +26,10 @@ NodeId build_ldc(Builder *builder, const Instruction *instruction) {
     return build_unresolved(builder);
 }
 
+static bool field_is(const Field *field, const Class *holder, const char *name) {
+    return field->holder == holder && strcmp(field->name->text, name) == 0;
+}
+
 static bool is_box_class(const Class *klass) {
     return klass == known.Boolean || klass == known.Character || klass == known.Float || klass == known.Double ||
            klass == known.Byte || klass == known.Short || klass == known.Integer || klass == known.Long;
@@ -63,8 +67,7 @@ static NodeId fold_call_site_target(Builder *builder, Object *site, const Field 
 static NodeId fold_field(Builder *builder, Object *object, const Field *field) {
     // Code that can never run may apply a field to any constant.
     if (!(field->access & ACC_STATIC) && !class_is_subtype(object_class(object), field->holder)) return 0;
-    if (field->holder == known.CallSite && field->name == SYMBOL("target"))
-        return fold_call_site_target(builder, object, field);
+    if (field_is(field, known.CallSite, "target")) return fold_call_site_target(builder, object, field);
     bool is_stable = field->hints & HINT_STABLE, is_final = never_changes(field);
     if (!is_stable && !is_final) return 0;
     NodeId value = build_constant(builder, field->type, object_get(object, field->offset, field->type));
@@ -78,7 +81,7 @@ static NodeId fold_field(Builder *builder, Object *object, const Field *field) {
 static bool may_be_under_construction(const Builder *builder, NodeId object) {
     if (value_node(builder, object)->op == IR_NEW_INSTANCE) return true;
     for (const Scope *scope = builder->scope; scope; scope = scope->caller)
-        if (scope->method->name == SYMBOL("<init>")) return true;
+        if (method_is_constructor(scope->method)) return true;
     return false;
 }
 
@@ -93,8 +96,7 @@ NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ord
     shape.aux = alias_of_field(field);
     shape.stamp = build_descriptor_stamp(builder, field->holder, field->descriptor->text);
     // The collector clears a referent behind the code's back.
-    if (field->holder == known.Reference && field->name == SYMBOL("referent") && ordering == ORDERING_PLAIN)
-        shape.ordering = ORDERING_OPAQUE;
+    if (field_is(field, known.Reference, "referent") && ordering == ORDERING_PLAIN) shape.ordering = ORDERING_OPAQUE;
     if (!(field->access & ACC_STATIC) && never_changes(field) && !may_be_under_construction(builder, object))
         shape.flags = NODE_CONSTANT_FIELD;
     return BUILD(builder, shape, object, build_long(builder, field->offset));
@@ -102,7 +104,7 @@ NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ord
 
 static void build_field_store(Builder *builder, NodeId object, const Field *field, NodeId value, Ordering ordering) {
     Scope *scope = builder->scope;
-    if (((field->access & ACC_FINAL) || (field->hints & HINT_STABLE)) && scope->method->name == SYMBOL("<init>"))
+    if (((field->access & ACC_FINAL) || (field->hints & HINT_STABLE)) && method_is_constructor(scope->method))
         scope->has_set_final = true;
     if (field->type == T_BOOLEAN) value = build_narrow(builder, T_BOOLEAN, value);
     Node shape = {.op = IR_STORE, .mode = field->type, .ordering = ordering, .aux = alias_of_field(field)};

@@ -40,7 +40,7 @@ static const char *policy_refusal(const Builder *builder, const Call *call) {
     if (target->code_length > budget->trivial_size && flags.UseInterpreter && (!target->cells || call->frequency == 0))
         return "has not run";
     if (target->code_length > budget->small_size && !flags.UseInterpreter) return "has no profile";
-    if (target->name == SYMBOL("<init>") && class_is_subtype(target->holder, known.Throwable))
+    if (method_is_constructor(target) && class_is_subtype(target->holder, known.Throwable))
         return "constructs an exception";
     const Code *code = target->compiled;
     if (target->code_length > budget->small_size && code && code->size > budget->max_compiled_size)

@@ -112,11 +112,8 @@ bool intrinsic_refers_to(Expansion *expansion) {
     return intrinsic_give(expansion, build_compare(builder, COND_EQ, referent, expansion->arguments[1]));
 }
 
-static void leaf_keep_alive(const Object *object) {
-}
-
 bool intrinsic_keep_alive(Expansion *expansion) {
-    build_leaf(expansion->builder, leaf_keep_alive, LEAF_WRITES, T_VOID, expansion->arguments, 1);
+    build_unary(expansion->builder, IR_KEEP_ALIVE, T_VOID, expansion->arguments[0]);
     return true;
 }
 

@@ -200,8 +200,8 @@ NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result) 
     const Method *target = call->target;
     const Class *holder = target->holder;
     bool is_box = holder == known.Integer || holder == known.Long || holder == known.Float || holder == known.Double;
-    if (!is_box || target->name != SYMBOL("valueOf") || target->argument_types[0] == T_REF || !path_is_alive(builder))
-        return result;
+    bool is_boxing = is_box && target->name == SYMBOL("valueOf") && target->argument_types[0] != T_REF;
+    if (!is_boxing || !path_is_alive(builder)) return result;
     NodeId box = ir_uncast(builder->graph, result);
     if (!ir_op_is(value_node(builder, box)->op, IR_IS_FLOATING))
         map_insert(&builder->boxed_values, box)->value = call->arguments[0];
