@@ -51,6 +51,7 @@ static NodeId fold_class_of(Graph *graph, NodeId object) {
 
 static NodeId fold_select_method(Graph *graph, NodeId receiver, Method *method) {
     const Class *klass = constant_class(graph, receiver);
+    CHECK(method);
     if (method->table_index == NO_TABLE_INDEX) return ir_address(graph, method);
     if (!klass || !klass->vtable || klass->state == CLASS_LOADED || class_is_interface(klass) ||
         !class_is_subtype(klass, method->holder))

@@ -8,6 +8,7 @@
 // A phi of virtual objects of one class is virtual too, if nothing else refers to them afterwards.
 //
 // Storing an object anywhere counts as an escape. Once its holder is gone, the next round finds that it has none.
+// That never happens in a cycle, so one is taken as a whole if a single block builds it and nothing reads its links.
 #include "jit/passes/escape/escape.h"
 #include "runtime/classes/class.h"
 
@@ -46,6 +47,38 @@ static bool find_candidates(Escapes *escapes) {
 static CandidateSet bit_of(const Escapes *escapes, NodeId id) {
     const Candidate *candidate = escape_candidate(escapes, id);
     return candidate ? candidate->bit : 0;
+}
+
+// Sets each candidate's `cycle` to those that it holds directly.
+static void find_links(Escapes *escapes) {
+    const Graph *graph = escapes->graph;
+    CandidateSet unfit = 0;
+    IR_EACH_BLOCK (block, graph)
+        IR_EACH_NODE (id, graph, block) {
+            const Node *node = ir_node(graph, id);
+            if (!is_access(node->op) || node->mode != T_REF) continue;
+            Candidate *holder = escape_candidate(escapes, ir_input(graph, id, 0));
+            if (!holder) continue;
+            if (node->type || ir_node(graph, holder->node)->block != block || !ir_is_allocation(graph, holder->node))
+                unfit |= holder->bit;
+            else if (ir_node(graph, ir_input(graph, id, 2))->block == block)
+                holder->cycle |= bit_of(escapes, ir_input(graph, id, 2));
+        }
+    ESCAPE_EACH (candidate, escapes, unfit) candidate->cycle = 0;
+}
+
+static void find_cycles(Escapes *escapes) {
+    find_links(escapes);
+    ESCAPE_EACH (middle, escapes, escapes->accepted)
+        if (middle->cycle)
+            ESCAPE_EACH (holder, escapes, escapes->accepted)
+                if (holder->cycle & middle->bit) holder->cycle |= middle->cycle;
+    ESCAPE_EACH (holder, escapes, escapes->accepted) {
+        if (!holder->cycle) continue;
+        ESCAPE_EACH (held, escapes, holder->cycle)
+            if (!(held->cycle & holder->bit)) holder->cycle &= ~held->bit;
+        holder->is_pinned = holder->cycle != 0;
+    }
 }
 
 typedef struct {
@@ -91,6 +124,10 @@ static void find_liveness(Escapes *escapes) {
             changed |= live[block] != before;
         }
     }
+    ESCAPE_EACH (candidate, escapes, escapes->accepted)
+        if (candidate->cycle)
+            IR_EACH_BLOCK (block, graph)
+                if (live[block] & candidate->bit) live[block] |= candidate->cycle;
 }
 
 static bool is_element_access(const Graph *graph, NodeId access, const Candidate *array) {
@@ -106,7 +143,12 @@ static bool names_newest_lock(const Graph *graph, StateId id, NodeId object) {
     return state->lock_count && ir_state_value(graph, id, ir_state_size(state) - 1) == object;
 }
 
-bool use_needs_no_object(const Graph *graph, NodeId user, uint32_t input, const Candidate *candidate) {
+bool use_needs_no_object(const Escapes *escapes, NodeId user, uint32_t input, const Candidate *candidate) {
+    const Graph *graph = escapes->graph;
+    if (input == 2 && is_access(ir_op(graph, user))) {
+        const Candidate *holder = escape_candidate(escapes, ir_input(graph, user, 0));
+        return holder && (holder->cycle & candidate->bit) && use_needs_no_object(escapes, user, 0, holder);
+    }
     switch (ir_op(graph, user)) {
     case IR_LOAD:
     case IR_STORE: {
@@ -141,7 +183,7 @@ static void reject(Escapes *escapes, CandidateSet set) {
 
 static void let_escape(Escapes *escapes, Status *status, Candidate *candidate, BlockId block) {
     status->virtual &= ~candidate->bit;
-    if (!(status->movable & candidate->bit) || candidate->is_locked || candidate->escape_count == MAX_ESCAPES) {
+    if (!(status->movable & candidate->bit) || candidate->is_pinned || candidate->escape_count == MAX_ESCAPES) {
         reject(escapes, candidate->bit);
         return;
     }
@@ -166,9 +208,9 @@ static void visit_node(Escapes *escapes, Status *status, NodeId id) {
     for (uint32_t i = 0; i < node->input_count; i++) {
         Candidate *candidate = escape_candidate(escapes, ir_input(graph, id, i));
         if (!candidate || !(status->virtual & candidate->bit)) continue;
-        if (use_needs_no_object(graph, id, i, candidate)) {
+        if (use_needs_no_object(escapes, id, i, candidate)) {
             is_removed = true;
-            candidate->is_locked |= node->op == IR_MONITOR_ENTER;
+            candidate->is_pinned |= node->op == IR_MONITOR_ENTER;
         } else {
             let_escape(escapes, status, candidate, node->block);
             // Putting an object into itself makes the store a real one.
@@ -190,7 +232,7 @@ static void visit_edge(Escapes *escapes, Status *status, BlockId from, BlockId t
         if (!escape_candidate(escapes, phi)) {
             if (is_virtual && !for_virtual_phis) let_escape(escapes, status, input, from);
         } else if (for_virtual_phis) {
-            if (!is_virtual || (shared & input->bit) || input->is_locked)
+            if (!is_virtual || (shared & input->bit) || input->is_pinned)
                 reject(escapes, bit_of(escapes, phi));
             else
                 shared |= input->bit;
@@ -241,6 +283,7 @@ Escapes find_escapes(Flow *flow) {
     escapes.is_state_known = arena_array(arena, bool, graph->states.count);
     escapes.live_at_start = arena_array(arena, CandidateSet, graph->blocks.count);
     escapes.virtual_at_start = arena_array(arena, CandidateSet, graph->blocks.count);
+    find_cycles(&escapes);
     find_liveness(&escapes);
     // Rejecting one candidate turns its stores into effects and its phis into escapes, which may reject others.
     Status *at_end = arena_array(arena, Status, graph->blocks.count);

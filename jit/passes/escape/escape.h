@@ -20,7 +20,8 @@ typedef struct {
     Class *klass;
     uint32_t length; // Of an array.
     CandidateSet bit;
-    bool is_locked;
+    CandidateSet cycle; // Those that it holds and that hold it, directly or not.
+    bool is_pinned;     // It is locked or in a cycle, so it is virtual throughout or not at all.
     Escape escapes[MAX_ESCAPES];
     uint32_t escape_count;
 } Candidate;
@@ -50,9 +51,13 @@ static inline Candidate *escape_candidate(const Escapes *escapes, NodeId id) {
          candidate++)                                                                                        \
         if (candidate->bit & (set))
 
+static inline bool is_access(IrOp op) {
+    return op == IR_LOAD || op == IR_STORE || op == IR_LOAD_ELEMENT || op == IR_STORE_ELEMENT;
+}
+
 Escapes find_escapes(Flow *flow);
 CandidateSet candidates_in_state(Escapes *escapes, StateId state);
 // Whether a node, which is not a phi, can do without the object that is one of its inputs.
-bool use_needs_no_object(const Graph *graph, NodeId user, uint32_t input, const Candidate *candidate);
+bool use_needs_no_object(const Escapes *escapes, NodeId user, uint32_t input, const Candidate *candidate);
 // The escape that every path to the block has passed, or NULL.
 Escape *escape_above(const Escapes *escapes, Candidate *candidate, BlockId block);

@@ -50,10 +50,6 @@ static NodeId *values_of(Rewriter *rewriter, BlockId block, const Candidate *can
     return *row + replacement_of(rewriter, candidate)->first_value;
 }
 
-static bool is_access(IrOp op) {
-    return op == IR_LOAD || op == IR_STORE || op == IR_LOAD_ELEMENT || op == IR_STORE_ELEMENT;
-}
-
 // Returns the index of the slot that a load or store touches, adding it if it is new.
 static uint32_t slot_of(const Rewriter *rewriter, const Candidate *candidate, NodeId access) {
     const Node *node = ir_node(rewriter->graph, access);
@@ -78,7 +74,7 @@ static void lay_out_slots(Rewriter *rewriter) {
         IR_EACH_NODE (id, graph, block) {
             const Candidate *base =
                 is_access(ir_op(graph, id)) ? escape_candidate(escapes, ir_input(graph, id, 0)) : NULL;
-            if (base && use_needs_no_object(graph, id, 0, base)) slot_of(rewriter, base, id);
+            if (base && use_needs_no_object(rewriter->escapes, id, 0, base)) slot_of(rewriter, base, id);
         }
     ESCAPE_EACH (candidate, escapes, escapes->accepted) {
         replacement_of(rewriter, candidate)->first_value = rewriter->row_length;
@@ -92,7 +88,7 @@ static NodeId value_in_state(void *context, NodeId value) {
     if (!candidate) return value;
     if (!(rewriter->virtual & candidate->bit))
         return escape_above(rewriter->escapes, candidate, rewriter->block)->object;
-    rewriter->mentioned |= candidate->bit;
+    rewriter->mentioned |= candidate->bit | (candidate->cycle & rewriter->virtual);
     return replacement_of(rewriter, candidate)->description;
 }
 
@@ -172,7 +168,9 @@ static void remove_use(Rewriter *rewriter, NodeId id, const Candidate *candidate
         if (node.type) {
             result = *value ?: ir_constant(graph, node.type, 0);
         } else {
-            *value = ir_as_stored(&cursor, node.mode, ir_input(graph, id, 2));
+            const Candidate *held = escape_candidate(rewriter->escapes, ir_input(graph, id, 2));
+            *value = held ? replacement_of(rewriter, held)->description
+                          : ir_as_stored(&cursor, node.mode, ir_input(graph, id, 2));
             rewriter->last_state = 0;
         }
     } else if (node.op == IR_MONITOR_ENTER) {
@@ -192,7 +190,8 @@ static void rewrite_node(Rewriter *rewriter, NodeId id) {
     uint32_t input_count = ir_node(graph, id)->input_count;
     for (uint32_t i = input_count; i-- > 0;) {
         const Candidate *candidate = virtual_input(rewriter, id, i);
-        if (!candidate || !use_needs_no_object(graph, id, i, candidate)) use_real_object(rewriter, id, i, &cursor);
+        if (!candidate || !use_needs_no_object(rewriter->escapes, id, i, candidate))
+            use_real_object(rewriter, id, i, &cursor);
     }
     for (uint32_t i = 0; i < input_count; i++) {
         const Candidate *candidate = virtual_input(rewriter, id, i);
@@ -220,12 +219,16 @@ static NodeId incoming_value(Rewriter *rewriter, BlockId block, uint32_t edge, c
 static NodeId merge_slot(Rewriter *rewriter, const Candidate *candidate, uint32_t slot) {
     Graph *graph = rewriter->graph;
     BlockId block = rewriter->block;
+    BasicType type = replacement_of(rewriter, candidate)->slots->items[slot].type;
+    // The links of a cycle never change after the block that builds it.
+    if (candidate->cycle && type == T_REF)
+        return values_of(rewriter, ir_node(graph, candidate->node)->block, candidate)[slot];
     bool needs_phi = flow_is_header(rewriter->escapes->flow, block);
     NodeId value = needs_phi ? 0 : incoming_value(rewriter, block, 0, candidate, slot);
     for (uint32_t edge = 1; !needs_phi && edge < ir_block(graph, block)->predecessors.count; edge++)
         needs_phi = incoming_value(rewriter, block, edge, candidate, slot) != value;
     if (!needs_phi) return value;
-    NodeId phi = ir_add_phi(graph, block, type_widened(replacement_of(rewriter, candidate)->slots->items[slot].type));
+    NodeId phi = ir_add_phi(graph, block, type_widened(type));
     vec_push(&rewriter->phis, (SlotPhi){phi, candidate, slot});
     return phi;
 }

@@ -167,6 +167,25 @@ static void states_describe_an_object_that_was_never_allocated(void **state) {
     assert_int_equal(fields[1].value, x);
 }
 
+static void a_cycle_is_replaced_whole_or_not_at_all(void **state) {
+    for (int escapes = 0; escapes < 2; escapes++) {
+        SKETCH(sketch, T_VOID);
+        NodeId x = sketch_parameter(sketch, T_INT);
+        NodeId a = sketch_new(sketch, &sketch_classes()->circle), b = sketch_new(sketch, &sketch_classes()->circle);
+        sketch_store(sketch, T_REF, a, FIELD_NEXT, b);
+        sketch_store(sketch, T_REF, b, FIELD_NEXT, a);
+        BlockId otherwise = sketch_if(sketch, x, 0.1F);
+        if (escapes) sketch_call(sketch, b);
+        sketch_return(sketch, 0);
+        sketch->at.block = otherwise;
+        NodeId guard = sketch_guard(sketch, x, STATE(sketch, a));
+        sketch_return(sketch, 0);
+        sketch_run(sketch, replace_allocations);
+        assert_int_equal(sketch_count(sketch, IR_NEW_INSTANCE), 2 * escapes);
+        assert_int_equal(ir_state(sketch->graph, ir_node(sketch->graph, guard)->state)->field_count, 2 * !escapes);
+    }
+}
+
 static void an_allocation_moves_to_its_escape_unless_an_effect_lies_between(void **state) {
     for (int has_effect = 0; has_effect < 2; has_effect++) {
         SKETCH(sketch, T_INT);
@@ -258,6 +277,7 @@ int main(void) {
         cmocka_unit_test(stores_are_forwarded_until_something_may_overwrite_them),
         cmocka_unit_test(a_volatile_load_ends_what_is_known),
         cmocka_unit_test(states_describe_an_object_that_was_never_allocated),
+        cmocka_unit_test(a_cycle_is_replaced_whole_or_not_at_all),
         cmocka_unit_test(an_allocation_moves_to_its_escape_unless_an_effect_lies_between),
         cmocka_unit_test(a_loop_of_objects_needs_none_unless_one_is_seen_twice),
         cmocka_unit_test(only_stores_that_may_point_from_old_to_young_mark_a_card),
