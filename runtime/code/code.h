@@ -124,9 +124,12 @@ struct Code {
     _Atomic CodeState state;
     bool is_active; // Some stack had a frame of it when the world was last stopped to look.
     bool has_young_objects;
+    bool is_invalid;      // An assumption broke, so its frames may not run on.
     const uint8_t *start; // Of the instructions and their read-only data, in the executable view. Aligned to 64.
     uint32_t size;
     uint32_t entry_offset;
+    uint32_t block_size; // Of everything, this header and the tables included.
+    Code *next_osr;      // In use for another loop of the same method.
     CodeCounts counts;
 #define X(Type, name) Type *name;
     CODE_TABLES(X)

@@ -25,6 +25,7 @@ typedef struct {
     struct Frame *frame;
     CompiledFrame compiled;
     const CodeScope *scope;
+    void **interrupted_frame;
 } Walker;
 
 // for (Walker walker = walker_start(thread); walker_next(&walker);) ...

@@ -34,6 +34,7 @@ typedef enum : uint8_t {
 } TrapReason;
 
 const char *trap_reason_text(TrapReason reason);
+bool trap_reason_retires(TrapReason reason);
 
 // Whether a guess has failed at this instruction. A compiler must not make the same one again.
 bool profile_has_trapped(const Method *method, int bci, TrapReason reason);

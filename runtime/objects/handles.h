@@ -17,7 +17,14 @@ static inline HandleArea handles_mark(void) {
     return thread_current()->stack.handles;
 }
 
-void handles_release(const HandleArea *mark);
+void handles_free_strings(HandleArea *area, const struct ScratchString *oldest_kept);
+
+static inline void handles_release(const HandleArea *mark) {
+    HandleArea *area = &thread_current()->stack.handles;
+    if (UNLIKELY(area->strings != mark->strings)) handles_free_strings(area, mark->strings);
+    *area = *mark;
+}
+
 // Clears a local handle, and reuses its room if it is the newest since `mark`.
 void handle_delete(Handle handle, const HandleArea *mark);
 
@@ -33,5 +40,8 @@ void global_handle_free(Handle handle); // Of either kind.
 typedef enum { HANDLE_LOCAL, HANDLE_GLOBAL, HANDLE_WEAK } HandleKind;
 HandleKind handle_kind(Handle handle);
 
+void handles_initialize_area(HandleArea *area);
+void handles_free_area(HandleArea *area);
+void handles_collection_finished(void);
 void handles_visit_local(const HandleArea *area, RootVisitor *visit);
 void handles_visit_global(HandleKind kind, CollectionKind collection, RootVisitor *visit);

@@ -10,8 +10,15 @@
 
 // May collect while it waits, so the caller's pointer is stale afterwards.
 void monitor_enter(Object *object);
-// Never collects. Returns false, and throws nothing, if the thread's lock stack does not hold the object.
+// None of the ways to leave collects. These two return false, and throw nothing, if the lock stack does not hold the
+// object, or does not hold it above `depth`.
 bool monitor_exit(Object *object);
+bool monitor_exit_above(Thread *thread, uint32_t depth, const Object *object);
+// Leaves every lock above `depth`, and then JNI's locks as well.
+void monitor_exit_down_to(Thread *thread, uint32_t depth);
+void monitor_exit_all(Thread *thread);
+// Puts back an entry that was taken off the lock stack without leaving the lock.
+void monitor_push_held(Thread *thread, HeldLock lock);
 // JNI's locks outlive frames, so they are kept apart from the lock stack.
 void monitor_enter_from_jni(Object *object);
 bool monitor_exit_from_jni(Object *object);

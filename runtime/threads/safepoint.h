@@ -11,12 +11,18 @@ void safepoint_end(void);
 // Lets a waiting safepoint happen. Long-running C code calls it where it holds objects only through handles.
 void safepoint_poll(void);
 
+// The same for Java code, which can also be handed an exception here.
+void safepoint_answer_requests(void);
+
 // Bracket native code and anything that blocks. A collection may happen in between.
 void thread_become_safe(void);
 void thread_become_running(void);
 
 // Makes another thread throw at its next poll.
 void thread_post_exception(Thread *thread, Object *exception);
+
+// A suspended thread waits at its next poll in Java code until it is resumed.
+void thread_set_suspended(Thread *thread, bool is_suspended);
 
 // A plain pthread mutex suits a short section that neither collects nor blocks. These suit the rest: the thread is
 // safe while it waits, so both may collect.
@@ -28,3 +34,4 @@ void safepoint_stress(void);
 
 // Blocks until a collection has left references for the reference handler.
 void safepoint_await_pending_references(void);
+void safepoint_announce_pending_references(void);

@@ -55,7 +55,7 @@ typedef enum {
     THREAD_TERMINATED = 0x2,
 } ThreadStatus;
 
-enum { REQUEST_SAFEPOINT = 1, REQUEST_EXCEPTION = 2 };
+enum { REQUEST_SAFEPOINT = 1, REQUEST_EXCEPTION = 2, REQUEST_SUSPEND = 4 };
 
 #define MAX_ARGUMENTS 256
 
@@ -79,7 +79,6 @@ struct Thread {
     _Atomic uint32_t wakeups; // The futex that the thread sleeps on.
     _Atomic bool permit;
     Object *awaited; // The object whose monitor it is entering or waiting on.
-    uint32_t awaited_hash;
     _Atomic uint32_t queue_state;
     Thread *next_in_queue;
     VEC(Object *) jni_locks; // Taken by MonitorEnter, once for each time.
@@ -87,6 +86,7 @@ struct Thread {
     int64_t blocked_nanos, waited_nanos;
 
     pthread_t pthread;
+    void *signal_stack;
     const char *name;        // Of one of the VM's own threads.
     const Method *compiling; // For the crash report.
     bool is_daemon;

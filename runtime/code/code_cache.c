@@ -1,0 +1,247 @@
+// The life of compiled code: allocated, published, retired, and freed once no frame runs it.
+#include "runtime/code/code_cache.h"
+
+#include "base/counters.h"
+#include "runtime/code/code_space.h"
+#include "runtime/frames/compiled_frame.h"
+#include "runtime/hooks.h"
+#include "runtime/interpreter/cell.h"
+#include "runtime/threads/safepoint.h"
+
+#define CODE_ALIGNMENT 64
+// Making room throws away code that may still be hot, so it must not happen all the time.
+#define NANOS_BETWEEN_EVICTIONS 200000000
+
+typedef VEC(Code *) CodeList;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static CodeList published; // Oldest first, retired code included.
+// What a young collection has to look at.
+static CodeList retired, young;
+
+void code_cache_lock(void) {
+    pthread_mutex_lock(&mutex);
+}
+
+void code_cache_unlock(void) {
+    pthread_mutex_unlock(&mutex);
+}
+
+Code *code_find(const void *pc) {
+    return code_space_owner(pc);
+}
+
+const CodeSite *code_find_site(const Code *code, const void *return_address) {
+    const uint32_t offset = (uint32_t)((const uint8_t *)return_address - code->start);
+    if (!code->counts.sites) return NULL;
+    const CodeSite *site = code->sites;
+    for (uint32_t count = code->counts.sites; count > 1; count -= count / 2)
+        if (site[count / 2].return_offset <= offset) site += count / 2;
+    return site->return_offset == offset ? site : NULL;
+}
+
+Code *code_find_osr(const Method *method, int bci) {
+    Code *code = method->profile ? method->profile->osr_code : NULL;
+    while (code && code->osr_bci != bci) code = code->next_osr;
+    return code;
+}
+
+uint8_t *code_writable_start(const Code *code) {
+    return code_space_writable(code->start);
+}
+
+MemoryUsage code_cache_usage(void) {
+    return code_space_usage();
+}
+
+static bool has_young_objects(const Code *code) {
+    for (uint32_t i = 0; i < code->counts.objects; i++)
+        if (code->objects[i] && heap_is_young(code->objects[i])) return true;
+    return false;
+}
+
+static void unlink_from_method(const Code *code) {
+    Method *method = code->method;
+    if (code->osr_bci == NOT_OSR) {
+        method->entry = (void *)stub_enter_runtime;
+        method->compiled = NULL;
+    } else if (method->profile->osr_code == code) {
+        method->profile->osr_code = code->next_osr;
+    } else {
+        Code *previous = method->profile->osr_code;
+        while (previous->next_osr != code) previous = previous->next_osr;
+        previous->next_osr = code->next_osr;
+    }
+}
+
+static bool retire_locked(Code *code) {
+    if (code->state != CODE_IN_USE) return false;
+    code->state = CODE_RETIRED;
+    unlink_from_method(code);
+    vec_push(&retired, code);
+    return true;
+}
+
+void code_retire(Code *code, const char *reason) {
+    code_cache_lock();
+    const bool was_in_use = retire_locked(code);
+    code_cache_unlock();
+    if (!was_in_use) return;
+    COUNT("jit.retirements");
+    if (compiler_hooks.code_retired) compiler_hooks.code_retired(code, reason);
+}
+
+static void link_to_method(Code *code) {
+    Method *method = code->method;
+    Code *replaced = code->osr_bci == NOT_OSR ? method->compiled : code_find_osr(method, code->osr_bci);
+    if (replaced) retire_locked(replaced);
+    if (code->osr_bci == NOT_OSR) {
+        method->compiled = code;
+        method->entry = (void *)(code->start + code->entry_offset);
+    } else {
+        code->next_osr = profile_of(method)->osr_code;
+        method->profile->osr_code = code;
+    }
+}
+
+bool code_publish(Code *code) {
+    code_cache_lock();
+    const bool holds = assumptions_register(code);
+    if (holds) {
+        code->state = CODE_IN_USE;
+        code->has_young_objects = has_young_objects(code);
+        if (code->has_young_objects) vec_push(&young, code);
+        vec_push(&published, code);
+        link_to_method(code);
+    }
+    code_cache_unlock();
+    if (!holds) code_discard(code);
+    return holds;
+}
+
+void code_discard(Code *code) {
+    code_cache_lock();
+    code_space_free(code, code->block_size);
+    code_cache_unlock();
+}
+
+static bool is_garbage(const Code *code) {
+    return code->state == CODE_RETIRED && !code->is_active;
+}
+
+static void drop_garbage_from(CodeList *list) {
+    uint32_t kept = 0;
+    VEC_EACH (code, list) {
+        if (!is_garbage(*code)) list->items[kept++] = *code;
+    }
+    list->count = kept;
+}
+
+static void free_garbage(void) {
+    CodeList garbage = {0};
+    VEC_EACH (code, &retired) {
+        if (is_garbage(*code)) vec_push(&garbage, *code);
+    }
+    if (!garbage.count) return;
+    drop_garbage_from(&published);
+    drop_garbage_from(&retired);
+    drop_garbage_from(&young);
+    VEC_EACH (code, &garbage) {
+        assumptions_unregister(*code);
+        code_discard(*code);
+    }
+    COUNT_BY("jit.code_freed", garbage.count);
+    vec_free(&garbage);
+}
+
+static void mark_active(JavaStack *stack, const CompiledFrame *frame, void *context) {
+    frame->code->is_active = true;
+}
+
+// Frees retired code, and the older half of the code that no thread is running. What is still hot comes back.
+static void make_room(void) {
+    static int64_t next_eviction;
+    if (clock_nanos() < next_eviction) return;
+    safepoint_begin();
+    next_eviction = clock_nanos() + NANOS_BETWEEN_EVICTIONS;
+    code_cache_begin_roots(COLLECTION_FULL);
+    THREAD_EACH (thread) compiled_frames_each(&thread->stack, mark_active, NULL);
+    free_garbage();
+    const MemoryUsage usage = code_space_usage();
+    for (uint32_t i = 0; usage.used > usage.max / 4 * 3 && i < published.count / 2; i++)
+        if (!published.items[i]->is_active) code_retire(published.items[i], "code cache full");
+    free_garbage();
+    safepoint_end();
+}
+
+static Code *try_allocate(size_t size) {
+    code_cache_lock();
+    Code *code = code_space_allocate(size);
+    code_cache_unlock();
+    return code;
+}
+
+Code *code_allocate(uint32_t size, const CodeCounts *counts) {
+    size_t tables_end = sizeof(Code);
+#define X(Type, name) tables_end += align_up(counts->name * sizeof(Type), sizeof(void *));
+    CODE_TABLES(X)
+#undef X
+    const size_t instructions = align_up(tables_end, CODE_ALIGNMENT);
+    // One more byte, so that the return address of a final call is inside too.
+    const size_t block_size = instructions + size + 1;
+    Code *code = try_allocate(block_size);
+    if (!code) {
+        make_room();
+        code = try_allocate(block_size);
+        if (!code) return NULL;
+    }
+    *code = (Code){.osr_bci = NOT_OSR,
+                   .start = code_space_executable((char *)code + instructions),
+                   .size = size,
+                   .block_size = block_size,
+                   .counts = *counts};
+    char *table = (char *)(code + 1);
+#define X(Type, name)           \
+    code->name = (Type *)table; \
+    table += align_up(counts->name * sizeof(Type), sizeof(void *));
+    CODE_TABLES(X)
+#undef X
+    return code;
+}
+
+void code_cache_begin_roots(CollectionKind kind) {
+    VEC_EACH (code, kind == COLLECTION_FULL ? &published : &retired) (*code)->is_active = false;
+}
+
+void code_cache_visit_roots(CollectionKind kind, RootVisitor *visit) {
+    VEC_EACH (code, kind == COLLECTION_FULL ? &published : &young) {
+        if (kind == COLLECTION_FULL && !(*code)->is_active) continue;
+        for (uint32_t i = 0; i < (*code)->counts.objects; i++) visit(&(*code)->objects[i]);
+    }
+}
+
+void code_cache_visit_weak_roots(RootVisitor *visit) {
+    VEC_EACH (code, &published) {
+        if ((*code)->is_active) continue;
+        bool has_lost_one = false;
+        for (Object **object = (*code)->objects; object < (*code)->objects + (*code)->counts.objects; object++) {
+            if (!*object) continue;
+            visit(object);
+            has_lost_one |= !*object;
+        }
+        (*code)->is_invalid |= has_lost_one;
+    }
+}
+
+void code_cache_collection_finished(CollectionKind kind) {
+    if (kind == COLLECTION_FULL) {
+        VEC_EACH (code, &published) {
+            if ((*code)->is_invalid) code_retire(*code, "an object or class that it used has died");
+        }
+    }
+    free_garbage();
+    for (uint32_t i = young.count; i-- > 0;) {
+        young.items[i]->has_young_objects = has_young_objects(young.items[i]);
+        if (!young.items[i]->has_young_objects) vec_remove_unordered(&young, i);
+    }
+}

@@ -1,0 +1,97 @@
+// The memory of the code cache.
+#include "runtime/code/code_space.h"
+
+#include "base/pages.h"
+#include "base/vec.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#define GRANULE 256
+#define LOWEST_ADDRESS (16 * MIB)
+#define SMALLEST_CACHE (64 * KIB)
+// Both views must share the low 2 GiB with the method area. A larger request gets this much.
+#define LARGEST_CACHE (256 * MIB)
+
+typedef struct {
+    size_t start, end;
+} Gap;
+
+static uint8_t *writable_view, *executable_view;
+static size_t capacity, used, highest;
+static uint32_t *owners; // The address of each granule's block.
+static VEC(Gap) gaps;    // In order, and never adjacent.
+
+const char *code_space_initialize(size_t size) {
+    if (size < SMALLEST_CACHE) return "Invalid ReservedCodeCacheSize: it must be at least 64K";
+    capacity = align_up(MIN(size, LARGEST_CACHE), PAGE_BYTES);
+    writable_view = pages_reserve_low(capacity, LOWEST_ADDRESS, 2 * GIB);
+    executable_view = pages_reserve_low(capacity, LOWEST_ADDRESS, 2 * GIB);
+    const int sharing = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+    if (!writable_view || !executable_view ||
+        mmap(writable_view, capacity, PROT_READ | PROT_WRITE, sharing, -1, 0) == MAP_FAILED ||
+        mremap(writable_view, 0, capacity, MREMAP_MAYMOVE | MREMAP_FIXED, executable_view) == MAP_FAILED ||
+        mprotect(executable_view, capacity, PROT_READ | PROT_EXEC) != 0)
+        return "Could not reserve enough space for the code cache";
+    owners = memory_zeroed(capacity / GRANULE * sizeof *owners);
+    vec_push(&gaps, (Gap){0, capacity});
+    return NULL;
+}
+
+static void set_owner(size_t start, size_t size, const void *block) {
+    for (size_t i = start / GRANULE; i < (start + size) / GRANULE; i++) owners[i] = (uint32_t)(uintptr_t)block;
+}
+
+static void remove_gap(uint32_t index) {
+    memmove(&gaps.items[index], &gaps.items[index + 1], (--gaps.count - index) * sizeof(Gap));
+}
+
+void *code_space_allocate(size_t size) {
+    size = align_up(size, GRANULE);
+    for (uint32_t i = 0; i < gaps.count; i++) {
+        Gap *gap = &gaps.items[i];
+        if (gap->end - gap->start < size) continue;
+        const size_t start = gap->start;
+        gap->start += size;
+        if (gap->start == gap->end) remove_gap(i);
+        used += size;
+        highest = MAX(highest, start + size);
+        set_owner(start, size, writable_view + start);
+        return memset(writable_view + start, 0, size);
+    }
+    return NULL;
+}
+
+void code_space_free(void *block, size_t size) {
+    size = align_up(size, GRANULE);
+    Gap freed = {.start = (uint8_t *)block - writable_view};
+    freed.end = freed.start + size;
+    used -= size;
+    set_owner(freed.start, size, NULL);
+    uint32_t place = 0;
+    while (place < gaps.count && gaps.items[place].end < freed.start) place++;
+    while (place < gaps.count && gaps.items[place].start <= freed.end) {
+        freed = (Gap){MIN(freed.start, gaps.items[place].start), MAX(freed.end, gaps.items[place].end)};
+        remove_gap(place);
+    }
+    vec_reserve(&gaps, gaps.count + 1);
+    memmove(&gaps.items[place + 1], &gaps.items[place], (gaps.count++ - place) * sizeof(Gap));
+    gaps.items[place] = freed;
+}
+
+const uint8_t *code_space_executable(const void *writable) {
+    return executable_view + ((const uint8_t *)writable - writable_view);
+}
+
+uint8_t *code_space_writable(const void *executable) {
+    return writable_view + ((const uint8_t *)executable - executable_view);
+}
+
+void *code_space_owner(const void *executable) {
+    const uintptr_t offset = (uintptr_t)executable - (uintptr_t)executable_view;
+    return offset < capacity ? (void *)(uintptr_t)owners[offset / GRANULE] : NULL;
+}
+
+MemoryUsage code_space_usage(void) {
+    return (MemoryUsage){.used = used, .committed = align_up(highest, PAGE_BYTES), .max = capacity};
+}

@@ -1,0 +1,87 @@
+// What compiled code calls when a fast path does not apply.
+#include "runtime/code/slow_paths.h"
+
+#include "runtime/classes/known.h"
+#include "runtime/classes/loader.h"
+#include "runtime/frames/frame.h"
+#include "runtime/interpreter/call.h"
+#include "runtime/interpreter/profile.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/handles.h"
+#include "runtime/objects/objects.h"
+#include "runtime/threads/monitor.h"
+#include "runtime/threads/safepoint.h"
+#include "runtime/threads/stack_limits.h"
+
+#include <string.h>
+
+void slow_poll(void) {
+    safepoint_answer_requests();
+    const Thread *thread = thread_current();
+    const uintptr_t compiled_stack_pointer = (uintptr_t)(thread->stack.top_frame->stub_frame + 2);
+    if (compiled_stack_pointer < thread->stack.native_limit && !stack_may_use_reserve(thread, NULL))
+        throw_stack_overflow();
+}
+
+// Compiled code marks no card for its first stores into a new object.
+static void return_allocated(Object *object) {
+    if (object && !heap_is_young(object) && object_layout(object)->kind != LAYOUT_PRIMITIVE_ARRAY)
+        card_mark_range(object, object_size(object));
+    thread_current()->slow_result.ref = object;
+}
+
+void slow_new_instance(Class *klass) {
+    return_allocated(object_new(klass));
+}
+
+void slow_new_array(Class *array_class, int32_t length) {
+    return_allocated(array_new(array_class, length));
+}
+
+void slow_new_multi_array(Class *array_class, Object *lengths) {
+    int32_t copy[UINT8_MAX];
+    const int dimensions = array_length(lengths);
+    memcpy(copy, ARRAY_ELEMENTS(int32_t, lengths), dimensions * sizeof(int32_t));
+    return_allocated(array_new_multi(array_class, dimensions, copy));
+}
+
+void slow_monitor_enter(Object *object) {
+    monitor_enter(object);
+}
+
+void slow_register_finalizer(Object *object) {
+    HANDLE_SCOPE;
+    Handle handle = handle_new(object);
+    if (class_initialize(known.Finalizer))
+        call_method(KNOWN_METHOD(Finalizer, "register", "(Ljava/lang/Object;)V"), &(Value){.ref = *handle});
+}
+
+void slow_throw(Object *exception) {
+    throw_object(exception);
+}
+
+void slow_throw_failed_check(int32_t reason, int64_t first, int64_t second) {
+    HANDLE_SCOPE;
+    switch ((TrapReason)reason) {
+    case TRAP_NULL_CHECK: throw_null_pointer(); break;
+    case TRAP_ZERO_CHECK: throw_new("ArithmeticException", "/ by zero"); break;
+    case TRAP_RANGE_CHECK: throw_index_out_of_bounds((int32_t)first, (int32_t)second); break;
+    case TRAP_SIZE_CHECK: throw_new("NegativeArraySizeException", "%d", (int32_t)first); break;
+    case TRAP_CLASS_CHECK: throw_class_cast((const Class *)first, (const Class *)second); break;
+    case TRAP_STORE_CHECK: throw_new("ArrayStoreException", "%s", class_external_name((const Class *)first)); break;
+    default: UNREACHABLE();
+    }
+}
+
+void leaf_monitor_exit(void) {
+    Thread *thread = thread_current();
+    monitor_exit_down_to(thread, stack_lock_depth(&thread->stack) - 1);
+}
+
+int32_t leaf_is_subtype(const Class *klass, const Class *super) {
+    return class_is_subtype(klass, super);
+}
+
+Method *leaf_select_method(const Class *receiver, Method *resolved) {
+    return method_select(receiver, resolved);
+}

@@ -1,0 +1,124 @@
+// Reads compiled frames through their stack maps, and marks them for deoptimization.
+#include "runtime/frames/compiled_frame.h"
+
+#include "runtime/frames/stubs_x86_64.h"
+
+static int compare_patches(const void *left, const void *right) {
+    void **a = ((const PatchedReturn *)left)->slot;
+    void **b = ((const PatchedReturn *)right)->slot;
+    return (a < b) - (a > b);
+}
+
+static bool is_patched(void **callee) {
+    return callee[1] == (void *)stub_deoptimize_return;
+}
+
+static const void *return_address(const JavaStack *stack, void **callee) {
+    if (LIKELY(!is_patched(callee))) return callee[1];
+    const PatchedReturn key = {.slot = &callee[1]};
+    const PatchedReturn *patch =
+        bsearch(&key, stack->patched_returns.items, stack->patched_returns.count, sizeof key, compare_patches);
+    CHECK(patch);
+    return patch->original;
+}
+
+bool compiled_frame_above(const JavaStack *stack, void **callee, CompiledFrame *frame) {
+    const void *pc = return_address(stack, callee);
+    Code *code = code_find(pc);
+    if (!code) return false;
+    *frame = (CompiledFrame){.code = code, .site = code_find_site(code, pc), .callee = callee};
+    CHECK(frame->site);
+    return true;
+}
+
+bool compiled_frame_of_exit(const JavaStack *stack, const Frame *exit, CompiledFrame *frame) {
+    if (exit->kind != FRAME_EXIT || !compiled_frame_above(stack, exit->stub_frame, frame)) return false;
+    if (exit->has_registers) frame->registers = stub_saved_registers(exit->stub_frame);
+    return true;
+}
+
+void compiled_frames_each(JavaStack *stack, void (*visit)(JavaStack *, const CompiledFrame *, void *), void *context) {
+    for (const Frame *exit = stack->top_frame; exit; exit = exit->caller) {
+        CompiledFrame frame;
+        for (bool found = compiled_frame_of_exit(stack, exit, &frame); found;
+             found = compiled_frame_step(stack, &frame))
+            visit(stack, &frame, context);
+    }
+}
+
+static Value *location_address(const CompiledFrame *frame, Location location) {
+    switch (location.kind) {
+    case LOCATION_REGISTER:
+        CHECK(frame->registers);
+        return location.value < DWARF_XMM0 ? &frame->registers->general[location.value]
+                                           : frame->registers->vectors[location.value - DWARF_XMM0];
+    case LOCATION_FRAME_POINTER: return (Value *)((char *)compiled_frame_pointer(frame) + location.value);
+    case LOCATION_STACK_POINTER: return (Value *)((char *)(frame->callee + 2) + location.value);
+    default: UNREACHABLE();
+    }
+}
+
+Value compiled_frame_read(const CompiledFrame *frame, Location location) {
+    switch (location.kind) {
+    case LOCATION_SMALL: return (Value){.j = location.value};
+    case LOCATION_NUMBER: return (Value){.j = frame->code->numbers[location.value]};
+    case LOCATION_OBJECT: return (Value){.ref = frame->code->objects[location.value]};
+    default: {
+        const void *address = location_address(frame, location);
+        if (location.type == T_INT || location.type == T_FLOAT) return (Value){.j = *(const int32_t *)address};
+        return *(const Value *)address;
+    }
+    }
+}
+
+void compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit) {
+    const CodeRoot *roots = &frame->code->roots[frame->site->first_root];
+    for (const CodeRoot *root = roots; root < roots + frame->site->root_count; root++) {
+        Value *base = location_address(frame, root->base);
+        Value *derived = location_address(frame, root->derived);
+        Value moved = *base;
+        visit(&moved.ref);
+        derived->j += moved.j - base->j;
+    }
+}
+
+static PatchedReturn patch_return(void **callee) {
+    const PatchedReturn patch = {.slot = &callee[1], .original = callee[1]};
+    callee[1] = (void *)stub_deoptimize_return;
+    return patch;
+}
+
+typedef struct {
+    bool (*is_doomed)(const Code *code);
+    VEC(void **) callees;
+} Doom;
+
+static void collect_doomed(JavaStack *stack, const CompiledFrame *frame, void *context) {
+    Doom *doom = context;
+    if (!is_patched(frame->callee) && doom->is_doomed(frame->code)) vec_push(&doom->callees, frame->callee);
+}
+
+void compiled_frames_doom(JavaStack *stack, bool (*is_doomed)(const Code *code)) {
+    Doom doom = {.is_doomed = is_doomed};
+    compiled_frames_each(stack, collect_doomed, &doom);
+    VEC_EACH (callee, &doom.callees) vec_push(&stack->patched_returns, patch_return(*callee));
+    if (doom.callees.count)
+        qsort(stack->patched_returns.items, stack->patched_returns.count, sizeof(PatchedReturn), compare_patches);
+    vec_free(&doom.callees);
+}
+
+void **compiled_frames_unwind(JavaStack *stack, void **stub_frame) {
+    void **callee = stub_frame;
+    CompiledFrame frame;
+    while (compiled_frame_above(stack, callee, &frame)) {
+        if (frame.site->unwind != UNWIND_POP) {
+            if (frame.site->unwind == UNWIND_DEOPTIMIZE && !is_patched(callee))
+                vec_push(&stack->patched_returns, patch_return(callee));
+            break;
+        }
+        // A frame that runs no more code needs no deoptimizing.
+        if (is_patched(callee)) stack->patched_returns.count--;
+        callee = compiled_frame_pointer(&frame);
+    }
+    return callee;
+}

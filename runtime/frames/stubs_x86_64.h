@@ -1,0 +1,54 @@
+// The runtime's side of the stubs in stubs_x86_64.S.
+#pragma once
+
+// The stubs' frames hold these two structures, directly below their frame pointers.
+#define ARGUMENT_FLOATS 96
+#define ARGUMENT_REGISTERS_SIZE 160
+#define SAVED_VECTORS 128
+#define SAVED_REGISTERS_SIZE 640
+
+#ifndef __ASSEMBLER__
+
+#include "runtime/code/calling_x86_64.h"
+
+// A result comes back in the first integer or float.
+typedef struct {
+    Value integers[INTEGER_ARGUMENT_REGISTERS];
+    Value floats[FLOAT_ARGUMENT_REGISTERS];
+} ArgumentRegisters;
+
+enum { DWARF_RAX = 0, DWARF_XMM0 = 17 };
+
+typedef struct SavedRegisters {
+    Value general[16]; // By DWARF number.
+    Value vectors[16][4];
+} SavedRegisters;
+
+_Static_assert(offsetof(ArgumentRegisters, floats) == ARGUMENT_FLOATS, "the stubs rely on it");
+_Static_assert(sizeof(ArgumentRegisters) == ARGUMENT_REGISTERS_SIZE, "the stubs rely on it");
+_Static_assert(offsetof(SavedRegisters, vectors) == SAVED_VECTORS, "the stubs rely on it");
+_Static_assert(sizeof(SavedRegisters) == SAVED_REGISTERS_SIZE, "the stubs rely on it");
+
+static inline SavedRegisters *stub_saved_registers(void **stub_frame) {
+    return (SavedRegisters *)stub_frame - 1;
+}
+
+extern bool stub_has_avx;
+
+void stub_call_compiled(ArgumentRegisters *registers, const void *entry);
+// The return address of a frame that must deoptimize.
+void stub_deoptimize_return(void);
+
+// The stubs call these. Each returns the native frame to return from, which is how an exception skips frames.
+
+typedef void SlowPath(int64_t, int64_t, int64_t, int64_t);
+void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c, int64_t d, void **stub_frame);
+void **transition_enter_runtime(ArgumentRegisters *registers, void **stub_frame);
+// Runs the interpreter frames that deoptimize_frame left, in the place of the compiled frame.
+void **transition_resume_deoptimized(ArgumentRegisters *registers, void **compiled_frame);
+
+// Replaces the compiled frame that called the stub by interpreter frames, and returns its frame pointer.
+// `trap` is negative if the frame was returned to and did not ask.
+void **deoptimize_frame(int32_t trap, void **stub_frame);
+
+#endif

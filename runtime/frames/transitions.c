@@ -1,0 +1,110 @@
+// Moves arguments and results between slots and registers where the interpreter and compiled code call each other.
+#include "runtime/frames/transitions.h"
+
+#include "base/counters.h"
+#include "base/flags.h"
+#include "runtime/frames/compiled_frame.h"
+#include "runtime/frames/stubs_x86_64.h"
+#include "runtime/interpreter/interpreter.h"
+
+bool stub_has_avx;
+
+// Hands out the places of a compiled call's arguments, in order.
+typedef struct {
+    ArgumentRegisters *registers;
+    Value *overflow;
+    int integers, floats;
+} ArgumentPlaces;
+
+static ArgumentPlaces places_start(Thread *thread, ArgumentRegisters *registers) {
+    return (ArgumentPlaces){.registers = registers, .overflow = thread->overflow_arguments, .integers = 1};
+}
+
+static inline Value *places_next(ArgumentPlaces *places, BasicType type) {
+    if (type_is_floating(type)) {
+        if (places->floats < FLOAT_ARGUMENT_REGISTERS) return &places->registers->floats[places->floats++];
+    } else if (places->integers < INTEGER_ARGUMENT_REGISTERS) {
+        return &places->registers->integers[places->integers++];
+    }
+    return places->overflow++;
+}
+
+static void call_and_finish(Thread *thread, Method *method, const void *entry, ArgumentRegisters *registers) {
+    Frame *caller = thread->stack.top_frame;
+    registers->integers[0].j = (intptr_t)method;
+    stub_call_compiled(registers, entry);
+    if (UNLIKELY(thread->stack.top_frame != caller || thread->exception)) return;
+    const BasicType type = method->result_type;
+    interpreter_finish_call(caller, type, type_is_floating(type) ? registers->floats[0] : registers->integers[0]);
+}
+
+void transition_call_compiled(Thread *thread, Method *method, const void *entry) {
+    ArgumentRegisters registers;
+    ArgumentPlaces places = places_start(thread, &registers);
+    const Value *slot = thread->stack.top_frame->sp;
+    for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
+        *places_next(&places, *type) = *slot;
+    call_and_finish(thread, method, entry, &registers);
+}
+
+void transition_enter_osr(Thread *thread, const Code *code) {
+    COUNT("jit.osr_entries");
+    const Frame *frame = thread->stack.top_frame;
+    ArgumentRegisters registers;
+    registers.integers[1].j = (intptr_t)frame_locals(frame);
+    thread->stack.top_frame = frame->caller;
+    call_and_finish(thread, frame->method, code->start + code->entry_offset, &registers);
+}
+
+static bool always(const Code *code) {
+    return true;
+}
+
+static void stress_deoptimization(JavaStack *stack) {
+    static _Thread_local int64_t chances;
+    if (++chances < flags.DeoptimizeALotInterval) return;
+    chances = 0;
+    compiled_frames_doom(stack, always);
+}
+
+static inline void **leave_exit(Thread *thread, const Frame *exit) {
+    if (UNLIKELY(flags.DeoptimizeALot)) stress_deoptimization(&thread->stack);
+    thread->stack.top_frame = exit->caller;
+    return thread->exception ? compiled_frames_unwind(&thread->stack, exit->stub_frame) : exit->stub_frame;
+}
+
+static inline void **run_above_exit(Thread *thread, Frame *exit, ArgumentRegisters *registers) {
+    if (thread->stack.top_frame != exit) interpreter_run(thread);
+    registers->integers[0] = registers->floats[0] = *frame_operands(exit);
+    return leave_exit(thread, exit);
+}
+
+void **transition_enter_runtime(ArgumentRegisters *registers, void **stub_frame) {
+    Thread *thread = thread_current();
+    Method *method = (Method *)registers->integers[0].j;
+    Frame *exit = frame_push_boundary(&thread->stack, FRAME_EXIT, stub_frame);
+    ArgumentPlaces places = places_start(thread, registers);
+    Value *slot = exit->sp;
+    for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
+        *slot = *places_next(&places, *type);
+    interpreter_invoke(thread, method);
+    return run_above_exit(thread, exit, registers);
+}
+
+void **transition_resume_deoptimized(ArgumentRegisters *registers, void **compiled_frame) {
+    Thread *thread = thread_current();
+    CompiledFrame caller;
+    // An interpreter that made the call runs the new frames itself, so going back and forth takes no stack.
+    if (!compiled_frame_above(&thread->stack, compiled_frame, &caller)) return compiled_frame;
+    Frame *exit = thread->stack.top_frame;
+    while (exit->kind != FRAME_EXIT) exit = exit->caller;
+    return run_above_exit(thread, exit, registers);
+}
+
+void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c, int64_t d, void **stub_frame) {
+    Thread *thread = thread_current();
+    Frame *exit = frame_push_boundary(&thread->stack, FRAME_EXIT, stub_frame);
+    exit->has_registers = true;
+    function(a, b, c, d);
+    return leave_exit(thread, exit);
+}

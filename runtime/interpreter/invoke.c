@@ -1,0 +1,216 @@
+// The interpreter's slow paths for calls, returns, back edges and exceptions.
+#include "base/flags.h"
+#include "runtime/classes/loader.h"
+#include "runtime/classes/resolve.h"
+#include "runtime/frames/transitions.h"
+#include "runtime/hooks.h"
+#include "runtime/interpreter/interpreter.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/handles.h"
+#include "runtime/threads/monitor.h"
+#include "runtime/threads/safepoint.h"
+#include "runtime/threads/stack_limits.h"
+
+#include <string.h>
+
+// How often to look whether a compiler has started, while there is none.
+#define COUNTDOWN_WITHOUT_COMPILER 2000
+
+static Cell boundary_cells[] = {[INVOKE_LENGTH] = {.operation = DO_LEAVE}};
+
+Frame *frame_push_boundary(JavaStack *stack, FrameKind kind, void **stub_frame) {
+    Frame *frame = (Frame *)(stack->top_frame ? stack->top_frame->sp : stack->slots);
+    *frame = (Frame){.caller = stack->top_frame,
+                     .stub_frame = stub_frame,
+                     .pc = boundary_cells,
+                     .sp = (Value *)(frame + 1),
+                     .kind = kind};
+    stack->top_frame = frame;
+    return frame;
+}
+
+int frame_bci(const Frame *frame) {
+    return (int)(frame->pc - frame->method->cells);
+}
+
+void interpreter_lock_method(const Frame *frame) {
+    const Method *method = frame->method;
+    if (!(method->access & ACC_SYNCHRONIZED)) return;
+    monitor_enter(method_is_static(method) ? class_mirror(method->holder) : frame_locals(frame)->ref);
+}
+
+// Pops the top frame and releases its locks. Returns false if its code did not leave them as it found them.
+static bool pop_frame(Thread *thread) {
+    const Frame *frame = thread->stack.top_frame;
+    const uint32_t expected = frame->lock_base + ((frame->method->access & ACC_SYNCHRONIZED) != 0);
+    const bool is_balanced = stack_lock_depth(&thread->stack) == expected;
+    monitor_exit_down_to(thread, frame->lock_base);
+    thread->stack.top_frame = frame->caller;
+    return is_balanced;
+}
+
+static void invoke_native(Thread *thread, Method *method) {
+    Frame *caller = thread->stack.top_frame;
+    Value *arguments = caller->sp;
+    HANDLE_SCOPE;
+    interpreter_lock_method(frame_push(&thread->stack, FRAME_NATIVE, method, arguments));
+    // A compiled loop that makes a call has no poll of its own.
+    if (UNLIKELY(thread->requests)) safepoint_answer_requests();
+    Value result = NO_VALUE;
+    if (LIKELY(!thread->exception))
+        result = method->builtin ? method->builtin(arguments) : library_hooks.call_native(method, arguments);
+    if (UNLIKELY(method->access & ACC_SYNCHRONIZED)) pop_frame(thread);
+    thread->stack.top_frame = caller;
+    if (LIKELY(!thread->exception)) interpreter_finish_call(caller, method->result_type, result);
+}
+
+static void separate_reference_locals(Frame *frame) {
+    const Method *method = frame->method;
+    frame->has_reference_locals = true;
+    frame->sp = frame_operands(frame);
+    Value *references = frame_reference_locals(frame);
+    memset(references, 0, method->max_locals * sizeof(Value));
+    int slot = 0;
+    for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
+        if (*type == T_REF) references[slot] = frame_locals(frame)[slot];
+}
+
+static void invoke_bytecode(Thread *thread, Method *method) {
+    interpreter_prepare(method);
+    Frame *caller = thread->stack.top_frame;
+    Frame *frame = frame_push(&thread->stack, FRAME_INTERPRETED, method, caller->sp);
+    if (method->calls++ == 0) safepoint_stress();
+    if (UNLIKELY(method->profile->has_subroutines)) {
+        // Its countdown stays at zero, which brings every call here.
+        method->countdown = 0;
+        separate_reference_locals(frame);
+    } else if (--method->countdown < 0) {
+        method->countdown = COUNTDOWN_WITHOUT_COMPILER;
+        if (compiler_hooks.method_is_hot) compiler_hooks.method_is_hot(method);
+        const void *entry = method->entry;
+        if (entry != (void *)stub_enter_runtime) {
+            thread->stack.top_frame = caller;
+            transition_call_compiled(thread, method, entry);
+            return;
+        }
+    }
+    interpreter_lock_method(frame);
+    if (UNLIKELY(thread->requests)) safepoint_answer_requests();
+}
+
+// The method that a method handle intrinsic passes its arguments on to, or NULL with an exception pending.
+static Method *intrinsic_target(const Method *intrinsic, const Value *arguments) {
+    if (intrinsic->kind == METHOD_INVOKE_BASIC) return method_handle_entry(arguments[0].ref);
+    if (intrinsic->kind == METHOD_LINK_TO_NATIVE) {
+        throw_new("UnsupportedOperationException", "kiln does not implement MethodHandle.linkToNative");
+        return NULL;
+    }
+    Method *target = member_name_method(arguments[intrinsic->argument_slots - 1].ref);
+    if (intrinsic->kind == METHOD_LINK_TO_STATIC) return target;
+    if (!arguments[0].ref) {
+        throw_null_pointer();
+        return NULL;
+    }
+    if (intrinsic->kind == METHOD_LINK_TO_SPECIAL) return target;
+    const Class *receiver = object_class(arguments[0].ref);
+    Method *selected = method_select(receiver, target);
+    if (!selected) throw_not_implemented_interface(receiver, target->holder);
+    return selected;
+}
+
+static void bind_builtin(Method *method) {
+    const bool may_have_one = method->kind == METHOD_NATIVE || (method->hints & HINT_INTRINSIC);
+    if (may_have_one && method->holder->loader == boot_loader) method->builtin = library_hooks.find_builtin(method);
+}
+
+void interpreter_invoke(Thread *thread, Method *method) {
+    const Value *arguments = thread->stack.top_frame->sp;
+    while (UNLIKELY(method->kind >= METHOD_INVOKE_BASIC)) {
+        method->countdown = 0;
+        method = intrinsic_target(method, arguments);
+        if (!method) return;
+    }
+    // A method with subroutines has its locals twice.
+    const bool has_room = interpreter_has_room(&thread->stack, method, arguments + method->max_locals) &&
+                          (uintptr_t)__builtin_frame_address(0) >= thread->stack.native_limit;
+    if (UNLIKELY(!has_room) && !stack_may_use_reserve(thread, method)) {
+        throw_stack_overflow();
+        return;
+    }
+    const void *entry = method->entry;
+    if (entry != (void *)stub_enter_runtime) {
+        transition_call_compiled(thread, method, entry);
+        return;
+    }
+    if (UNLIKELY(!method->builtin && !method->cells && !method->native_binding)) bind_builtin(method);
+    if (method->kind == METHOD_BYTECODE && !method->builtin) {
+        invoke_bytecode(thread, method);
+        return;
+    }
+    method->countdown = 0;
+    if (LIKELY(method->kind <= METHOD_NATIVE)) {
+        invoke_native(thread, method);
+    } else {
+        HANDLE_SCOPE;
+        method_throw_unusable(method, object_class(arguments[0].ref));
+    }
+}
+
+void interpreter_return_slowly(Thread *thread) {
+    const Frame *frame = thread->stack.top_frame;
+    const BasicType type = frame->method->result_type;
+    Value result = frame->sp[-type_slots(type)];
+    if (type_widened(type) != type) result.j = type_narrow(type, result.i);
+    if (pop_frame(thread))
+        interpreter_finish_call(thread->stack.top_frame, type, result);
+    else
+        throw_without_message("IllegalMonitorStateException");
+}
+
+void interpreter_loop_slowly(Thread *thread) {
+    Frame *frame = thread->stack.top_frame;
+    Method *method = frame->method;
+    if (thread->requests) safepoint_answer_requests();
+    if (thread->exception || method->countdown >= 0) return;
+    method->countdown = frame->has_reference_locals ? 0 : COUNTDOWN_WITHOUT_COMPILER;
+    if (!compiler_hooks.loop_is_hot || frame->has_reference_locals) return;
+    const int lock_count = (int)(stack_lock_depth(&thread->stack) - frame->lock_base);
+    const Code *code = compiler_hooks.loop_is_hot(method, frame_bci(frame), lock_count);
+    if (code) transition_enter_osr(thread, code);
+}
+
+// Resolving a handler's class can fail, and then that error is what the search goes on with.
+static bool handler_catches(Thread *thread, Class *holder, const ExceptionHandler *handler) {
+    if (!handler->catch_type) return true;
+    HANDLE_SCOPE;
+    Handle exception = handle_new(exception_take());
+    const Class *klass = resolve_class(holder, handler->catch_type);
+    if (!klass) return false;
+    thread->exception = *exception;
+    return class_is_subtype(object_class(*exception), klass);
+}
+
+static bool enter_handler(Thread *thread, Frame *frame) {
+    const Method *method = frame->method;
+    const int bci = frame_bci(frame);
+    frame->pc->saw_exception = true;
+    frame->sp = frame_operands(frame);
+    for (int i = 0; i < method->handler_count; i++) {
+        const ExceptionHandler *handler = &method->handlers[i];
+        if (bci < handler->start || bci >= handler->end || !handler_catches(thread, method->holder, handler)) continue;
+        frame->pc = method->cells + handler->handler;
+        (frame->sp++)->ref = exception_take();
+        // A handler can close a loop that has no back edge.
+        if (UNLIKELY(thread->requests)) safepoint_poll();
+        return true;
+    }
+    return false;
+}
+
+void interpreter_unwind(Thread *thread) {
+    while (thread->stack.top_frame->kind == FRAME_INTERPRETED) {
+        if (enter_handler(thread, thread->stack.top_frame)) return;
+        if (!pop_frame(thread)) throw_without_message("IllegalMonitorStateException");
+    }
+    thread->stack.top_frame->pc = &boundary_cells[INVOKE_LENGTH];
+}

@@ -1,0 +1,61 @@
+// Sets up the runtime, and shows it to the collector.
+#include "base/flags.h"
+#include "runtime/classes/loader.h"
+#include "runtime/code/code_cache.h"
+#include "runtime/code/code_space.h"
+#include "runtime/frames/stack_roots.h"
+#include "runtime/frames/stubs_x86_64.h"
+#include "runtime/hooks.h"
+#include "runtime/objects/handles.h"
+#include "runtime/threads/safepoint.h"
+
+LibraryHooks library_hooks;
+CompilerHooks compiler_hooks;
+
+static void visit_tlabs(void (*visit)(Tlab *tlab)) {
+    THREAD_EACH (thread) visit(&thread->tlab);
+}
+
+static void visit_roots(CollectionKind kind, RootVisitor *visit) {
+    code_cache_begin_roots(kind);
+    THREAD_EACH (thread) stack_roots_visit(thread, kind, visit);
+    code_cache_visit_roots(kind, visit);
+    handles_visit_global(HANDLE_GLOBAL, kind, visit);
+    if (kind == COLLECTION_FULL) classes_visit_roots(visit);
+}
+
+static void visit_weak_roots(CollectionKind kind, RootVisitor *visit) {
+    handles_visit_global(HANDLE_WEAK, kind, visit);
+    if (kind == COLLECTION_FULL) {
+        code_cache_visit_weak_roots(visit);
+        classes_visit_weak_roots(visit);
+    }
+}
+
+static void collection_finished(CollectionKind kind) {
+    handles_collection_finished();
+    // Code goes first, while the classes that it names can still be read.
+    code_cache_collection_finished(kind);
+    if (kind == COLLECTION_FULL) classes_unload();
+    if (heap_has_pending_references()) safepoint_announce_pending_references();
+}
+
+static const HeapHost heap_host = {
+    .stop_world = safepoint_begin,
+    .resume_world = safepoint_end,
+    .visit_tlabs = visit_tlabs,
+    .visit_roots = visit_roots,
+    .visit_weak_roots = visit_weak_roots,
+    .collection_finished = collection_finished,
+};
+
+const char *runtime_initialize(void) {
+    stub_has_avx = __builtin_cpu_supports("avx");
+    const char *error = heap_initialize(&heap_host);
+    if (!error) error = code_space_initialize(flags.ReservedCodeCacheSize);
+    if (error) return error;
+    Thread *thread = thread_create(flags.ThreadStackSize * KIB);
+    if (!thread) return "Could not reserve enough space for the main thread's stack";
+    thread_adopt(thread);
+    return NULL;
+}

@@ -1,0 +1,172 @@
+// Stopping the world.
+//
+// The thread that needs the world stopped does the work itself. It raises `is_stopping`, asks each thread to poll, and
+// waits until all are safe. A thread that wants to run clears its own `is_safe` and then reads `is_stopping`, so one of
+// the two always sees the other's store.
+#include "runtime/threads/safepoint.h"
+
+#include "base/counters.h"
+#include "base/flags.h"
+#include "runtime/threads/monitor.h"
+#include "runtime/threads/sleep.h"
+
+#include <sched.h>
+
+// How long to spin, and then to yield, before sleeping.
+#define SPINS 200
+#define YIELDS 200
+
+static pthread_mutex_t stopper_mutex = PTHREAD_MUTEX_INITIALIZER;
+static Thread *_Atomic stopper;
+static int nesting;
+static _Atomic uint32_t is_stopping;
+static _Atomic uint32_t threads_held_back;
+static _Atomic uint32_t reference_announcements;
+
+void thread_become_safe(void) {
+    Thread *thread = thread_current();
+    if (LIKELY(!thread->critical_depth)) atomic_store_explicit(&thread->is_safe, true, memory_order_release);
+}
+
+__attribute__((noinline)) static void wait_for_restart(Thread *thread) {
+    if (stopper == thread) return;
+    threads_held_back++;
+    do {
+        thread->is_safe = true;
+        futex_wait(&is_stopping, true, NO_DEADLINE);
+        thread->is_safe = false;
+    } while (is_stopping);
+    threads_held_back--;
+}
+
+void thread_become_running(void) {
+    Thread *thread = thread_current();
+    if (UNLIKELY(thread->critical_depth)) return;
+    thread->is_safe = false;
+    if (UNLIKELY(is_stopping)) wait_for_restart(thread);
+}
+
+void safepoint_poll(void) {
+    if (!atomic_load_explicit(&is_stopping, memory_order_relaxed)) return;
+    thread_become_safe();
+    thread_become_running();
+}
+
+void safepoint_answer_requests(void) {
+    Thread *thread = thread_current();
+    // A request that comes after this store raises the limit again.
+    thread->poll_limit = thread->stack.native_limit;
+    if (is_stopping) safepoint_poll();
+    for (uint32_t seen; seen = thread->wakeups, thread->requests & REQUEST_SUSPEND;)
+        sleep_until(thread, seen, NO_DEADLINE);
+    if (thread->requests & REQUEST_EXCEPTION) {
+        thread->requests &= ~REQUEST_EXCEPTION;
+        thread->exception = thread->async_exception;
+        thread->async_exception = NULL;
+    }
+}
+
+static void request(Thread *thread, uint32_t what) {
+    thread->requests |= what;
+    thread->poll_limit = UINTPTR_MAX;
+}
+
+static void back_off(int attempt) {
+    if (attempt < SPINS)
+        __builtin_ia32_pause();
+    else if (attempt < SPINS + YIELDS)
+        sched_yield();
+    else
+        usleep(50);
+}
+
+// Leaves the list locked if it returns true.
+static bool others_are_safe(const Thread *self) {
+    threads_lock();
+    bool all_safe = true;
+    THREAD_EACH (thread) {
+        if (thread == self || thread->is_safe) continue;
+        all_safe = false;
+        if (!(thread->requests & REQUEST_SAFEPOINT)) request(thread, REQUEST_SAFEPOINT);
+    }
+    if (!all_safe) threads_unlock();
+    return all_safe;
+}
+
+void safepoint_begin(void) {
+    Thread *self = thread_current();
+    if (stopper == self) {
+        nesting++;
+        return;
+    }
+    safe_mutex_lock(&stopper_mutex);
+    // Let the threads that the last stop held back go first, or a thread that stops the world in a loop starves them.
+    for (int attempt = 0; threads_held_back; attempt++) back_off(attempt);
+    stopper = self;
+    is_stopping = true;
+    for (int attempt = 0; !others_are_safe(self); attempt++) back_off(attempt);
+    COUNT("safepoints");
+}
+
+void safepoint_end(void) {
+    if (nesting) {
+        nesting--;
+        return;
+    }
+    THREAD_EACH (thread) {
+        if (thread->requests & REQUEST_SAFEPOINT) thread->requests &= ~REQUEST_SAFEPOINT;
+    }
+    stopper = NULL;
+    is_stopping = false;
+    threads_unlock();
+    if (threads_held_back) futex_wake_all(&is_stopping);
+    pthread_mutex_unlock(&stopper_mutex);
+}
+
+void thread_post_exception(Thread *thread, Object *exception) {
+    thread->async_exception = exception;
+    request(thread, REQUEST_EXCEPTION);
+    thread_interrupt(thread);
+}
+
+void thread_set_suspended(Thread *thread, bool is_suspended) {
+    if (is_suspended) {
+        request(thread, REQUEST_SUSPEND);
+    } else {
+        thread->requests &= ~REQUEST_SUSPEND;
+        sleep_wake(thread);
+    }
+}
+
+void safe_mutex_lock(pthread_mutex_t *mutex) {
+    if (pthread_mutex_trylock(mutex) == 0) return;
+    thread_become_safe();
+    pthread_mutex_lock(mutex);
+    thread_become_running();
+}
+
+void safe_condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+    thread_become_safe();
+    pthread_cond_wait(condition, mutex);
+    thread_become_running();
+}
+
+void safepoint_stress(void) {
+    static _Atomic int64_t chances;
+    if (LIKELY(!flags.ScavengeALot) || thread_current()->critical_depth || stopper == thread_current()) return;
+    if (++chances % MAX(flags.ScavengeALotInterval, 1) == 0) heap_collect(COLLECTION_YOUNG, "ScavengeALot");
+}
+
+void safepoint_announce_pending_references(void) {
+    reference_announcements++;
+    futex_wake_all(&reference_announcements);
+}
+
+void safepoint_await_pending_references(void) {
+    while (!heap_has_pending_references()) {
+        const uint32_t seen = reference_announcements;
+        thread_become_safe();
+        futex_wait(&reference_announcements, seen, NO_DEADLINE);
+        thread_become_running();
+    }
+}

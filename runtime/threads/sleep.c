@@ -1,0 +1,105 @@
+// Parking, sleeping and interrupts. Every kind of wait sleeps on the thread's one futex and rechecks its condition.
+#include "runtime/threads/sleep.h"
+
+#include "runtime/classes/known.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/threads/monitor.h"
+#include "runtime/threads/safepoint.h"
+
+#include <sched.h>
+
+#define NANOS_PER_MILLI 1000000
+// A thread that is handed work back within microseconds does better to spin than to pay for two system calls.
+#define SPINS_BEFORE_SLEEP 100
+// The low bit of `wakeups` says that the thread may be in the kernel.
+#define IS_ASLEEP 1U
+
+void sleep_until(Thread *thread, uint32_t seen, int64_t deadline) {
+    thread_become_safe();
+    for (int i = 0; i < SPINS_BEFORE_SLEEP && thread->wakeups == seen; i++) __builtin_ia32_pause();
+    if (atomic_compare_exchange_strong(&thread->wakeups, &seen, seen | IS_ASLEEP)) {
+        futex_wait(&thread->wakeups, seen | IS_ASLEEP, deadline);
+        thread->wakeups &= ~IS_ASLEEP;
+    }
+    thread_become_running();
+}
+
+void sleep_wake(Thread *thread) {
+    if (atomic_fetch_add(&thread->wakeups, 2) & IS_ASLEEP) futex_wake_all(&thread->wakeups);
+}
+
+int64_t sleep_deadline(int64_t amount, int64_t nanos_each) {
+    int64_t deadline;
+    if (__builtin_mul_overflow(amount, nanos_each, &deadline) ||
+        __builtin_add_overflow(deadline, clock_nanos(), &deadline))
+        return NO_DEADLINE;
+    return deadline;
+}
+
+static _Atomic uint8_t *interrupt_flag(const Thread *thread) {
+    return &OBJECT_FIELD(_Atomic uint8_t, thread->object, OFFSET(Thread, interrupted));
+}
+
+bool sleep_is_disturbed(const Thread *thread) {
+    return (thread->requests & REQUEST_EXCEPTION) || (thread->object && *interrupt_flag(thread));
+}
+
+bool sleep_throw_if_disturbed(Thread *thread, const char *message) {
+    if (!sleep_is_disturbed(thread)) return false;
+    safepoint_answer_requests();
+    if (thread->exception) return true;
+    *interrupt_flag(thread) = false;
+    throw_with_cause("InterruptedException", NULL, message);
+    return true;
+}
+
+int64_t sleep_begin(Thread *thread, ThreadStatus status) {
+    thread->waited_count++;
+    thread_set_status(thread, status);
+    return clock_nanos();
+}
+
+void sleep_end(Thread *thread, int64_t start) {
+    thread->waited_nanos += clock_nanos() - start;
+    thread_set_status(thread, THREAD_RUNNABLE);
+}
+
+void thread_sleep(int64_t nanos) {
+    Thread *thread = thread_current();
+    const int64_t deadline = sleep_deadline(nanos, 1);
+    if (sleep_throw_if_disturbed(thread, "sleep interrupted")) return;
+    const int64_t start = sleep_begin(thread, THREAD_SLEEPING);
+    if (nanos == 0) sched_yield();
+    for (uint32_t seen; seen = thread->wakeups, !sleep_is_disturbed(thread) && clock_nanos() < deadline;)
+        sleep_until(thread, seen, deadline);
+    sleep_end(thread, start);
+    sleep_throw_if_disturbed(thread, "sleep interrupted");
+}
+
+static int64_t park_deadline(bool is_absolute, int64_t time) {
+    if (!is_absolute) return time == 0 ? NO_DEADLINE : sleep_deadline(time, 1);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return sleep_deadline(MAX(time - (now.tv_sec * 1000 + now.tv_nsec / NANOS_PER_MILLI), 0), NANOS_PER_MILLI);
+}
+
+void thread_park(bool is_absolute, int64_t time) {
+    Thread *thread = thread_current();
+    if (atomic_exchange(&thread->permit, false) || time < 0 || sleep_is_disturbed(thread)) return;
+    const int64_t deadline = park_deadline(is_absolute, time);
+    const int64_t start = sleep_begin(thread, is_absolute || time ? THREAD_PARKED_TIMED : THREAD_PARKED);
+    for (uint32_t seen; seen = thread->wakeups, !thread->permit && !sleep_is_disturbed(thread) &&
+                                                    (deadline == NO_DEADLINE || clock_nanos() < deadline);)
+        sleep_until(thread, seen, deadline);
+    thread->permit = false;
+    sleep_end(thread, start);
+}
+
+void thread_unpark(Thread *thread) {
+    if (!atomic_exchange(&thread->permit, true)) sleep_wake(thread);
+}
+
+void thread_interrupt(Thread *thread) {
+    thread->permit = true;
+    sleep_wake(thread);
+}

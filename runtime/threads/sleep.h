@@ -1,0 +1,20 @@
+// What blocking on a monitor shares with parking and sleeping.
+#pragma once
+
+#include "runtime/threads/futex.h"
+#include "runtime/threads/thread.h"
+
+// Sleeps, safely, unless the thread has been woken since its `wakeups` were `seen`. It may return early.
+void sleep_until(Thread *thread, uint32_t seen, int64_t deadline);
+void sleep_wake(Thread *thread);
+// Saturates at NO_DEADLINE.
+int64_t sleep_deadline(int64_t amount, int64_t nanos_each);
+
+// Whether the thread has been interrupted or stopped.
+bool sleep_is_disturbed(const Thread *thread);
+// If so, throws and clears the interrupt, and returns true. The message may be NULL.
+bool sleep_throw_if_disturbed(Thread *thread, const char *message);
+
+// Bracket a wait, for the thread's status and statistics.
+int64_t sleep_begin(Thread *thread, ThreadStatus status);
+void sleep_end(Thread *thread, int64_t start);

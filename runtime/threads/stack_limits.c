@@ -1,0 +1,53 @@
+// How much of its two stacks a thread may use.
+#include "runtime/threads/stack_limits.h"
+
+#include "base/pages.h"
+#include "runtime/frames/frame.h"
+#include "runtime/frames/walker.h"
+
+#include <sys/mman.h>
+
+// What a @ReservedStackAccess method and its callees may take of either stack, and how deep they are looked for.
+#define CRITICAL_RESERVE (16 * KIB)
+#define CRITICAL_DEPTH 16
+// Deoptimization never checks the limit, and neither do the entry and exit frames around it.
+#define SLOT_RESERVE (CRITICAL_RESERVE + (MAX_DEOPTIMIZED_SLOTS * sizeof(Value)) + (16 * KIB))
+
+bool stack_allocate(JavaStack *stack, size_t size) {
+    if (size > SIZE_MAX / 2) return false;
+    stack->slots_size = align_up(size, PAGE_BYTES) + SLOT_RESERVE;
+    void *slots =
+        mmap(NULL, stack->slots_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (slots == MAP_FAILED) return false;
+    stack->slots = slots;
+    stack->slots_limit = stack->slots + size / sizeof(Value);
+    return true;
+}
+
+void stack_free(JavaStack *stack) {
+    munmap(stack->slots, stack->slots_size);
+}
+
+void stack_bind(JavaStack *stack) {
+    pthread_attr_t attributes;
+    void *end = NULL;
+    size_t size = 0;
+    CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    pthread_attr_getstack(&attributes, &end, &size);
+    pthread_attr_destroy(&attributes);
+    stack->native_end = (uintptr_t)end;
+    // A thread that kiln did not start may have less than the reserve.
+    stack->native_limit = stack->native_end + MIN(NATIVE_STACK_RESERVE, size / 4 * 3);
+}
+
+bool stack_may_use_reserve(const Thread *thread, const Method *callee) {
+    const JavaStack *stack = &thread->stack;
+    const Value *slots_end = stack->top_frame->sp + (callee ? 2 * callee->max_locals + callee->max_stack : 0);
+    if ((uintptr_t)__builtin_frame_address(0) + CRITICAL_RESERVE < stack->native_limit ||
+        slots_end > stack->slots_limit + CRITICAL_RESERVE / sizeof(Value))
+        return false;
+    Walker walker = walker_start(thread);
+    for (int depth = 0; depth < CRITICAL_DEPTH && walker_next(&walker); depth++)
+        if (walker.method->hints & HINT_RESERVED_STACK) return true;
+    return false;
+}

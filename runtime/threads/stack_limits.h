@@ -1,0 +1,17 @@
+// How much of its two stacks a thread may use: the native one for compiled frames, and the slots for the rest.
+#pragma once
+
+#include "runtime/threads/thread.h"
+
+// Below the limit of Java frames there is room for the VM's own C code and for JNI libraries.
+#define NATIVE_STACK_RESERVE (160 * KIB)
+
+// Maps the slot stack. Returns false if there is no memory for it.
+bool stack_allocate(JavaStack *stack, size_t size);
+void stack_free(JavaStack *stack);
+// Takes the native limits from the calling OS thread.
+void stack_bind(JavaStack *stack);
+
+// Whether a call past a limit may go ahead because a @ReservedStackAccess method, such as one in the middle of taking
+// a lock, is making it. `callee` may be NULL.
+bool stack_may_use_reserve(const Thread *thread, const Method *callee);
