@@ -130,7 +130,10 @@ static void close_loop(Builder *builder, BlockCopy *loop) {
         ir_remove(builder->graph, loop->poll);
         return;
     }
-    path_check_locks(builder, header);
+    int first_lock = scope_first_lock(builder->scope);
+    for (int slot = first_lock; slot < first_lock + header->lock_count; slot++)
+        if (header->slots[slot] != builder->path.slots[slot])
+            builder->compilation->failure = "a loop exchanges one lock for another";
     for (int slot = 0; slot < builder->scope->method->max_locals + header->depth; slot++) {
         const Node *node = value_node(builder, header->slots[slot]);
         if (node->op == IR_PHI && node->block == header->block)

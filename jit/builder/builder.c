@@ -3,6 +3,7 @@
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/code/calling_x86_64.h"
+#include "runtime/threads/thread.h"
 
 // LLVM takes about a millisecond for every 20 bytes of bytecode, so the rules tighten as a compile grows.
 static const InliningBudget optimizing_budget = {
@@ -83,6 +84,16 @@ static NodeId load_slot(Builder *builder, NodeId frame, int slot, BasicType type
     return BUILD(builder, ((Node){.op = IR_LOAD_ROOT, .type = T_REF, .stamp = stamp}), address);
 }
 
+// The frame's locks are the newest on the lock stack.
+static void load_locks(Builder *builder, int count) {
+    Node shape = {.op = IR_LOAD, .type = T_REF, .mode = T_REF, .aux = ALIAS_THREAD, .stamp = NON_NULL_STAMP};
+    for (int i = 0; i < count; i++) {
+        NodeId top = build_load_thread(builder, T_LONG, offsetof(Thread, stack.lock_top), (Stamp){0});
+        int64_t offset = (i - count) * (int64_t)sizeof(HeldLock) + (int64_t)offsetof(HeldLock, object);
+        path_locks(builder)[builder->path.lock_count++] = BUILD(builder, shape, top, build_long(builder, offset));
+    }
+}
+
 static NodeId build_from_frame(Builder *builder) {
     Compilation *compilation = builder->compilation;
     Scope *scope = builder->scope;
@@ -95,7 +106,6 @@ static NodeId build_from_frame(Builder *builder) {
     }
     BasicType *types = arena_array(builder->arena, BasicType, scope_first_lock(scope));
     builder->path.depth = slot_types_at(method, compilation->osr_bci, types);
-    builder->path.lock_count = compilation->osr_lock_count;
     const Stamp *stamps = build_local_stamps(builder, start);
     NodeId frame = add_parameter(builder, T_LONG, (Stamp){0});
     for (int slot = 0; slot < method->max_locals + builder->path.depth; slot++) {
@@ -104,6 +114,7 @@ static NodeId build_from_frame(Builder *builder) {
         else if (outline_has_local(scope->outline->live[compilation->osr_bci], slot))
             builder->path.slots[slot] = load_slot(builder, frame, slot, types[slot], stamps[slot]);
     }
+    load_locks(builder, compilation->osr_lock_count);
     return build_body_from(builder, start);
 }
 

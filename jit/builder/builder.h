@@ -19,7 +19,7 @@ typedef struct {
     StateId resume; // A state since which nothing visible has happened, or 0. Guards share it.
     int depth;      // Of the operand stack.
     int lock_count;
-    NodeId *slots; // The locals, the operand stack and the locked objects. 0 is dead, or for a lock unknown.
+    NodeId *slots; // The locals, the operand stack and the locked objects. 0 is dead.
 } Path;
 
 typedef struct Arrival {
@@ -215,8 +215,6 @@ int scope_slot_count(const Scope *scope);
 Path path_copy(Builder *builder, const Path *path);
 // The current path goes on where the condition holds. The result is the other one. Either may be dead.
 Path path_fork(Builder *builder, NodeId condition, float probability);
-// Gives up the compile unless another path holds the same locks as the current one.
-void path_check_locks(Builder *builder, const Path *other);
 // Ends the current path, which brings `value` (or 0) to the merge.
 void merge_add(Builder *builder, Merge *merge, NodeId value);
 // Joins the paths into the current one, and returns the value that they brought, or 0.

@@ -100,14 +100,7 @@ static NodeId restore_stamp(Builder *builder, const Arrival *arrivals, int slot,
     return build_cast(builder, value, merged_stamp(builder, arrivals, slot), 0);
 }
 
-void path_check_locks(Builder *builder, const Path *other) {
-    const NodeId *locks = path_locks(builder), *others = other->slots + scope_first_lock(builder->scope);
-    for (int i = 0; i < other->lock_count; i++)
-        if (ir_uncast(builder->graph, locks[i]) != ir_uncast(builder->graph, others[i]))
-            builder->compilation->failure = "paths that meet hold different locks";
-}
-
-// Locks and popped operands get no phis. An operand is lost unless the paths agree on it.
+// Popped operands get no phis, and are lost unless the paths agree on them.
 static NodeId join(Builder *builder, const Arrival *arrivals) {
     Path *path = &builder->path;
     *path = path_copy(builder, &arrivals->path);
@@ -115,11 +108,12 @@ static NodeId join(Builder *builder, const Arrival *arrivals) {
     for (const Arrival *arrival = arrivals; arrival; arrival = arrival->next) {
         ir_jump(builder->graph, arrival->path.block, path->block);
         if (arrival->path.resume != path->resume) path->resume = 0;
-        path_check_locks(builder, &arrival->path);
     }
     int used = builder->scope->method->max_locals + path->depth;
-    for (int slot = 0; slot < scope_slot_count(builder->scope); slot++)
-        path->slots[slot] = slot < used ? merged_value(builder, arrivals, slot) : shared_value(builder, arrivals, slot);
+    for (int slot = 0; slot < scope_slot_count(builder->scope); slot++) {
+        bool is_popped = slot >= used && slot < scope_first_lock(builder->scope);
+        path->slots[slot] = is_popped ? shared_value(builder, arrivals, slot) : merged_value(builder, arrivals, slot);
+    }
     NodeId value = merged_value(builder, arrivals, BROUGHT);
     for (int slot = 0; slot < used; slot++)
         path->slots[slot] = restore_stamp(builder, arrivals, slot, path->slots[slot]);

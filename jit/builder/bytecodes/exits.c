@@ -16,18 +16,13 @@ static void enter_lock(Builder *builder, NodeId object, int next_bci) {
     BUILD(builder, ((Node){.op = IR_MONITOR_ENTER, .state = state, .unwind = UNWIND_DEOPTIMIZE}), object);
 }
 
-// The builder does not know the locks that the interpreter took before on-stack replacement.
-static NodeId newest_lock(Builder *builder) {
-    NodeId object = path_locks(builder)[builder->path.lock_count - 1];
-    if (object) return object;
-    NodeId top = build_load_thread(builder, T_LONG, offsetof(Thread, stack.lock_top), (Stamp){0});
-    Node shape = {.op = IR_LOAD, .type = T_REF, .mode = T_REF, .aux = ALIAS_THREAD, .stamp = NON_NULL_STAMP};
-    return BUILD(builder, shape, top, build_long(builder, (int64_t)(offsetof(HeldLock, object) - sizeof(HeldLock))));
+static NodeId newest_lock(const Builder *builder) {
+    return path_locks(builder)[builder->path.lock_count - 1];
 }
 
-static void leave_lock(Builder *builder, NodeId object) {
+static void leave_lock(Builder *builder) {
     if (!path_is_alive(builder)) return;
-    build_unary(builder, IR_MONITOR_EXIT, T_VOID, object);
+    build_unary(builder, IR_MONITOR_EXIT, T_VOID, newest_lock(builder));
     path_locks(builder)[--builder->path.lock_count] = 0;
 }
 
@@ -41,7 +36,7 @@ void build_monitorexit(Builder *builder) {
         TrapReason reason = scope_fallback_reason(builder->scope, TRAP_UNBALANCED_LOCK);
         build_guard(builder, build_compare(builder, COND_EQ, object, lock), reason);
     }
-    leave_lock(builder, lock);
+    leave_lock(builder);
 }
 
 void build_method_lock(Builder *builder) {
@@ -53,7 +48,7 @@ void build_method_lock(Builder *builder) {
 }
 
 void build_method_unlock(Builder *builder) {
-    if (scope_own_locks(builder->scope) && path_is_alive(builder)) leave_lock(builder, newest_lock(builder));
+    if (scope_own_locks(builder->scope)) leave_lock(builder);
 }
 
 // Nothing but the value and the method's own lock outlives the frame, so nothing else needs a phi.
