@@ -94,6 +94,7 @@ void llvm_disconnect(LlvmClient *client) {
 }
 
 void llvm_interrupt(LlvmClient *client) {
+    client->is_interrupted = true;
     int channel = client->channel;
     if (channel) shutdown(channel, SHUT_RDWR);
 }

@@ -6,6 +6,7 @@
 // One thread's helper. A zeroed client has none yet.
 typedef struct {
     _Atomic int channel;
+    _Atomic bool is_interrupted;
     int failures_in_a_row;
     const char *program; // NULL for the kiln-llvm beside libjvm.so.
 } LlvmClient;
@@ -18,5 +19,5 @@ void llvm_compile(LlvmClient *client, const Request *request, Reply *reply);
 bool llvm_is_broken(const LlvmClient *client);
 // Lets the helper end.
 void llvm_disconnect(LlvmClient *client);
-// The same from any thread. A compile that is under way fails at once.
+// The same from any thread. A compile that is under way fails at once, and is_interrupted says why.
 void llvm_interrupt(LlvmClient *client);

@@ -146,6 +146,6 @@ Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry) {
     Outcome outcome =
         generate_code(client, &compilation, &reply) ? publish(&compilation, &reply.code) : OUTCOME_REFUSED;
     thread_current()->compiling = NULL;
-    report_compile(&compilation, reply.code.bytes.count, clock_nanos() - start);
+    if (!client->is_interrupted) report_compile(&compilation, reply.code.bytes.count, clock_nanos() - start);
     return outcome;
 }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef KILN_ASSERTS
@@ -75,15 +76,15 @@ static int replay(const char *path, int option_count, char **options) {
     request.print_llvm = option_count > 0 && strcmp(options[0], "--print") == 0;
     pipeline_initialize(option_count - request.print_llvm, options + request.print_llvm);
     Reply reply = {0};
-    int64_t start = clock_nanos();
-    pipeline_compile(&request, true, &reply);
+    clock_t start = clock();
+    pipeline_compile(&request, request.print_llvm, &reply);
     printf("%s%s: ", text_string(&reply.log), path);
     bool has_failed = reply.failure.length;
     if (has_failed) {
         printf("%s\n", text_string(&reply.failure));
     } else {
         printf("%u bytes, %u sites, %.1f ms\n", reply.code.bytes.count, reply.code.sites.count,
-               (double)(clock_nanos() - start) / 1e6);
+               (double)(clock() - start) * 1e3 / CLOCKS_PER_SEC);
     }
     ir_free(&request.graph);
     reply_free(&reply);

@@ -18,6 +18,8 @@ static const char *const options[] = {
     "-use-registers-for-deopt-values",
     "-max-registers-for-gc-values=8",
     "-fixup-allow-gcptr-in-csr",
+    // Otherwise a state's value may be recomputed into a register at a call that has none to spare.
+    "-restrict-statepoint-remat",
 };
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
