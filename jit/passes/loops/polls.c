@@ -65,6 +65,17 @@ static NodeId distance_of_trips(const LoopPlan *loop, double trips) {
     return ir_constant(loop->graph, ir_type(loop->graph, loop->count.phi), (int64_t)distance);
 }
 
+static bool seems_shorter_than(const LoopPlan *loop, double trips) {
+    const Graph *graph = loop->graph;
+    const Count *count = &loop->count;
+    // The profile says nothing of a loop that it has never seen end, and is needless if the trips are known.
+    BlockId exit = ir_successor(graph, count->test, !count->staying);
+    if (ir_op(graph, ir_block(graph, exit)->first) == IR_DEOPTIMIZE ||
+        ir_is_constant(graph, count_distance(&loop->entry, count, count->start)))
+        return false;
+    return loop->shape->trips * GUESS_MARGIN <= trips && !loop_has_trapped(loop, TRAP_VALUE_GUESS);
+}
+
 static void guard_trips(LoopPlan *loop, double trips) {
     const Cursor *entry = &loop->entry;
     const Count *count = &loop->count;
@@ -111,8 +122,7 @@ void plan_polls(LoopPlan *loop, const LoopPlan *loops) {
     if (trips <= affordable_trips) {
         loop->work_without_poll = work * trips;
         remove_poll(loop);
-    } else if (loop->shape->trips * GUESS_MARGIN <= affordable_trips && !loop_has_trapped(loop, TRAP_VALUE_GUESS) &&
-               !ir_is_constant(loop->graph, count_distance(&loop->entry, &loop->count, loop->count.start))) {
+    } else if (seems_shorter_than(loop, affordable_trips)) {
         loop->work_without_poll = WORK_BUDGET;
         guard_trips(loop, affordable_trips);
         remove_poll(loop);
