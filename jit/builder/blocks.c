@@ -30,15 +30,29 @@ const Outline *build_outline(Builder *builder, const Method *method) {
     return outline;
 }
 
-void scope_enter(Builder *builder, Scope *scope, Method *method, float frequency) {
+// A lambda form serves every method handle of its shape.
+bool method_is_profiled(const Method *method) {
+    return flags.UseInterpreter && method->cells && !(method->hints & HINT_LAMBDA_FORM);
+}
+
+bool method_is_mature(const Method *method) {
+    return method_is_profiled(method) && (uint64_t)method->calls + method->loop_trips >= MATURE_PROFILE;
+}
+
+void scope_enter(Builder *builder, Scope *scope, const Call *call) {
+    Method *method = call->target;
     Scope *caller = builder->scope;
     const Outline *outline = build_outline(builder, method);
-    *scope = (Scope){caller, method, outline, .frequency = frequency, .block = outline->ordered[0]};
+    *scope = (Scope){caller,
+                     method,
+                     outline,
+                     .frequency = call->frequency,
+                     .certainty = call->certainty,
+                     .block = outline->ordered[0]};
     scope->instruction = scope->block->first;
     scope->frame_slots = method->max_locals + method->max_stack + OSR_STACK_GAP;
-    // A lambda form serves every method handle of its shape.
-    scope->is_profiled = flags.UseInterpreter && method->cells && !(method->hints & HINT_LAMBDA_FORM);
-    scope->may_prune = scope->is_profiled && (uint64_t)method->calls + method->loop_trips >= MATURE_PROFILE &&
+    scope->is_profiled = method_is_profiled(method);
+    scope->may_prune = method_is_mature(method) &&
                        profile_compile_state(builder->compilation->method)->retirements < MAX_PRUNING_RETIREMENTS;
     if (caller) {
         scope->nesting = caller->nesting + 1;

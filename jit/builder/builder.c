@@ -9,20 +9,23 @@
 static const InliningBudget optimizing_budget = {
     .rules =
         {
-            {.max_size = 12, .min_frequency = 0, .max_parsed = 12000},
-            {.max_size = 35, .min_frequency = 0, .max_parsed = 2500},
-            {.max_size = 70, .min_frequency = 0.2F, .max_parsed = 5000},
-            {.max_size = 120, .min_frequency = 0.03F, .max_parsed = 1500},
-            {.max_size = 350, .min_frequency = 0.2F, .max_parsed = 2000},
-            {.max_size = 500, .min_frequency = 2, .max_parsed = 3500},
+            {.max_size = 12, .min_frequency = 0, .max_parsed = 8000},
+            {.max_size = 35, .min_frequency = 0, .max_parsed = 1200},
+            {.max_size = 35, .min_frequency = 0.02F, .max_parsed = 3500},
+            {.max_size = 70, .min_frequency = 0.2F, .max_parsed = 4500},
+            {.max_size = 100, .min_frequency = 0.05F, .max_parsed = 1500},
+            {.max_size = 300, .min_frequency = 0.25F, .max_parsed = 2000},
+            {.max_size = 450, .min_frequency = 2, .max_parsed = 3500},
         },
     .trivial_size = 12,
     .small_size = 35,
     .max_compiled_size = 6000,
     .max_nodes = 20000,
-    .max_nesting = 20,
+    .max_nesting = 26,
     .max_forced_nesting = 80,
     .max_recursion = 2,
+    .max_recursive_size = 100,
+    .min_certainty = 0.2F,
     .max_receivers = PROFILED_CLASSES,
 };
 
@@ -123,7 +126,8 @@ static void build_method_graph(Builder *builder) {
     Method *method = compilation->method;
     float calls = (float)MAX(method->calls, 1);
     Scope scope;
-    scope_enter(builder, &scope, method, calls / (calls + (float)method->loop_trips / LOOP_FREQUENCY));
+    float frequency = calls / (calls + (float)method->loop_trips / LOOP_FREQUENCY);
+    scope_enter(builder, &scope, &(Call){method, .frequency = frequency, .certainty = 1});
     if (scope.frame_slots > MAX_DEOPTIMIZED_SLOTS) {
         compilation->failure = "the frame is too large";
     } else {

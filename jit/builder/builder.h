@@ -40,6 +40,7 @@ typedef struct Scope {
     int nesting;
     int frame_slots;    // That its interpreter frame and those of its callers take.
     float frequency;    // How often it runs, where 1 is about as often as the compiled method's own hot code.
+    float certainty;    // The product of the shares of the receivers that were tested for on the way to it.
     bool is_profiled;   // It has run, and its profile describes this use of it.
     bool may_prune;     // It has run so often that what has not happened is unlikely to.
     bool is_protected;  // A caller has a handler for the call, or holds a lock.
@@ -64,20 +65,22 @@ typedef struct Scope {
 
 // A callee is inlined if it meets any one rule.
 typedef struct {
-    uint32_t max_size;   // Of the callee's bytecode.
+    uint32_t max_size;   // Of the callee's bytecode, without what has never run.
     float min_frequency; // Of the call.
     uint32_t max_parsed; // The bytecode that has been translated so far.
 } InliningRule;
 
 typedef struct {
-    InliningRule rules[6];
+    InliningRule rules[7];
     uint32_t trivial_size;      // A callee this small is inlined even if it has never run.
     uint32_t small_size;        // A callee this small is inlined whatever its own compiled code is like.
     uint32_t max_compiled_size; // Other callees are not inlined if they are known to compile to more.
     uint32_t max_nodes;         // Beyond this not even @ForceInline counts.
     int max_nesting, max_forced_nesting;
     int max_recursion; // The copies of a method that may enclose another.
-    int max_receivers; // The targets that a virtual call tests for.
+    uint32_t max_recursive_size;
+    float min_certainty; // A less certain receiver is inlined only if it makes no calls.
+    int max_receivers;   // The targets that a virtual call tests for.
 } InliningBudget;
 
 typedef struct {
@@ -100,7 +103,7 @@ typedef struct {
     Method *target;
     NodeId *arguments; // One for each, whatever its size.
     int argument_count;
-    float frequency;
+    float frequency, certainty; // As a Scope has them.
 } Call;
 
 // Values (values.c). Nodes that are passed in or returned are never forwarded ones.
@@ -247,9 +250,12 @@ void build_initialization_check(Builder *builder, Class *klass);
 
 // Methods and their blocks (blocks.c).
 
+// Whether the profile describes the method, and whether it is believed about what never happens.
+bool method_is_profiled(const Method *method);
+bool method_is_mature(const Method *method);
 const Outline *build_outline(Builder *builder, const Method *method);
-// Makes the scope current, with a frame whose slots are dead.
-void scope_enter(Builder *builder, Scope *scope, Method *method, float frequency);
+// Makes a scope for the target current, with a frame whose slots are dead.
+void scope_enter(Builder *builder, Scope *scope, const Call *call);
 // Puts the arguments in the first locals.
 void scope_set_arguments(Builder *builder, const NodeId *arguments);
 // Translate the method from its start, or from a loop. Afterwards the current path is the one that returns, and the

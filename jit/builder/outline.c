@@ -44,6 +44,7 @@ static const char *decode(Analysis *analysis) {
         Instruction instruction = bytecode_decode(method, (int)bci);
         if (instruction.opcode == OP_JSR || instruction.opcode == OP_RET) return "uses subroutines";
         analysis->instructions[analysis->instruction_count++] = instruction;
+        analysis->outline->has_calls |= opcode_is_invoke(instruction.opcode);
         bci += instruction.length;
     }
     return NULL;

@@ -34,6 +34,7 @@ typedef struct {
     CodeBlock **block_at; // By the bci that starts it.
     uint64_t **live;      // By bci: the locals that may be read later, by the instruction there or by a handler.
     int max_locks;
+    bool has_calls;
 } Outline;
 
 const Outline *outline_analyze(const Method *method, Arena *arena);

@@ -10,6 +10,8 @@
 // The least share of a call's receivers that is worth a test, with and without a virtual call behind the tests.
 #define MIN_SHARE_BEFORE_FALLBACK 0.1F
 #define MIN_SHARE 0.02F
+// A call costs the back end as much time as this many bytes of other bytecode.
+enum { CALL_COST = 16 };
 
 Call call_copy(Builder *builder, const Call *call) {
     Call copy = *call;
@@ -26,6 +28,7 @@ NodeId build_plain_call(Builder *builder, const Call *call, NodeId callee) {
     memcpy(inputs + 1, call->arguments, call->argument_count * sizeof(NodeId));
     Node shape = {.op = IR_CALL, .type = type_widened(target->result_type), .state = build_state_after(builder)};
     shape.stamp = build_descriptor_stamp(builder, target->holder, descriptor_result(target->descriptor));
+    builder->parsed_bytes += CALL_COST;
     NodeId result = build_throwing(builder, shape, inputs, call->argument_count + 1);
     return shape.type == T_VOID ? 0 : result;
 }
@@ -73,6 +76,7 @@ static NodeId call_on(Builder *builder, const Call *call, Method *target, NodeId
     direct.target = target;
     direct.arguments[0] = receiver;
     direct.frequency *= share;
+    direct.certainty *= share;
     return build_direct_call(builder, &direct);
 }
 
@@ -151,7 +155,11 @@ static NodeId call_group(Builder *builder, const Call *call, const ReceiverGroup
 static bool is_worth_testing(Builder *builder, const Call *call, const ReceiverGroup *group, bool is_complete) {
     if (group->share < (is_complete ? MIN_SHARE : MIN_SHARE_BEFORE_FALLBACK)) return false;
     Call direct = {group->target, call->arguments, call->argument_count, call->frequency * group->share};
-    return intrinsic_exists(group->target) || !inlining_refusal(builder, &direct);
+    if (intrinsic_exists(group->target)) return true;
+    if (inlining_refusal(builder, &direct)) return false;
+    // Without this limit a walk over a tree of many kinds of node would inline every path through the kinds.
+    return call->certainty * group->share >= builder->budget->min_certainty ||
+           !build_outline(builder, group->target)->has_calls;
 }
 
 static NodeId call_by_profile(Builder *builder, const Call *call, Class *referenced, const Receivers *receivers) {
@@ -222,7 +230,8 @@ static float call_frequency(const Scope *scope) {
 // Leaves room for an appendix.
 static Call pop_arguments(Builder *builder, Method *target) {
     int slots = builder->scope->depth_before - builder->path.depth;
-    Call call = {target, arena_array(builder->arena, NodeId, slots + 1), 0, call_frequency(builder->scope)};
+    Call call = {target, arena_array(builder->arena, NodeId, slots + 1), 0, call_frequency(builder->scope),
+                 builder->scope->certainty};
     for (int slot = 0; slot < slots;) {
         NodeId argument = path_operand(builder, slot);
         call.arguments[call.argument_count++] = argument;

@@ -4,6 +4,7 @@
 
 // Inlining lets escape analysis remove an argument that has just been allocated, so such a call counts for more.
 #define FRESH_ARGUMENT_BONUS 8.0F
+enum { MAX_MEASURED_SIZE = 2000 };
 
 static bool has_fresh_argument(const Builder *builder, const Call *call) {
     for (int i = 0; i < call->argument_count; i++)
@@ -17,12 +18,38 @@ static int enclosing_copies(const Scope *scope, const Method *method) {
     return count;
 }
 
-static const char *rules_refusal(const Builder *builder, const Call *call) {
+static bool has_gone_to(const Method *method, const Instruction *last, int bci) {
+    if (!opcode_is_branch(last->opcode) || last->opcode == OP_GOTO) return true;
+    BranchProfile counts = profile_branch(method, last->bci);
+    return (bci == last->target && counts.taken) || (bci == instruction_end(last) && counts.not_taken);
+}
+
+// About how much of the method would be translated: its handlers and the ways that it has never gone are left out.
+static uint32_t used_size(Builder *builder, const Method *method) {
+    if (method->code_length <= builder->budget->trivial_size || method->code_length > MAX_MEASURED_SIZE ||
+        !method_is_mature(method))
+        return method->code_length;
+    const Outline *outline = build_outline(builder, method);
+    if (outline->refusal) return method->code_length;
+    bool *is_used = arena_array(builder->arena, bool, outline->ordered_count);
+    is_used[0] = true;
+    uint32_t size = 0;
+    for (int i = 0; i < outline->ordered_count; i++) {
+        const CodeBlock *block = outline->ordered[i];
+        if (!is_used[i]) continue;
+        size += instruction_end(block->last) - block->first->bci;
+        for (const CodeEdge *edge = block->successors; edge; edge = edge->next)
+            is_used[edge->block->order] |= has_gone_to(method, block->last, edge->block->first->bci);
+    }
+    return size;
+}
+
+static const char *rules_refusal(const Builder *builder, const Call *call, uint32_t size) {
     float frequency = call->frequency * (has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1);
     bool fits_size = false, fits_frequency = false;
     for (size_t i = 0; i < COUNT_OF(builder->budget->rules); i++) {
         const InliningRule *rule = &builder->budget->rules[i];
-        if (call->target->code_length > rule->max_size) continue;
+        if (size > rule->max_size) continue;
         fits_size = true;
         if (frequency < rule->min_frequency) continue;
         fits_frequency = true;
@@ -32,20 +59,21 @@ static const char *rules_refusal(const Builder *builder, const Call *call) {
     return fits_size ? "too cold for its size" : "too large";
 }
 
-static const char *policy_refusal(const Builder *builder, const Call *call) {
+static const char *policy_refusal(Builder *builder, const Call *call) {
     const InliningBudget *budget = builder->budget;
     const Method *target = call->target;
-    if (builder->scope->nesting >= budget->max_nesting) return "nested too deeply";
-    if (enclosing_copies(builder->scope, target) > budget->max_recursion) return "recursive";
+    uint32_t size = used_size(builder, target);
+    if (size > budget->trivial_size && builder->scope->nesting >= budget->max_nesting) return "nested too deeply";
+    if (enclosing_copies(builder->scope, target) > (size > budget->max_recursive_size ? 0 : budget->max_recursion))
+        return "recursive";
     if (target->code_length > budget->trivial_size && flags.UseInterpreter && (!target->cells || call->frequency == 0))
         return "has not run";
     if (target->code_length > budget->small_size && !flags.UseInterpreter) return "has no profile";
     if (method_is_constructor(target) && class_is_subtype(target->holder, known.Throwable))
         return "constructs an exception";
     const Code *code = target->compiled;
-    if (target->code_length > budget->small_size && code && code->size > budget->max_compiled_size)
-        return "compiles to much code";
-    return rules_refusal(builder, call);
+    if (size > budget->small_size && code && code->size > budget->max_compiled_size) return "compiles to much code";
+    return rules_refusal(builder, call, size);
 }
 
 const char *inlining_refusal(Builder *builder, const Call *call) {
@@ -77,7 +105,7 @@ NodeId build_inlined_call(Builder *builder, const Call *call) {
     StateId resume_at_call = build_resume_state(builder);
     builder->compilation->inlined_bytes += call->target->code_length;
     Scope *callee = arena_array(builder->arena, Scope, 1);
-    scope_enter(builder, callee, call->target, call->frequency);
+    scope_enter(builder, callee, call);
     scope_set_arguments(builder, call->arguments);
     NodeId result = build_body(builder);
     if (callee->unwinds.arrivals) {
