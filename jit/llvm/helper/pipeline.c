@@ -20,6 +20,10 @@ static const char *const options[] = {
     "-fixup-allow-gcptr-in-csr",
     // Otherwise a state's value may be recomputed into a register at a call that has none to spare.
     "-restrict-statepoint-remat",
+    // Otherwise CodeGenPrepare starts the function again after each change, which takes quadratic time.
+    "-cgpp-huge-func=0",
+    // The processor reorders instructions itself.
+    "-disable-post-ra",
 };
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
