@@ -16,6 +16,7 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 include(java.cmake)
+include(native/native.cmake)
 include(modes.cmake)
 
 if(KILN_SANITIZE)

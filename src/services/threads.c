@@ -275,8 +275,23 @@ EXPORT void JVM_StopThread(JNIEnv *env, jobject object, jobject exception) {
     }
 }
 
-// JVM_SuspendThread is not implemented, so no thread is ever suspended. Thread.stop calls this all the same.
+// With the world stopped, a thread that is asked to suspend runs no more Java code after this returns.
+static void set_suspended(jobject object, bool is_suspended) {
+    safepoint_begin();
+    Thread *thread = thread_of(jni_object(object));
+    if (thread) thread_set_suspended(thread, is_suspended);
+    safepoint_end();
+}
+
+EXPORT void JVM_SuspendThread(JNIEnv *env, jobject object) {
+    ENTER_VM;
+    set_suspended(object, true);
+    safepoint_answer_requests();
+}
+
 EXPORT void JVM_ResumeThread(JNIEnv *env, jobject object) {
+    ENTER_VM;
+    set_suspended(object, false);
 }
 
 EXPORT jobjectArray JVM_GetAllThreads(JNIEnv *env, jclass unused) {

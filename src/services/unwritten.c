@@ -3,14 +3,13 @@
 #include "src/entry.h"
 
 // The library calls those for class data sharing only when the VM says that it has or is making an archive.
-#define UNWRITTEN_ENTRY_POINTS(X)               \
-    X(JVM_DefineArchivedModules)                \
-    X(JVM_DumpClassListToFile)                  \
-    X(JVM_DumpDynamicArchive)                   \
-    X(JVM_LogLambdaFormInvoker)                 \
-    X(JVM_LookupLambdaProxyClassFromArchive)    \
-    X(JVM_RegisterLambdaProxyClassForArchiving) \
-    X(JVM_SuspendThread)
+#define UNWRITTEN_ENTRY_POINTS(X)            \
+    X(JVM_DefineArchivedModules)             \
+    X(JVM_DumpClassListToFile)               \
+    X(JVM_DumpDynamicArchive)                \
+    X(JVM_LogLambdaFormInvoker)              \
+    X(JVM_LookupLambdaProxyClassFromArchive) \
+    X(JVM_RegisterLambdaProxyClassForArchiving)
 
 static void *throw_unwritten(const char *name) {
     ENTER_VM;

@@ -20,12 +20,11 @@ bool method_is_signature_polymorphic(const Method *method) {
 static Method *find_method(const Class *klass, const Symbol *name, const Symbol *descriptor) {
     // Constructors are not inherited.
     if (name->text[0] == '<') return class_declared_method(klass, name, descriptor);
+    Method *method = class_find_method(klass, name, descriptor);
     const Class *below_object = klass->display[1];
-    if (has_polymorphic_methods(below_object)) {
-        Method *method = class_declared_method(below_object, name, NULL);
-        if (method && method_is_signature_polymorphic(method)) return method;
-    }
-    return class_find_method(klass, name, descriptor);
+    if (method || !has_polymorphic_methods(below_object)) return method;
+    method = class_declared_method(below_object, name, NULL);
+    return method && method_is_signature_polymorphic(method) ? method : NULL;
 }
 
 static bool check_access(Resolver resolver, const Class *klass, const Method *method) {
