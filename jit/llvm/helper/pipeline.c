@@ -24,6 +24,10 @@ static const char *const options[] = {
     "-cgpp-huge-func=0",
     // The processor reorders instructions itself.
     "-disable-post-ra",
+    // The remainder of an unrolled loop costs a mispredicted branch, which a short loop never earns back.
+    "-flat-loop-tripcount-threshold=24",
+    "-unroll-max-count=4",
+    "-unroll-peel-max-count=2",
 };
 
 #define COMBINE "instcombine<no-verify-fixpoint>"

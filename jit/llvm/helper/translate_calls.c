@@ -22,6 +22,15 @@ static size_t place_argument(Arguments *used, BasicType type) {
     return has_register ? 0 : offsetof(Thread, overflow_arguments) + (used->overflows++ * sizeof(Value));
 }
 
+// With an entry count LLVM trusts the branch weights: it keeps cold blocks out of loops and short loops rolled.
+static void declare_profiled(const Unit *unit) {
+    static const char kind[] = "function_entry_count";
+    LLVMMetadataRef parts[] = {LLVMMDStringInContext2(unit->context, kind, sizeof kind - 1),
+                               LLVMValueAsMetadata(unit_long(unit, 1000000))};
+    LLVMGlobalSetMetadata(unit->function, LLVMGetMDKindIDInContext(unit->context, "prof", 4),
+                          LLVMMDNodeInContext2(unit->context, parts, COUNT_OF(parts)));
+}
+
 static void add_function(Unit *unit, const Graph *graph) {
     LLVMTypeRef types[INTEGER_ARGUMENT_REGISTERS + FLOAT_ARGUMENT_REGISTERS] = {unit->i64};
     unsigned count = 1;
@@ -39,6 +48,7 @@ static void add_function(Unit *unit, const Graph *graph) {
     unit_add_attribute(unit, function, "frame-pointer", "all");
     unit_add_attribute(unit, function, "prefer-vector-width", "512");
     unit_add_attribute(unit, function, "nounwind", NULL);
+    declare_profiled(unit);
 }
 
 void translate_signature(Translator *translator) {
