@@ -9,7 +9,7 @@ function(java_classes name)
     set(folder ${CMAKE_BINARY_DIR}/classes/${name})
     add_custom_command(OUTPUT ${folder}.stamp DEPENDS ${sources} COMMENT "Compiling the ${name} classes" VERBATIM
         COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
-        COMMAND ${KILN_JDK}/bin/javac -g -nowarn -proc:none -encoding UTF-8 -d ${folder} ${sources}
+        COMMAND ${KILN_JDK}/bin/javac -g -nowarn -XDignore.symbol.file -proc:none -encoding UTF-8 -d ${folder} ${sources}
         COMMAND ${CMAKE_COMMAND} -E touch ${folder}.stamp)
     add_custom_target(${name}_classes ALL DEPENDS ${folder}.stamp)
 endfunction()
@@ -60,13 +60,13 @@ foreach(line IN LISTS kernels)
     java_subject(kernels/${name} ${expected} -cp ${CMAKE_BINARY_DIR}/classes/kernel Harness ${name} 1 1 1)
 endforeach()
 
-# java_counters(PATTERN NAME=MINIMUM...) sets least values of the VM's counters, for the tests declared after it whose
+# java_counters(PATTERN NAME=LEAST[..MOST]...) sets bounds on the VM's counters, for the tests declared after it whose
 # names match the regular expression.
 macro(java_counters pattern)
     list(LENGTH counter_patterns index)
     list(APPEND counter_patterns "${pattern}")
-    set(minimums_${index} ${ARGN})
-    list(TRANSFORM minimums_${index} PREPEND "--counter;")
+    set(bounds_${index} ${ARGN})
+    list(TRANSFORM bounds_${index} PREPEND "--counter;")
 endmacro()
 
 # java_mode(MODE PATTERN OPTION...) adds the test SUBJECT/MODE for each subject that matches the regular expression.
@@ -80,7 +80,7 @@ function(java_mode mode pattern)
         set(index 0)
         foreach(counter_pattern IN LISTS counter_patterns)
             if("${subject}/${mode}" MATCHES "${counter_pattern}")
-                list(APPEND checks ${minimums_${index}})
+                list(APPEND checks ${bounds_${index}})
             endif()
             math(EXPR index "${index} + 1")
         endforeach()

@@ -71,15 +71,18 @@ Value compiled_frame_read(const CompiledFrame *frame, Location location) {
     }
 }
 
-void compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit) {
+uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit) {
+    uint32_t moved_count = 0;
     const CodeRoot *roots = &frame->code->roots[frame->site->first_root];
     for (const CodeRoot *root = roots; root < roots + frame->site->root_count; root++) {
         Value *base = location_address(frame, root->base);
         Value *derived = location_address(frame, root->derived);
         Value moved = *base;
         visit(&moved.ref);
+        moved_count += moved.j != base->j;
         derived->j += moved.j - base->j;
     }
+    return moved_count;
 }
 
 static PatchedReturn patch_return(void **callee) {

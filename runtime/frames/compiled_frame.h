@@ -23,7 +23,8 @@ void compiled_frames_each(JavaStack *stack, void (*visit)(JavaStack *, const Com
 
 // The value at a location that is not dead or virtual.
 Value compiled_frame_read(const CompiledFrame *frame, Location location);
-void compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit);
+// Returns how many of them moved.
+uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit);
 
 // Makes the frames for which `is_doomed` holds deoptimize when they are next returned to.
 void compiled_frames_doom(JavaStack *stack, bool (*is_doomed)(const Code *code));

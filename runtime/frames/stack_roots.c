@@ -47,14 +47,13 @@ static void visit_frame(const Frame *frame, CollectionKind kind, RootVisitor *vi
 
 typedef struct {
     RootVisitor *visit;
-    uint64_t root_count;
+    uint64_t moved_count;
 } CompiledVisit;
 
 static void visit_compiled(JavaStack *stack, const CompiledFrame *frame, void *context) {
     CompiledVisit *compiled = context;
     frame->code->is_active = true;
-    compiled->root_count += frame->site->root_count;
-    compiled_frame_visit_roots(frame, compiled->visit);
+    compiled->moved_count += compiled_frame_visit_roots(frame, compiled->visit);
 }
 
 void stack_roots_visit(Thread *thread, CollectionKind kind, RootVisitor *visit) {
@@ -63,7 +62,7 @@ void stack_roots_visit(Thread *thread, CollectionKind kind, RootVisitor *visit) 
         if (frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_NATIVE) visit_frame(frame, kind, visit);
     CompiledVisit compiled = {.visit = visit};
     compiled_frames_each(stack, visit_compiled, &compiled);
-    COUNT_BY("gc.compiled_frame_roots", compiled.root_count);
+    COUNT_BY("gc.moved_under_compiled_frames", compiled.moved_count);
 
     for (HeldLock *lock = stack->locks; lock < stack->lock_top; lock++) {
         Object *object = ref_decode(lock->object);

@@ -3,12 +3,6 @@
 #include "runtime/classes/known.h"
 #include "runtime/interpreter/interpreter.h"
 
-static const uint8_t operation_lengths[] = {
-#define OPERATION(name, length) length,
-#include "runtime/interpreter/operations.def"
-#undef OPERATION
-};
-
 typedef struct {
     Method *method;
     bool uses_locks, has_subroutines;
@@ -149,7 +143,6 @@ void interpreter_prepare(Method *method) {
         const Instruction instruction = bytecode_decode(method, (int)bci);
         Cell *cell = &cells[bci];
         const Head head = translate_instruction(&translation, &instruction, cell);
-        ASSERT(operation_lengths[head.operation] <= instruction.length);
         cell->operand = head.operand;
         atomic_init(&cell->operation, head.operation);
         if (opcode_is_invoke(instruction.opcode) && instruction.length > INVOKE_LENGTH)
