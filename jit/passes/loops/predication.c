@@ -8,7 +8,7 @@
 // The new guards are of the forms that this pass understands, so an outer loop can treat them in the same way.
 #include "jit/passes/loops/loops.h"
 
-#define MAX_DEPTH 6
+#define MAX_DEPTH 8
 // A guard from an inner loop moves further out only if it runs at least this often for each run of the hottest block,
 // since each level doubles the number of guards.
 #define MIN_GUARD_SHARE (1.0 / 32)
