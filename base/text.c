@@ -1,11 +1,9 @@
 // Growable strings, and the log on standard output.
 #include "base/text.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // Makes room for `extra` more bytes and the terminator.
 static void reserve(Text *text, size_t extra) {
@@ -51,17 +49,4 @@ void text_vprintf(Text *text, const char *format, va_list arguments) {
 void text_free(Text *text) {
     free(text->bytes);
     *text = (Text){0};
-}
-
-void log_printf(const char *format, ...) {
-    SCOPED_TEXT(line);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vprintf(&line, format, arguments);
-    va_end(arguments);
-    for (size_t done = 0; done < line.length;) {
-        ssize_t written = write(STDOUT_FILENO, line.bytes + done, line.length - done);
-        if (written < 0 && errno != EINTR) return;
-        done += MAX(written, 0);
-    }
 }

@@ -1,6 +1,7 @@
 // Brings up the runtime and then the class library, in the order that the library expects.
 #include "src/boot/boot.h"
 #include "base/counters.h"
+#include "base/host.h"
 #include "base/pages.h"
 #include "jit/jit.h"
 #include "runtime/classes/loader.h"
@@ -20,48 +21,40 @@
 
 #include <unistd.h>
 
-#define FAILURE_HEADING "Error occurred during initialization of VM\n"
 #define MAX_CAUSES 16
 
 const char *boot_java_home;
 int64_t boot_start_nanos, boot_done_millis;
 static _Atomic bool has_stopped;
 
-static _Noreturn void give_up(void) {
-    if (options.abort_hook) options.abort_hook();
-    exit(1);
-}
-
 static void check(const char *problem) {
-    if (!problem) return;
-    log_printf(FAILURE_HEADING "%s\n", problem);
-    give_up();
+    if (problem) host_fail_to_start("%s", problem);
 }
 
 // Runs no Java code, since the library may not be able to print yet.
-static void print_throwable(const Object *throwable) {
+static void append_throwable(Text *text, const Object *throwable) {
     const char *message = string_to_utf8(object_get_ref(throwable, OFFSET(Throwable, detailMessage)));
-    log_printf("%s%s%s\n", class_external_name(object_class(throwable)), message ? ": " : "", message ? message : "");
+    text_append(text, class_external_name(object_class(throwable)));
+    if (message) text_printf(text, ": %s", message);
     const Object *backtrace = object_get_ref(throwable, OFFSET(Throwable, backtrace));
     for (int i = 0; backtrace && i < OBJECT_FIELD(int32_t, throwable, OFFSET(Throwable, depth)); i++) {
         BacktraceEntry entry = backtrace_entry(backtrace, i);
-        SCOPED_TEXT(frame);
-        frame_append_description(&frame, entry.method, entry.bci);
-        log_printf("\tat %s\n", text_string(&frame));
+        text_append(text, "\n\tat ");
+        frame_append_description(text, entry.method, entry.bci);
     }
 }
 
 static void check_no_exception(void) {
     const Object *throwable = exception_take();
     if (!throwable) return;
-    log_printf(FAILURE_HEADING);
+    SCOPED_TEXT(trace);
     for (int i = 0; throwable && i < MAX_CAUSES; i++) {
-        if (i > 0) log_printf("Caused by: ");
-        print_throwable(throwable);
+        if (i > 0) text_append(&trace, "\nCaused by: ");
+        append_throwable(&trace, throwable);
         const Object *cause = object_get_ref(throwable, OFFSET(Throwable, cause));
         throwable = cause == throwable ? NULL : cause;
     }
-    give_up();
+    check(text_string(&trace));
 }
 
 static Class *initialize(const char *name) {
@@ -143,7 +136,7 @@ static void start_modules_and_system_loader(void) {
     HANDLE_SCOPE;
     int32_t status = call_static(known.System, "initPhase2", "(ZZ)I", false, false).i;
     check_no_exception();
-    if (status != 0) give_up(); // The library has said why.
+    if (status != 0) host_give_up(); // The library has said why.
     modules_finish_boot();
     call_static(known.System, "initPhase3", "()V");
     check_no_exception();
@@ -184,6 +177,6 @@ EXPORT void JVM_BeforeHalt(void) {
 EXPORT void JVM_Halt(jint status) {
     thread_become_running();
     boot_stop();
-    if (options.exit_hook) options.exit_hook(status);
+    if (host_hooks.exit) host_hooks.exit(status);
     exit(status);
 }

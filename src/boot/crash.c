@@ -1,8 +1,8 @@
 // The crash report. It runs in a signal handler of a broken process, so it avoids malloc and stdio's locks, and a
 // second fault only ends the section that caused it.
+#include "base/host.h"
 #include "runtime/frames/walker.h"
 #include "src/boot/boot.h"
-#include "src/options/options.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -124,6 +124,12 @@ static void report_chained_frames(const ucontext_t *context) {
 static void report_java_stack(const ucontext_t *context) {
     if (!thread_current()) return;
     say("\nJava stack, the running method first:\n");
+    // Between two sites there is no record of the bytecode index, or of what is inlined.
+    const Code *interrupted = code_find(top.pc);
+    if (interrupted) {
+        say_method("  ", interrupted->method);
+        say(" compiled, or a method that it inlines\n");
+    }
     Walker walker = walker_start_interrupted(top.pc, (void *)top.frame_pointer);
     for (int i = 0; i < MAX_FRAMES && walker_next(&walker); i++) {
         say_method("  ", walker.method);
@@ -172,7 +178,7 @@ static void on_crash(int number, siginfo_t *info, void *context) {
     run_section(report_java_stack, context);
 
     (void)signal(number, SIG_DFL);
-    if (options.abort_hook) options.abort_hook();
+    if (host_hooks.abort) host_hooks.abort();
     (void)raise(number);
 }
 

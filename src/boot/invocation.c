@@ -1,4 +1,5 @@
 // JNI's invocation API: creating and destroying the VM, and attaching threads to it.
+#include "base/host.h"
 #include "runtime/classes/loader.h"
 #include "runtime/frames/walker.h"
 #include "runtime/interpreter/call.h"
@@ -7,8 +8,6 @@
 #include "src/jni/jni_internal.h"
 #include "src/options/options.h"
 #include "src/services/services.h"
-
-#include <stdio.h>
 
 // The start of JNI 1.1's arguments, from which the launcher learns how large to make the main thread's stack.
 typedef struct {
@@ -123,8 +122,12 @@ EXPORT jint JNI_GetDefaultJavaVMInitArgs(void *args) {
 static bool parse_or_forget(const JavaVMInitArgs *given) {
     Flags defaults = flags;
     SCOPED_TEXT(error);
-    if (options_parse(given, &error)) return true;
-    (void)fprintf(stderr, "%s\n", text_string(&error));
+    if (options_parse(given, &error)) {
+        if (!options.print_version) return true;
+        log_printf(VM_NAME " (" KILN_VERSION ") for linux-amd64, built with clang " __clang_version__ "\n");
+        exit(0);
+    }
+    error_printf("%s\n", text_string(&error));
     options_reset(&defaults);
     return false;
 }

@@ -1,4 +1,5 @@
 // The JNI function table, and its functions for exceptions, monitors and direct buffers.
+#include "base/host.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
@@ -7,8 +8,6 @@
 #include "src/boot/boot.h"
 #include "src/jni/jni_internal.h"
 #include "src/services/services.h"
-
-#include <stdio.h>
 
 static JniTable functions;
 
@@ -61,10 +60,10 @@ static void exception_describe(JNIEnv *env) {
     HANDLE_SCOPE;
     Handle exception = handle_new(exception_take());
     if (!exception || object_class(*exception)->name == symbol_from("java/lang/ThreadDeath")) return;
-    (void)fprintf(stderr, "Exception in thread \"%s\" ", java_thread_name(thread_current()->object));
+    error_printf("Exception in thread \"%s\" ", java_thread_name(thread_current()->object));
     call_virtual(exception, "printStackTrace", "()V");
     if (exception_take())
-        (void)fprintf(stderr, ". Uncaught exception of type %s.\n", class_external_name(object_class(*exception)));
+        error_printf(". Uncaught exception of type %s.\n", class_external_name(object_class(*exception)));
 }
 
 static void fatal_error(JNIEnv *env, const char *message) {

@@ -1,5 +1,6 @@
 // Parses the VM's options. Messages for bad ones are those that `java` prints.
 #include "src/options/options.h"
+#include "base/host.h"
 #include "src/options/flag_table.h"
 
 #include <ctype.h>
@@ -144,7 +145,7 @@ static bool parse_stack_size(Parser *parser, const Rule *rule, const char *rest)
 }
 
 static void warn_ignored(const char *option, const char *reason) {
-    (void)fprintf(stderr, VM_NAME " warning: Ignoring option %s; %s\n", option, reason);
+    error_printf(VM_NAME " warning: Ignoring option %s; %s\n", option, reason);
 }
 
 static bool parse_ignored(Parser *parser, const Rule *rule, const char *rest) {
@@ -282,6 +283,12 @@ static bool parse_print_flags(Parser *parser, const Rule *rule, const char *rest
     return true;
 }
 
+static bool parse_print_version(Parser *parser, const Rule *rule, const char *rest) {
+    if (*rest) return unrecognized(parser);
+    options.print_version = true;
+    return true;
+}
+
 #define NO_VERIFICATION "-BytecodeVerificationRemote -BytecodeVerificationLocal"
 #define FULL_VERIFICATION "+BytecodeVerificationRemote +BytecodeVerificationLocal"
 
@@ -297,7 +304,7 @@ static const Rule rules[] = {
     {"-Xmx", parse_max_heap},
     {"-Xmn", parse_young_size},
     {"-Xss", parse_stack_size},
-    {"-Xinternalversion", parse_ignored, "use -version"},
+    {"-Xinternalversion", parse_print_version},
     {"-Xint", parse_alias, "-UseCompiler +UseInterpreter"},
     {"-Xmixed", parse_alias, "+UseCompiler +UseInterpreter"},
     {"-Xcomp", parse_alias, "+UseCompiler -UseInterpreter -BackgroundCompilation"},
@@ -386,7 +393,7 @@ static bool parse_option(Parser *parser, const char *option) {
 static bool add_from_variable(Parser *parser, const char *name, StringList *list) {
     const char *value = secure_getenv(name);
     if (!value || !*value) return true;
-    (void)fprintf(stderr, "Picked up %s: %s\n", name, value);
+    error_printf("Picked up %s: %s\n", name, value);
     return options_split(value, list) || refuse(parser, "Unmatched quote in %s", name);
 }
 
@@ -394,10 +401,12 @@ static bool add_from_variable(Parser *parser, const char *name, StringList *list
 static void add_given(const JavaVMInitArgs *given, StringList *list) {
     for (const JavaVMOption *option = given->options; option && option < given->options + given->nOptions; option++) {
         if (strcmp(option->optionString, "exit") == 0) {
-            options.exit_hook = option->extraInfo;
+            host_hooks.exit = option->extraInfo;
         } else if (strcmp(option->optionString, "abort") == 0) {
-            options.abort_hook = option->extraInfo;
-        } else if (strcmp(option->optionString, "vfprintf") != 0) {
+            host_hooks.abort = option->extraInfo;
+        } else if (strcmp(option->optionString, "vfprintf") == 0) {
+            host_hooks.print = option->extraInfo;
+        } else {
             vec_push(list, memory_copy_string(option->optionString));
         }
     }
@@ -444,4 +453,5 @@ void options_reset(const Flags *defaults) {
     free_rules(&options.class_assertions);
     free_rules(&options.package_assertions);
     options = (Options){0};
+    host_hooks = (HostHooks){0};
 }

@@ -29,10 +29,7 @@ typedef struct {
     StringList module_patches;
     AssertionRules class_assertions, package_assertions; // In the order given.
     bool user_assertions, system_assertions;
-    bool print_flags;
-    // A host program's hooks.
-    void (*exit_hook)(jint status);
-    void (*abort_hook)(void);
+    bool print_flags, print_version;
 } Options;
 
 extern Options options;

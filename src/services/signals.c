@@ -1,5 +1,6 @@
 // The signals that Java code handles. The OS handler only counts one; the Signal Dispatcher thread delivers it.
 #include "base/flags.h"
+#include "base/host.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 
 // What jdk.internal.misc.Signal passes and expects besides SIG_DFL, SIG_IGN and the addresses of native handlers.
@@ -60,8 +60,8 @@ static void deliver(int number) {
     call_static(boot_class("jdk/internal/misc/Signal"), "dispatch", "(I)V", number);
     const Object *exception = exception_take();
     if (exception)
-        (void)fprintf(stderr, "Exception %s occurred dispatching signal SIG%s to its handler\n",
-                      class_external_name(object_class(exception)), sigabbrev_np(number));
+        error_printf("Exception %s occurred dispatching signal SIG%s to its handler\n",
+                     class_external_name(object_class(exception)), sigabbrev_np(number));
 }
 
 // The process may have been started with these blocked. One thread that takes them is enough.

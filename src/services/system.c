@@ -1,4 +1,5 @@
 // Entry points that stand for the operating system: clocks, libraries, locks and formatted output.
+#include "base/host.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
 #include "src/services/services.h"
@@ -119,7 +120,7 @@ EXPORT PRINTF_LIKE(3) int jio_snprintf(char *buffer, size_t size, const char *fo
 }
 
 EXPORT __attribute__((format(printf, 2, 0))) int jio_vfprintf(FILE *file, const char *format, va_list arguments) {
-    return vfprintf(file, format, arguments);
+    return (host_hooks.print ? host_hooks.print : vfprintf)(file, format, arguments);
 }
 
 EXPORT PRINTF_LIKE(2) int jio_fprintf(FILE *file, const char *format, ...) {

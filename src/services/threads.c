@@ -1,5 +1,6 @@
 // The life of a java.lang.Thread, and the natives of that class.
 #include "base/flags.h"
+#include "base/host.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
@@ -101,6 +102,8 @@ static bool construct_current_thread(const char *name, Handle group, bool is_dae
     bind_thread(thread_current(), *object);
     call_special(object, known.Thread, "<init>",
                  name ? GROUP_AND_NAME : "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", group, text);
+    // The field's initializer has cleared it.
+    OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = is_daemon;
     thread_set_status(thread_current(), THREAD_RUNNABLE);
     return !exception_pending();
 }
@@ -133,8 +136,8 @@ static void report_uncaught(Handle self) {
     call_special(self, known.Thread, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", exception);
     const Object *second = exception_take();
     if (second)
-        (void)fprintf(stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
-                      class_external_name(object_class(second)), java_thread_name(thread_current()->object));
+        error_printf("\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
+                     class_external_name(object_class(second)), java_thread_name(thread_current()->object));
 }
 
 void java_thread_finish(void) {
