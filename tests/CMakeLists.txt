@@ -17,6 +17,7 @@ endforeach()
 
 include(java.cmake)
 include(native/native.cmake)
+include(launch/launch.cmake)
 include(modes.cmake)
 
 if(KILN_SANITIZE)
