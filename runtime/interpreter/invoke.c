@@ -49,7 +49,7 @@ static bool pop_frame(Thread *thread) {
     return is_balanced;
 }
 
-static Value wait_until_resumed(BasicType type, Value result) {
+static Value answer_requests_keeping(BasicType type, Value result) {
     Handle object = type == T_REF && !exception_pending() ? handle_new(result.ref) : NULL;
     safepoint_answer_requests();
     return object ? (Value){.ref = *object} : result;
@@ -65,8 +65,9 @@ static void invoke_native(Thread *thread, Method *method) {
     Value result = NO_VALUE;
     if (LIKELY(!thread->exception))
         result = method->builtin ? method->builtin(arguments) : library_hooks.call_native(method, arguments);
-    // A thread that was suspended while it was in there must not go back to Java code.
-    if (UNLIKELY(thread->requests & REQUEST_SUSPEND)) result = wait_until_resumed(method->result_type, result);
+    // A thread that was suspended, or that faulted, while it was in there must not go back to Java code.
+    if (UNLIKELY(thread->requests & (REQUEST_SUSPEND | REQUEST_MEMORY_FAULT)))
+        result = answer_requests_keeping(method->result_type, result);
     if (UNLIKELY(method->access & ACC_SYNCHRONIZED)) pop_frame(thread);
     thread->stack.top_frame = caller;
     if (LIKELY(!thread->exception)) interpreter_finish_call(caller, method->result_type, result);

@@ -1,6 +1,7 @@
 // Throwing from C.
 #include "runtime/objects/exceptions.h"
 
+#include "base/host.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
@@ -35,7 +36,7 @@ void throw_object(Object *exception) {
 }
 
 void throw_with_cause(const char *name, Handle cause, const char *message) {
-    if (!spare_out_of_memory) fatal("%s while the VM was starting: %s", name, message ? message : "no message");
+    if (!spare_out_of_memory) host_fail_to_start("%s: %s", name, message ? message : "no message");
     exception_take();
     HANDLE_SCOPE;
     Class *klass = boot_class(strchr(name, '/') ? name : scratch_printf("java/lang/%s", name));
@@ -88,7 +89,7 @@ static Handle new_bare_error(Class *klass, const char *message) {
 }
 
 static void throw_bare_error(Class *klass, const char *message, Handle spare, bool has_room) {
-    if (!spare) fatal("%s while the VM was starting: %s", klass->name->text, message ? message : "no message");
+    if (!spare) host_fail_to_start("%s: %s", klass->name->text, message ? message : "no message");
     exception_take();
     HANDLE_SCOPE;
     Handle error = has_room ? new_bare_error(klass, message) : NULL;

@@ -7,6 +7,7 @@
 
 #include "base/counters.h"
 #include "base/flags.h"
+#include "runtime/objects/exceptions.h"
 #include "runtime/threads/monitor.h"
 #include "runtime/threads/sleep.h"
 
@@ -59,6 +60,10 @@ void safepoint_answer_requests(void) {
     if (is_stopping) safepoint_poll();
     for (uint32_t seen; seen = thread->wakeups, thread->requests & REQUEST_SUSPEND;)
         sleep_until(thread, seen, NO_DEADLINE);
+    if (thread->requests & REQUEST_MEMORY_FAULT) {
+        thread->requests &= ~REQUEST_MEMORY_FAULT;
+        throw_new("InternalError", "a fault occurred in an unsafe memory access operation");
+    }
     if (thread->requests & REQUEST_EXCEPTION) {
         thread->requests &= ~REQUEST_EXCEPTION;
         thread->exception = thread->async_exception;
@@ -127,6 +132,10 @@ void thread_post_exception(Thread *thread, Object *exception) {
     thread->async_exception = exception;
     request(thread, REQUEST_EXCEPTION);
     thread_interrupt(thread);
+}
+
+void thread_post_memory_fault(void) {
+    request(thread_current(), REQUEST_MEMORY_FAULT);
 }
 
 void thread_set_suspended(Thread *thread, bool is_suspended) {

@@ -21,6 +21,9 @@ void thread_become_running(void);
 // Makes another thread throw at its next poll.
 void thread_post_exception(Thread *thread, Object *exception);
 
+// Makes the calling thread throw InternalError at its next poll. A signal handler may call it.
+void thread_post_memory_fault(void);
+
 // A suspended thread waits at its next poll in Java code until it is resumed.
 void thread_set_suspended(Thread *thread, bool is_suspended);
 
