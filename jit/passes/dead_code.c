@@ -1,6 +1,9 @@
 // Removes the nodes that no effect or terminator needs, cycles of phis included.
 #include "jit/passes/passes.h"
 
+// A program may allocate a longer array only to see whether that fails.
+#define MAX_REMOVED_ARRAY_LENGTH 65536
+
 typedef struct {
     uint32_t *uses;
     NodeList pending;
@@ -11,7 +14,9 @@ static void note_use(void *context, NodeId id) {
     if (!marker->uses[id]++) vec_push(&marker->pending, id);
 }
 
-static bool is_root(const Node *node) {
+static bool is_root(const Graph *graph, NodeId id) {
+    const Node *node = ir_node(graph, id);
+    if (node->op == IR_NEW_ARRAY) return ir_range(graph, ir_input(graph, id, 1)).high > MAX_REMOVED_ARRAY_LENGTH;
     // A load with an ordering takes part in synchronization even if its value is unused.
     return ir_op_is(node->op, IR_IS_EFFECT | IR_IS_TERMINATOR) || ir_clobbered_alias(node) == ALIAS_ANY;
 }
@@ -21,7 +26,7 @@ uint32_t *count_uses(const Graph *graph) {
     AUTO_FREE bool *is_state_seen = memory_zeroed(graph->states.count);
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block)
-            if (is_root(ir_node(graph, id))) note_use(&marker, id);
+            if (is_root(graph, id)) note_use(&marker, id);
     while (marker.pending.count) {
         NodeId id = vec_pop(&marker.pending);
         const Node *node = ir_node(graph, id);
