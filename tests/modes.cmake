@@ -8,6 +8,8 @@ java_counters("^programs/(Jit(Arithmetic|BigSwitch|CallSites|DeoptState|LateSubc
               jit.osr_compiles=1 jit.osr_entries=1 jit.deoptimizations=1)
 java_counters("^programs/Jit(CallSites|LateSubclass)/batch" jit.broken_assumptions=1)
 java_counters("^programs/JitDeoptState/batch" jit.objects_materialized=1)
+java_counters("^programs/JitEscapes/batch" jit.replaced_allocations=1 jit.elided_locks=1 jit.objects_materialized=1)
+java_counters("^programs/JitLoopShapes/batch" jit.predicated_checks=1 jit.strip_mined_loops=1)
 java_counters("^programs/JitInvalidatedFrames/batch" jit.broken_assumptions=4 jit.invalidated_frames=4)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack|OldToYoung)/" gc.young=1)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack)/batch" gc.moved_under_compiled_frames=1)

@@ -37,7 +37,8 @@ static char *take_from_buffer(const Request *request) {
 // Doubles a thread's claims for as long as it keeps coming back.
 static size_t next_buffer_size(Tlab *tlab) {
     size_t largest = MIN(space_capacity(&heap.eden) / BUFFERS_IN_EDEN, LARGEST_BUFFER_BYTES);
-    size_t size = MIN(tlab->next_claim, largest);
+    // Under ScavengeALot every refill collects, so a claim would never get to grow.
+    size_t size = flags.ScavengeALot ? largest : MIN(tlab->next_claim, largest);
     size = align_up(MAX(size, SMALLEST_BUFFER_BYTES), CACHE_LINE_BYTES);
     tlab->next_claim = 2 * size;
     return size;

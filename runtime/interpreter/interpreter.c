@@ -28,7 +28,8 @@ typedef struct Handlers {
 #define GO_WITH(handler, value) \
     __attribute__((musttail)) return (handler)(pc, sp, frame, thread, table, (intptr_t)(value))
 #define GO(handler) GO_WITH(handler, extra)
-#define DISPATCH() GO(table->of[atomic_load_explicit(&pc->operation, memory_order_acquire)])
+// An operation reads its operands only after the jump, so a plain load is ordered enough, and is shorter.
+#define DISPATCH() GO(table->of[*(volatile Operation *)&pc->operation])
 #define SAVE() (frame->pc = pc, frame->sp = sp)
 // Runs a slow path, and continues with whatever frame it leaves on top.
 #define SLOWLY(...)  \

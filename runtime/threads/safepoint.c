@@ -11,17 +11,17 @@
 #include "runtime/threads/monitor.h"
 #include "runtime/threads/sleep.h"
 
-#include <sched.h>
-
-// How long to spin, and then to yield, before sleeping.
-#define SPINS 200
-#define YIELDS 200
+// How long the stopper spins before it sleeps. Yielding instead would give whole time slices to other processes.
+#define SPINS 300
+// A thread that becomes safe by itself, rather than at a poll, wakes nobody.
+#define RECHECK_NANOS 100000
 
 static pthread_mutex_t stopper_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Thread *_Atomic stopper;
 static int nesting;
 static _Atomic uint32_t is_stopping;
 static _Atomic uint32_t threads_held_back;
+static _Atomic uint32_t stopper_is_asleep;
 static _Atomic uint32_t reference_announcements;
 
 void thread_become_safe(void) {
@@ -29,15 +29,20 @@ void thread_become_safe(void) {
     if (LIKELY(!thread->critical_depth)) atomic_store_explicit(&thread->is_safe, true, memory_order_release);
 }
 
+static void wake_stopper(void) {
+    if (stopper_is_asleep && atomic_exchange(&stopper_is_asleep, false)) futex_wake_all(&stopper_is_asleep);
+}
+
 __attribute__((noinline)) static void wait_for_restart(Thread *thread) {
     if (stopper == thread) return;
     threads_held_back++;
     do {
         thread->is_safe = true;
+        wake_stopper();
         futex_wait(&is_stopping, true, NO_DEADLINE);
         thread->is_safe = false;
     } while (is_stopping);
-    threads_held_back--;
+    if (--threads_held_back == 0) wake_stopper();
 }
 
 void thread_become_running(void) {
@@ -77,12 +82,12 @@ static void request(Thread *thread, uint32_t what) {
 }
 
 static void back_off(int attempt) {
-    if (attempt < SPINS)
+    if (attempt < SPINS) {
         __builtin_ia32_pause();
-    else if (attempt < SPINS + YIELDS)
-        sched_yield();
-    else
-        usleep(50);
+    } else if (atomic_exchange(&stopper_is_asleep, true)) {
+        // The caller has looked once more since the flag went up, so no wake-up is lost.
+        futex_wait(&stopper_is_asleep, true, clock_nanos() + RECHECK_NANOS);
+    }
 }
 
 // Leaves the list locked if it returns true.
