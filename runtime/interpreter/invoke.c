@@ -87,9 +87,15 @@ static void separate_reference_locals(Frame *frame) {
 static void invoke_bytecode(Thread *thread, Method *method) {
     interpreter_prepare(method);
     Frame *caller = thread->stack.top_frame;
+    const bool has_subroutines = method->profile->has_subroutines;
+    // Such a method has its locals twice.
+    if (UNLIKELY(has_subroutines) && !interpreter_has_room(&thread->stack, method, caller->sp + method->max_locals)) {
+        throw_stack_overflow();
+        return;
+    }
     Frame *frame = frame_push(&thread->stack, FRAME_INTERPRETED, method, caller->sp);
     if (method->calls++ == 0) safepoint_stress();
-    if (UNLIKELY(method->profile->has_subroutines)) {
+    if (UNLIKELY(has_subroutines)) {
         // Its countdown stays at zero, which brings every call here.
         method->countdown = 0;
         separate_reference_locals(frame);
@@ -139,8 +145,7 @@ void interpreter_invoke(Thread *thread, Method *method) {
         method = intrinsic_target(method, arguments);
         if (!method) return;
     }
-    // A method with subroutines has its locals twice.
-    const bool has_room = interpreter_has_room(&thread->stack, method, arguments + method->max_locals) &&
+    const bool has_room = interpreter_has_room(&thread->stack, method, arguments) &&
                           (uintptr_t)__builtin_frame_address(0) >= thread->stack.native_limit;
     if (UNLIKELY(!has_room) && !stack_may_use_reserve(thread, method)) {
         throw_stack_overflow();

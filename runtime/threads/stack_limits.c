@@ -42,7 +42,7 @@ void stack_bind(JavaStack *stack) {
 
 bool stack_may_use_reserve(const Thread *thread, const Method *callee) {
     const JavaStack *stack = &thread->stack;
-    const Value *slots_end = stack->top_frame->sp + (callee ? 2 * callee->max_locals + callee->max_stack : 0);
+    const Value *slots_end = stack->top_frame->sp + (callee ? callee->max_locals + callee->max_stack : 0);
     if ((uintptr_t)__builtin_frame_address(0) + CRITICAL_RESERVE < stack->native_limit ||
         slots_end > stack->slots_limit + CRITICAL_RESERVE / sizeof(Value))
         return false;
