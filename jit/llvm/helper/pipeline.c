@@ -28,6 +28,8 @@ static const char *const options[] = {
     "-flat-loop-tripcount-threshold=24",
     "-unroll-max-count=4",
     "-unroll-peel-max-count=2",
+    // A loop of a few trips is faster as it is than as one masked vector operation and a reduction.
+    "-vectorizer-min-trip-count=0",
 };
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
