@@ -74,6 +74,7 @@ struct Field {
     Attributes attributes;
     uint32_t offset; // In the instance, or in the holder's mirror if static.
     uint16_t access, hints;
+    uint16_t contention_group; // The UTF8 entry that names it. Zero puts a contended field in a group of its own.
     BasicType type;
 };
 
@@ -200,6 +201,7 @@ struct Class {
     Class *_Atomic implementor; // Of an interface: the one topmost class that implements it, if any.
 
     // What only loading, linking and resolution use.
+    SymbolSet symbols; // Those of its name and pool, if it can be unloaded.
     MemberIndex field_index, method_index;
     uint32_t gaps[3];                // The offset of an unused piece of 1, 2 and 4 bytes in an instance, or zero.
     uint32_t interface_table_length; // Of an interface: how many of its methods have a table_index.

@@ -12,10 +12,17 @@ Class *resolve_class(Class *from, uint32_t index);
 Field *resolve_field(const Method *from, uint32_t index, Opcode opcode);
 Method *resolve_method(Class *from, uint32_t index, Opcode opcode);
 
-// The same by name, for method handles and JNI. A NULL `from` skips access checks and loader constraints.
+// The class of the field descriptor that starts here, as a method type or a dynamic constant of `from` names it.
+Class *resolve_descriptor(const Class *from, const char *descriptor);
+// With a security manager, asks the loader whether the protection domain of `from` may use a class that it loaded.
+bool class_check_package_access(const Class *from, const Loader *loader, const Class *klass);
+
+// Members by name, for method handles and JNI. A NULL `from` skips access checks and loader constraints.
 // A signature-polymorphic name resolves to its declaration, whatever the descriptor.
 Field *resolve_field_in(Class *from, Class *klass, const Symbol *name, const Symbol *descriptor, Opcode opcode);
 Method *resolve_method_in(Class *from, Class *klass, const Symbol *name, const Symbol *descriptor, Opcode opcode);
+// Requires the loaders of `from`, if any, and of the field's holder to agree on its type.
+bool field_add_constraints(Class *from, const Field *field);
 
 // For compilers: the result if it can be had without loading a class, running Java code, collecting or throwing,
 // and otherwise NULL.
@@ -30,7 +37,8 @@ bool method_is_signature_polymorphic(const Method *method);
 void resolution_record_failure(Class *from, uintptr_t key);
 bool resolution_rethrow_failure(Class *from, uintptr_t key);
 
-// Throws the error for calling a METHOD_ABSTRACT, METHOD_CONFLICT or METHOD_NOT_PUBLIC on the receiver.
+// Takes over a call from the top frame that selected a METHOD_ABSTRACT, METHOD_CONFLICT or METHOD_NOT_PUBLIC. It
+// throws, except that only invokeinterface insists on a public method: any other call goes on to that method.
 void method_throw_unusable(const Method *method, const Class *receiver);
 
 // These two never collect or throw.

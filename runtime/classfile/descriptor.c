@@ -49,9 +49,10 @@ int descriptor_parameter_slots(const Symbol *descriptor) {
     return slots;
 }
 
-const Symbol *descriptor_class_name(const char *descriptor) {
+const Symbol *descriptor_class_name(SymbolSet *holder, const char *descriptor) {
     size_t length = descriptor_skip(descriptor) - descriptor;
-    return *descriptor == 'L' ? symbol_intern(descriptor + 1, length - 2) : symbol_intern(descriptor, length);
+    return *descriptor == 'L' ? symbol_hold(holder, descriptor + 1, length - 2)
+                              : symbol_hold(holder, descriptor, length);
 }
 
 static void append_dotted(Text *text, const char *name, size_t length) {

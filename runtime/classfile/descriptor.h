@@ -13,7 +13,7 @@ const char *descriptor_result(const Symbol *descriptor);
 // The slots that a method's parameters take, without a receiver.
 int descriptor_parameter_slots(const Symbol *descriptor);
 // The name by which loaders know a reference type: "java/lang/String" or "[I".
-const Symbol *descriptor_class_name(const char *descriptor);
+const Symbol *descriptor_class_name(SymbolSet *holder, const char *descriptor);
 
 // Appends a type as source code spells it: "int" or "java.lang.String[]".
 void descriptor_append_type(Text *text, const char *descriptor);

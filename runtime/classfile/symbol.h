@@ -1,19 +1,32 @@
 // Interned modified UTF-8 strings: names and descriptors. Equal symbols have the same address.
 #pragma once
 
+#include "base/vec.h"
 #include "runtime/types.h"
 
 struct Symbol {
     uint32_t hash;
     uint32_t length;
+    _Atomic uint32_t holds;
     char text[]; // NUL-terminated.
 };
 
-// Thread-safe. Neither collects nor throws.
+// Keeps symbols alive until it is released. It belongs to one thread at a time.
+typedef VEC(Symbol *) SymbolSet;
+#define SCOPED_SYMBOLS(name) CLEANUP(symbols_release) SymbolSet name = {0}
+
+// These are for threads that a safepoint would wait for. None collects or throws.
+// The symbol lasts as long as the set holds it, and for ever if the set is NULL.
+const Symbol *symbol_hold(SymbolSet *set, const char *bytes, size_t length);
+void symbols_release(SymbolSet *set);
+// These two make a symbol that lasts for ever.
 const Symbol *symbol_intern(const char *bytes, size_t length);
 const Symbol *symbol_from(const char *string);
-// Returns NULL if there is no such symbol.
+// Returns NULL if there is no such symbol. The next collection may free it.
 const Symbol *symbol_find(const char *bytes, size_t length);
+
+// Frees the symbols that nothing holds, if there are enough of them. The world must be stopped.
+void symbols_sweep(void);
 
 // Evaluates a nonzero expression on first use only. Racing threads must compute the same value.
 #define ONCE(expression)                                                                \

@@ -59,6 +59,13 @@ bool syntax_matches(Syntax syntax, const Symbol *symbol, bool only_identifiers) 
     UNREACHABLE();
 }
 
+bool syntax_has_bad_class_name(const Symbol *descriptor) {
+    for (const char *at = strchr(descriptor->text, 'L'), *end; at && (end = strchr(at, ';')); at = strchr(end, 'L')) {
+        if (skip_class_name(at + 1, false) != end) return true;
+    }
+    return false;
+}
+
 bool syntax_is_utf8(const uint8_t *bytes, size_t length, bool allows_overlong) {
     for (size_t i = 0; i < length;) {
         uint8_t lead = bytes[i++];

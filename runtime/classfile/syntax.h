@@ -15,6 +15,8 @@ typedef enum : uint8_t {
 
 // Before Java 5, names had to be identifiers of the language.
 bool syntax_matches(Syntax syntax, const Symbol *symbol, bool only_identifiers);
+// Whether what is wrong with a descriptor lies between an L and its semicolon.
+bool syntax_has_bad_class_name(const Symbol *descriptor);
 
 // Whether the bytes are modified UTF-8. The oldest class files may encode a character in more bytes than it needs.
 bool syntax_is_utf8(const uint8_t *bytes, size_t length, bool allows_overlong);

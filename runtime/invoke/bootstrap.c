@@ -12,18 +12,9 @@
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
 
-static Object *accessible_type(Class *from, const char *descriptor) {
-    Class *klass = loader_load_descriptor(from->loader, descriptor);
-    if (!klass) return NULL;
-    const Class *element = klass;
-    while (class_is_array(element)) element = element->component;
-    if (element->is_primitive || class_can_access_class(from, element)) return class_mirror(klass);
-
-    SCOPED_TEXT(origins);
-    class_append_origins(&origins, element, from);
-    throw_new("IllegalAccessError", "failed to access class %s from class %s (%s)", class_external_name(element),
-              class_external_name(from), text_string(&origins));
-    return NULL;
+static Object *accessible_type(const Class *from, const char *descriptor) {
+    const Class *klass = resolve_descriptor(from, descriptor);
+    return klass ? class_mirror(klass) : NULL;
 }
 
 Object *bootstrap_type(Class *from, const Symbol *descriptor) {

@@ -27,6 +27,18 @@ static bool check_reference_tag(Class *from, uint32_t member, const Class *holde
     return false;
 }
 
+// A member is resolved before the classes in its type are (JVMS 5.4.3.5), but the library needs the type to resolve it.
+static void prefer_missing_member(const Pool *pool, uint32_t member, const Class *holder) {
+    const Symbol *name = pool_member_name(pool, member), *descriptor = pool_member_descriptor(pool, member);
+    bool is_field = pool->tags[member] == POOL_FIELD;
+    if (!exception_pending_is(known.LinkageError)) return;
+    if (is_field ? class_find_field(holder, name, descriptor) != NULL
+                 : class_find_method(holder, name, descriptor) != NULL)
+        return;
+    exception_take();
+    throw_new(is_field ? "NoSuchFieldError" : "NoSuchMethodError", "%s", name->text);
+}
+
 static Object *method_handle_new(Class *from, uint32_t index) {
     const Pool *pool = &from->pool;
     int32_t kind = pool->entries[index].first;
@@ -36,6 +48,10 @@ static Object *method_handle_new(Class *from, uint32_t index) {
     Handle name = handle_new(string_intern_symbol(pool_member_name(pool, member)));
     if (!name) return NULL;
     Handle type = handle_new(bootstrap_type(from, pool_member_descriptor(pool, member)));
+    if (!type) {
+        prefer_missing_member(pool, member, holder);
+        return NULL;
+    }
     return call_static(known.MethodHandleNatives, "linkMethodHandleConstant",
                        "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)"
                        "Ljava/lang/invoke/MethodHandle;",

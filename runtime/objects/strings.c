@@ -23,6 +23,8 @@ typedef struct {
 
 static Contents contents_of(const Object *string) {
     const Object *value = object_get_ref(string, OFFSET(String, value));
+    // JNI and Unsafe can make a string without running a constructor.
+    if (UNLIKELY(!value)) return (Contents){(const uint8_t *)""};
     return (Contents){ARRAY_ELEMENTS(const uint8_t, value), array_length(value),
                       OBJECT_FIELD(const Coder, string, OFFSET(String, coder))};
 }
@@ -162,10 +164,14 @@ const char *string_to_utf8(const Object *string) {
     return scratch_printf("%s", text_string(&text));
 }
 
-const Symbol *string_to_symbol(const Object *string) {
+const Symbol *string_hold_symbol(SymbolSet *holder, const Object *string) {
     SCOPED_TEXT(text);
     string_append_utf8(&text, string, 0, string_length(string));
-    return symbol_intern(text_string(&text), text.length);
+    return symbol_hold(holder, text_string(&text), text.length);
+}
+
+const Symbol *string_to_symbol(const Object *string) {
+    return string_hold_symbol(NULL, string);
 }
 
 // The interned strings, in an open-addressed table. An entry whose string has died keeps its place, so that searches

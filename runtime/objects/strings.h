@@ -20,3 +20,4 @@ void string_append_utf8(Text *text, const Object *string, int32_t start, int32_t
 // Lasts until the enclosing HANDLE_SCOPE ends. NULL for null.
 const char *string_to_utf8(const Object *string);
 const Symbol *string_to_symbol(const Object *string);
+const Symbol *string_hold_symbol(SymbolSet *holder, const Object *string);

@@ -79,6 +79,7 @@ typedef struct {
     VerifyType this_type;
     const Signature **signatures; // By the pool index of the descriptor.
     Arena class_arena, method_arena;
+    SymbolSet symbols; // The names of types that are not in the pool.
     Text *message;
     Verdict verdict;
     jmp_buf exit;
@@ -107,11 +108,11 @@ void checker_check_handlers(Checker *checker);
 
 // verify_types.c
 bool vt_is_assignable(Checker *checker, VerifyType from, VerifyType to);
-VerifyType vt_of_descriptor(const char *descriptor);
+VerifyType vt_of_descriptor(Checker *checker, const char *descriptor);
 // Rejects an entry whose tag is not in the mask.
 PoolTag vt_check_pool_entry(Checker *checker, int index, uint32_t tags);
 VerifyType vt_of_class_entry(Checker *checker, int index);
-const Signature *vt_parse_signature(Arena *arena, const Symbol *descriptor);
+const Signature *vt_parse_signature(Checker *checker, Arena *arena, const Symbol *descriptor);
 // Of a field, method, DYNAMIC or INVOKE_DYNAMIC entry.
 const Signature *vt_member_signature(Checker *checker, int index);
 void vt_append(Text *text, VerifyType type);

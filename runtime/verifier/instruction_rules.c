@@ -39,7 +39,7 @@ static void check_element_access(Checker *checker, const Instruction *instructio
     if (element != T_REF)
         type_frame_push(checker, type_widened(element));
     else
-        type_frame_push(checker, array == VT_NULL ? VT_NULL : vt_of_descriptor(vt_name(array)->text + 1));
+        type_frame_push(checker, array == VT_NULL ? VT_NULL : vt_of_descriptor(checker, vt_name(array)->text + 1));
 }
 
 static void check_return(Checker *checker, const OpcodeInfo *info) {
@@ -74,7 +74,8 @@ static VerifyType constant_type(Checker *checker, int index) {
 static void check_constant(Checker *checker, const Instruction *instruction) {
     VerifyType type = constant_type(checker, instruction->index);
     if (vt_is_wide(type) != (checker->method->code[instruction->bci] == OP_LDC2_W))
-        checker_reject(checker, "Invalid constant size in ldc");
+        checker_reject(checker, "Illegal type at constant pool entry %d in class %s", instruction->index,
+                       checker->klass->name->text);
     type_frame_push(checker, type);
 }
 
@@ -112,7 +113,7 @@ static VerifyType array_of(Checker *checker, VerifyType component) {
         checker_reject(checker, "Illegal anewarray instruction, array has more than 255 dimensions");
     SCOPED_TEXT(name);
     text_printf(&name, vt_is_array(component) ? "[%s" : "[L%s;", vt_name(component)->text);
-    return vt_named(symbol_intern(name.bytes, name.length));
+    return vt_named(symbol_hold(&checker->symbols, name.bytes, name.length));
 }
 
 static void check_new_array(Checker *checker, const Instruction *instruction) {

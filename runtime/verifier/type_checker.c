@@ -144,7 +144,7 @@ static void check_method(Checker *checker, const Method *method) {
     find_instructions(checker);
     check_exception_table(checker);
     check_local_variable_table(checker);
-    const Signature *signature = vt_parse_signature(&checker->method_arena, method->descriptor);
+    const Signature *signature = vt_parse_signature(checker, &checker->method_arena, method->descriptor);
     checker->result_type = signature->result;
     DeclaredFrame entry = stack_map_table_read(checker, signature);
     checker->locals = arena_array(&checker->method_arena, VerifyType, method->max_locals + 1);
@@ -168,5 +168,6 @@ Verdict type_check_class(Class *klass, const Hierarchy *hierarchy, Text *message
     check_methods(&checker);
     arena_free(&checker.method_arena);
     arena_free(&checker.class_arena);
+    symbols_release(&checker.symbols);
     return checker.verdict;
 }

@@ -6,8 +6,8 @@ static bool is_reference_descriptor(const char *descriptor) {
     return *descriptor == 'L' || *descriptor == '[';
 }
 
-VerifyType vt_of_descriptor(const char *descriptor) {
-    if (is_reference_descriptor(descriptor)) return vt_named(descriptor_class_name(descriptor));
+VerifyType vt_of_descriptor(Checker *checker, const char *descriptor) {
+    if (is_reference_descriptor(descriptor)) return vt_named(descriptor_class_name(&checker->symbols, descriptor));
     return type_widened(descriptor_type(*descriptor));
 }
 
@@ -17,8 +17,8 @@ static bool is_name_assignable(Checker *checker, VerifyType from, VerifyType to)
     while (from != to && vt_is_array(from) && vt_is_array(to)) {
         const char *from_element = vt_name(from)->text + 1, *to_element = vt_name(to)->text + 1;
         if (!is_reference_descriptor(from_element) || !is_reference_descriptor(to_element)) return false;
-        from = vt_of_descriptor(from_element);
-        to = vt_of_descriptor(to_element);
+        from = vt_of_descriptor(checker, from_element);
+        to = vt_of_descriptor(checker, to_element);
     }
     if (from == to || to == VT_CLASS("java/lang/Object")) return true;
     if (vt_is_array(to)) return false;
@@ -51,7 +51,7 @@ VerifyType vt_of_class_entry(Checker *checker, int index) {
     return vt_named(pool_symbol(&checker->klass->pool, index));
 }
 
-const Signature *vt_parse_signature(Arena *arena, const Symbol *descriptor) {
+const Signature *vt_parse_signature(Checker *checker, Arena *arena, const Symbol *descriptor) {
     bool is_method = descriptor->text[0] == '(';
     int slots = is_method ? descriptor_parameter_slots(descriptor) : 0;
     Signature *signature = arena_allocate(arena, sizeof *signature + slots * sizeof(VerifyType));
@@ -59,10 +59,10 @@ const Signature *vt_parse_signature(Arena *arena, const Symbol *descriptor) {
     const char *next = descriptor->text;
     if (is_method) {
         for (next++; *next != ')'; next = descriptor_skip(next))
-            signature->parameters[signature->count++] = vt_of_descriptor(next);
+            signature->parameters[signature->count++] = vt_of_descriptor(checker, next);
         next++;
     }
-    signature->result = vt_of_descriptor(next);
+    signature->result = vt_of_descriptor(checker, next);
     return signature;
 }
 
@@ -70,7 +70,8 @@ const Signature *vt_member_signature(Checker *checker, int index) {
     const Pool *pool = &checker->klass->pool;
     int descriptor = pool->entries[pool->entries[index].second].second;
     if (!checker->signatures[descriptor])
-        checker->signatures[descriptor] = vt_parse_signature(&checker->class_arena, pool_symbol(pool, descriptor));
+        checker->signatures[descriptor] =
+            vt_parse_signature(checker, &checker->class_arena, pool_symbol(pool, descriptor));
     return checker->signatures[descriptor];
 }
 

@@ -30,7 +30,9 @@ EXPORT jclass JVM_FindPrimitiveClass(JNIEnv *env, const char *name) {
 
 // Returns NULL with no exception for a name that no class file can hold, or that the boot loader does not have.
 static Class *try_load(Loader *loader, const char *name) {
-    return name && strlen(name) <= UINT16_MAX ? loader_try_load(loader, symbol_from(name)) : NULL;
+    if (!name || strlen(name) > UINT16_MAX) return NULL;
+    SCOPED_SYMBOLS(held);
+    return loader_try_load(loader, symbol_hold(&held, name, strlen(name)));
 }
 
 EXPORT jclass JVM_FindClassFromBootLoader(JNIEnv *env, const char *name) {
@@ -41,8 +43,10 @@ EXPORT jclass JVM_FindClassFromBootLoader(JNIEnv *env, const char *name) {
 EXPORT jclass JVM_FindClassFromCaller(JNIEnv *env, const char *name, jboolean initialize, jobject loader,
                                       jclass caller) {
     ENTER_VM;
-    Class *klass = try_load(loader_of(jni_object(loader)), name);
+    Loader *initiator = loader_of(jni_object(loader));
+    Class *klass = try_load(initiator, name);
     if (!klass && !exception_pending()) throw_new("ClassNotFoundException", "%s", name);
+    if (klass && jni_object(caller) && !class_check_package_access(jni_class(caller), initiator, klass)) return NULL;
     return klass && (!initialize || class_initialize(klass)) ? jni_local_class(klass) : NULL;
 }
 
@@ -55,17 +59,26 @@ EXPORT jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
     return symbol ? jni_local_class(loader_find_loaded(loader_of(jni_object(loader)), symbol)) : NULL;
 }
 
+Class *loading_define(const char *name, ClassDefinition *definition) {
+    if (name && strlen(name) > UINT16_MAX) {
+        throw_new("NoClassDefFoundError", "Class name exceeds maximum length of %d: %s", UINT16_MAX, name);
+        return NULL;
+    }
+    SCOPED_SYMBOLS(held);
+    if (name) definition->name = symbol_hold(&held, name, strlen(name));
+    return class_define(definition);
+}
+
 EXPORT jclass JVM_DefineClassWithSource(JNIEnv *env, const char *name, jobject loader, const jbyte *bytes, jsize length,
                                         jobject protection_domain, const char *source) {
     ENTER_VM;
-    return jni_local_class(class_define(&(ClassDefinition){
-        .loader = loader_of(jni_object(loader)),
-        .name = name ? symbol_from(name) : NULL,
-        .bytes = (const uint8_t *)bytes,
-        .length = length,
-        .source = source,
-        .protection_domain = jni_handle(protection_domain),
-    }));
+    return jni_local_class(loading_define(name, &(ClassDefinition){
+                                                    .loader = loader_of(jni_object(loader)),
+                                                    .bytes = (const uint8_t *)bytes,
+                                                    .length = length,
+                                                    .source = source,
+                                                    .protection_domain = jni_handle(protection_domain),
+                                                }));
 }
 
 // The flags of Lookup.ClassDefiner.
@@ -81,19 +94,19 @@ EXPORT jclass JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const char *name
     Class *lookup_class = jni_class(lookup);
     Class *nest_host = options & DEFINE_NESTMATE ? class_nest_host(lookup_class) : NULL;
     if (exception_pending()) return NULL;
-    Class *klass = class_define(&(ClassDefinition){
-        .loader = lookup_class->loader,
-        .name = name ? symbol_from(name) : NULL,
-        .bytes = (const uint8_t *)bytes,
-        .length = length,
-        .source = nest_host ? class_external_name(nest_host) : "__JVM_LookupDefineClass__",
-        .protection_domain = jni_handle(protection_domain),
-        .class_data = jni_handle(class_data),
-        .nest_host = nest_host,
-        .is_hidden = options & DEFINE_HIDDEN,
-        .is_strong = options & DEFINE_STRONG,
-        .is_privileged = options & DEFINE_PRIVILEGED,
-    });
+    Class *klass =
+        loading_define(name, &(ClassDefinition){
+                                 .loader = lookup_class->loader,
+                                 .bytes = (const uint8_t *)bytes,
+                                 .length = length,
+                                 .source = nest_host ? class_external_name(nest_host) : "__JVM_LookupDefineClass__",
+                                 .protection_domain = jni_handle(protection_domain),
+                                 .class_data = jni_handle(class_data),
+                                 .nest_host = nest_host,
+                                 .is_hidden = options & DEFINE_HIDDEN,
+                                 .is_strong = options & DEFINE_STRONG,
+                                 .is_privileged = options & DEFINE_PRIVILEGED,
+                             });
     return klass && (initialize ? class_initialize(klass) : class_link(klass)) ? jni_local_class(klass) : NULL;
 }
 

@@ -69,9 +69,9 @@ static void append_descriptor(Text *text, const Object *mirror) {
 }
 
 // A member's type is a Class, a MethodType, or a descriptor in a String. NULL for anything else.
-static const Symbol *type_descriptor(const Object *type) {
+static const Symbol *type_descriptor(SymbolSet *holder, const Object *type) {
     SCOPED_TEXT(text);
-    if (object_class(type) == known.String) return string_to_symbol(type);
+    if (object_class(type) == known.String) return string_hold_symbol(holder, type);
     if (object_class(type) == known.Class) {
         append_descriptor(&text, type);
     } else if (object_class(type) == known.MethodType) {
@@ -83,7 +83,7 @@ static const Symbol *type_descriptor(const Object *type) {
     } else {
         return NULL;
     }
-    return symbol_intern(text.bytes, text.length);
+    return symbol_hold(holder, text.bytes, text.length);
 }
 
 typedef struct {
@@ -93,15 +93,13 @@ typedef struct {
     bool is_speculative;
 } Query;
 
-// The library checks a field's access, whether it is static, and that its type is the one its holder sees.
+// The library checks a field's access, and whether it is static.
 static bool resolve_to_field(Handle member_name, const Query *query) {
     Field *field = class_find_field(query->klass, query->name, query->descriptor);
-    if (field) {
-        member_name_set_field(*member_name, field, query->kind >= REF_PUT_FIELD);
-    } else if (!query->is_speculative) {
-        throw_new("NoSuchFieldError", "%s", query->name->text);
-    }
-    return field != NULL;
+    if (!field && !query->is_speculative) throw_new("NoSuchFieldError", "%s", query->name->text);
+    if (!field || !field_add_constraints(query->caller, field)) return false;
+    member_name_set_field(*member_name, field, query->kind >= REF_PUT_FIELD);
+    return true;
 }
 
 static Opcode invoke_opcode(ReferenceKind kind) {
@@ -137,14 +135,15 @@ bool member_name_resolve(Handle member_name, Class *caller, bool is_speculative)
     const Object *mirror = object_get_ref(*member_name, OFFSET(MemberName, clazz));
     const Object *name = object_get_ref(*member_name, OFFSET(MemberName, name));
     const Object *type = object_get_ref(*member_name, OFFSET(MemberName, type));
-    const Symbol *descriptor = type ? type_descriptor(type) : NULL;
+    SCOPED_SYMBOLS(held);
+    const Symbol *descriptor = type ? type_descriptor(&held, type) : NULL;
     if (!mirror || !name || !descriptor) {
         throw_new("IllegalArgumentException", "nothing to resolve");
         return false;
     }
     Query query = {.klass = mirror_class(mirror),
                    .caller = caller,
-                   .name = string_to_symbol(name),
+                   .name = string_hold_symbol(&held, name),
                    .descriptor = descriptor,
                    .kind = member_name_kind(*member_name),
                    .is_speculative = is_speculative};

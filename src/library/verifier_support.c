@@ -69,7 +69,8 @@ static const Method *method_of(jclass mirror, jint index) {
 EXPORT jclass JVM_FindClassFromClass(JNIEnv *env, const char *name, jboolean initialize, jclass mirror) {
     ENTER_VM;
     Class *from = jni_class(mirror);
-    const Symbol *symbol = symbol_from(name);
+    SCOPED_SYMBOLS(held);
+    const Symbol *symbol = symbol_hold(&held, name, strlen(name));
     Class *klass = symbol == from->name ? from : loader_load(from->loader, symbol);
     return klass && (!initialize || class_initialize(klass)) ? jni_local_class(klass) : NULL;
 }

@@ -18,19 +18,19 @@ static Class *new_class(MetaArena *arena, const Symbol *name, Package *package, 
     return klass;
 }
 
-static const Symbol *array_name(const Class *component) {
+static const Symbol *array_name(const Class *component, SymbolSet *symbols) {
     SCOPED_TEXT(name);
     if (component->is_primitive) {
         text_printf(&name, "[%c", type_letter(component->type));
     } else {
         text_printf(&name, class_is_array(component) ? "[%s" : "[L%s;", component->name->text);
     }
-    return symbol_intern(name.bytes, name.length);
+    return symbol_hold(component->layout.unloadable ? symbols : NULL, name.bytes, name.length);
 }
 
 static Class *new_array_class(Class *component) {
-    Class *klass =
-        new_class(component->arena, array_name(component), component->package, component->access & ACC_PUBLIC);
+    Class *klass = new_class(component->arena, NULL, component->package, component->access & ACC_PUBLIC);
+    klass->name = array_name(component, &klass->symbols);
     klass->layout = (Layout){
         .kind = component->is_primitive ? LAYOUT_PRIMITIVE_ARRAY : LAYOUT_REF_ARRAY,
         .element_shift = (uint8_t)type_shift(component->type),
@@ -74,7 +74,10 @@ Class *class_array_of(Class *component) {
     handle_new(class_mirror(component));
     if (!stack_has_room() || !make_supertype_arrays(component) || !registry_make_room(sizeof(Class))) return NULL;
     Class *klass = new_array_class(component);
-    if (!mirror_create(klass)) return NULL;
+    if (!mirror_create(klass)) {
+        symbols_release(&klass->symbols);
+        return NULL;
+    }
     if (klass->layout.unloadable && !class_keep(component, handle_new(class_mirror(klass)))) return NULL;
     if (!atomic_compare_exchange_strong(&component->array_class, &existing, klass)) return existing;
     klass->is_published = true;

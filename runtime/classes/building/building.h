@@ -6,7 +6,7 @@
 #include "runtime/classfile/parser.h"
 
 // Copies the parsed class into the arena, adds its injected fields and gives a hidden class its unique name.
-Class *class_install(const ClassFile *file, MetaArena *arena);
+Class *class_install(const ClassFile *file, MetaArena *arena, SymbolSet *symbols);
 // Gives instance fields their offsets and fills in the layout.
 void layout_instance(Class *klass);
 // Fill in the display and the supertype table.

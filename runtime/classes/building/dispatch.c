@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-// Overriding is transitive, so it is enough to override any method that has ever held the slot.
+// Overriding is transitive since Java 7, so it is enough to override any method that has ever held the slot.
 static bool overrides_slot(const Class *klass, uint32_t slot) {
+    if (klass->major_version < VERSION_JAVA_7) return class_can_override(klass, klass->super->vtable[slot]);
     for (const Class *super = klass->super; super && slot < super->vtable_length; super = super->super) {
         if (class_can_override(klass, super->vtable[slot])) return true;
     }

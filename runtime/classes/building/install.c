@@ -78,10 +78,10 @@ static void install_methods(Class *klass, const ClassFile *file, const uint8_t *
 }
 
 // The class's own entry gets a new UTF8 entry, since others may share the old one.
-static void rename_hidden(Class *klass, uint16_t this_index) {
+static void rename_hidden(Class *klass, uint16_t this_index, SymbolSet *symbols) {
     SCOPED_TEXT(name);
     text_printf(&name, "%s+0x%016" PRIxPTR, klass->name->text, (uintptr_t)klass);
-    klass->name = symbol_intern(name.bytes, name.length);
+    klass->name = symbol_hold(symbols, name.bytes, name.length);
     Pool *pool = &klass->pool;
     pool->tags[pool->count] = POOL_UTF8;
     pool->entries[pool->count].symbol = klass->name;
@@ -99,7 +99,7 @@ static void install_pool(Class *klass) {
     }
 }
 
-Class *class_install(const ClassFile *file, MetaArena *arena) {
+Class *class_install(const ClassFile *file, MetaArena *arena, SymbolSet *symbols) {
     Class *klass = COPY(arena, &file->klass, 1);
     klass->arena = arena;
     klass->interfaces = COPY(arena, klass->interfaces, klass->interface_count);
@@ -108,6 +108,6 @@ Class *class_install(const ClassFile *file, MetaArena *arena) {
     install_pool(klass);
     install_fields(klass, file, body);
     install_methods(klass, file, body);
-    if (klass->is_hidden) rename_hidden(klass, file->this_index);
+    if (klass->is_hidden) rename_hidden(klass, file->this_index, symbols);
     return klass;
 }

@@ -37,28 +37,14 @@ static void pad(Space *space) {
     *space = (Space){.size = space->size + CONTENDED_PADDING};
 }
 
-typedef enum { GROUP_PLAIN, GROUP_CONTENDED, GROUP_STATIC } FieldGroup;
+// Fields are placed group by group. Each group of contended fields has a number past these.
+enum { GROUP_STATIC, GROUP_PLAIN, GROUP_CONTENDED };
 
-static FieldGroup group_of(const Field *field) {
+static uint32_t group_of(const Field *field) {
     if (field->access & ACC_STATIC) return GROUP_STATIC;
-    return field->hints & HINT_CONTENDED ? GROUP_CONTENDED : GROUP_PLAIN;
-}
-
-static uint32_t count_fields(const Class *klass, FieldGroup group, bool only_references) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < klass->field_count; i++) {
-        count += group_of(&klass->fields[i]) == group && (!only_references || klass->fields[i].type == T_REF);
-    }
-    return count;
-}
-
-static void place_fields(Class *klass, FieldGroup group, Space *space) {
-    for (int pass = 0; pass < 2; pass++) {
-        for (Field *field = klass->fields; field < klass->fields + klass->field_count; field++) {
-            if (group_of(field) != group || (field->type == T_REF) != (pass == 0)) continue;
-            field->offset = take(space, type_shift(field->type));
-        }
-    }
+    if (!(field->hints & HINT_CONTENDED)) return GROUP_PLAIN;
+    if (field->contention_group) return GROUP_CONTENDED + field->contention_group;
+    return GROUP_CONTENDED + UINT16_MAX + 1 + (uint32_t)(field - field->holder->fields);
 }
 
 static bool is_boot_class(const Class *klass, const Symbol *name) {
@@ -79,50 +65,57 @@ static bool is_traced(const Field *field) {
            !(field->name == SYMBOL("referent") && is_boot_class(field->holder, SYMBOL("java/lang/ref/Reference")));
 }
 
-static void find_runs(Class *klass) {
-    VEC(RefRun) runs = {0};
-    for (uint32_t i = 0; klass->super && i < klass->super->layout.run_count; i++) {
-        vec_push(&runs, klass->super->layout.runs[i]);
+typedef VEC(RefRun) RunList;
+
+static void note_reference(RunList *runs, uint32_t offset) {
+    if (runs->count && vec_last(runs).offset + vec_last(runs).count * sizeof(Ref) == offset) {
+        vec_last(runs).count++;
+    } else {
+        vec_push(runs, (RefRun){offset, 1});
     }
-    for (FieldGroup group = GROUP_PLAIN; group <= GROUP_CONTENDED; group++) {
-        for (const Field *field = klass->fields; field < klass->fields + klass->field_count; field++) {
-            if (group_of(field) != group || !is_traced(field)) continue;
-            if (runs.count && vec_last(&runs).offset + vec_last(&runs).count * sizeof(Ref) == field->offset) {
-                vec_last(&runs).count++;
-            } else {
-                vec_push(&runs, (RefRun){field->offset, 1});
-            }
+}
+
+static void place_fields(Class *klass, uint32_t group, Space *space, RunList *runs) {
+    for (int pass = 0; pass < 2; pass++) {
+        for (Field *field = klass->fields; field < klass->fields + klass->field_count; field++) {
+            if (group_of(field) != group || (field->type == T_REF) != (pass == 0)) continue;
+            field->offset = take(space, type_shift(field->type));
+            if (is_traced(field)) note_reference(runs, field->offset);
         }
     }
-    klass->layout.runs = meta_copy(klass->arena, runs.items, runs.count * sizeof(RefRun));
-    klass->layout.run_count = runs.count;
-    vec_free(&runs);
 }
 
 void layout_instance(Class *klass) {
     klass->layout.kind = layout_kind(klass);
     Space space = {.size = klass->layout.kind == LAYOUT_MIRROR ? sizeof(Mirror) : sizeof(Object)};
+    RunList runs = {0};
     if (klass->super && klass->layout.kind != LAYOUT_MIRROR) {
         space.size = klass->super->layout.size;
         memcpy(space.gaps, klass->super->gaps, sizeof space.gaps);
+        for (uint32_t i = 0; i < klass->super->layout.run_count; i++) vec_push(&runs, klass->super->layout.runs[i]);
     }
-    if (klass->hints & HINT_CONTENDED) pad(&space);
-    place_fields(klass, GROUP_PLAIN, &space);
-    // No class of the JDK has two groups of contended fields.
-    bool has_contended_fields = count_fields(klass, GROUP_CONTENDED, false) > 0;
-    if (has_contended_fields) {
+    bool is_padded = klass->hints & HINT_CONTENDED;
+    if (is_padded) pad(&space);
+    place_fields(klass, GROUP_PLAIN, &space, &runs);
+    for (const Field *field = klass->fields; field < klass->fields + klass->field_count; field++) {
+        if (field->offset || group_of(field) < GROUP_CONTENDED) continue;
+        is_padded = true;
         pad(&space);
-        place_fields(klass, GROUP_CONTENDED, &space);
+        place_fields(klass, group_of(field), &space, &runs);
     }
-    if (has_contended_fields || (klass->hints & HINT_CONTENDED)) pad(&space);
+    if (is_padded) pad(&space);
     klass->layout.size = space.size;
     memcpy(klass->gaps, space.gaps, sizeof space.gaps);
-    find_runs(klass);
+    klass->layout.runs = meta_copy(klass->arena, runs.items, runs.count * sizeof(RefRun));
+    klass->layout.run_count = runs.count;
+    vec_free(&runs);
 }
 
 uint32_t layout_statics(Class *klass, uint32_t *ref_count) {
     Space space = {.size = known.Class->layout.size};
-    if (klass->field_count > 0) place_fields(klass, GROUP_STATIC, &space);
-    *ref_count = count_fields(klass, GROUP_STATIC, true);
+    RunList runs = {0};
+    if (klass->field_count > 0) place_fields(klass, GROUP_STATIC, &space, &runs);
+    *ref_count = runs.count ? runs.items[0].count : 0;
+    vec_free(&runs);
     return space.size;
 }

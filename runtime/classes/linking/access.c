@@ -1,5 +1,7 @@
 // Access control and nests (JVMS 5.4.4).
 #include "runtime/classes/linking/linking.h"
+#include "runtime/objects/objects.h"
+#include "runtime/objects/strings.h"
 
 bool class_same_package(const Class *a, const Class *b) {
     return a->package == b->package;
@@ -14,21 +16,28 @@ bool class_can_access_class(const Class *from, const Class *klass) {
            (module_reads(module, klass->package->module) && package_is_exported_to(klass->package, module));
 }
 
-static bool hosts(const Class *host, const Class *member) {
+// Why the class that `member` claims as its host is not, or NULL.
+static const char *objection_to_host(const Class *host, const Class *member) {
+    if (class_is_array(host)) return "host is not an instance class";
+    if (!class_same_package(host, member)) return "types are in different packages";
     Attribute members = attribute_find(host, host->attributes, SYMBOL("NestMembers"));
-    return class_same_package(host, member) && attribute_lists_class(host, members, member->name);
+    return attribute_lists_class(host, members, member->name) ? NULL : "current type is not listed as a nest member";
+}
+
+static Attribute claim_of(const Class *klass) {
+    return attribute_find(klass, klass->attributes, SYMBOL("NestHost"));
 }
 
 static Class *find_nest_host(Class *klass, bool is_quiet) {
     if (klass->nest_host) return klass->nest_host;
-    Attribute claim = attribute_find(klass, klass->attributes, SYMBOL("NestHost"));
+    Attribute claim = claim_of(klass);
     Class *host = claim.bytes ? resolver_class((Resolver){klass, is_quiet}, read_u16(claim.bytes)) : klass;
     if (!host) {
         if (is_quiet || exception_pending_is(known.VirtualMachineError)) return NULL;
         exception_take();
     }
     Class *earlier = NULL;
-    atomic_compare_exchange_strong(&klass->nest_host, &earlier, host && hosts(host, klass) ? host : klass);
+    atomic_compare_exchange_strong(&klass->nest_host, &earlier, host && !objection_to_host(host, klass) ? host : klass);
     return klass->nest_host;
 }
 
@@ -51,4 +60,32 @@ bool resolver_can_access(Resolver resolver, const Class *klass, Class *holder, u
 const char *describe_restriction(uint16_t access) {
     if (access & ACC_PRIVATE) return "private ";
     return access & ACC_PROTECTED ? "protected " : "";
+}
+
+// Why the class hosts itself although it claims another host, or NULL. Resolving the claim again ends the same way.
+static const char *describe_failed_claim(Class *klass) {
+    Attribute claim = claim_of(klass);
+    if (!claim.bytes || klass->nest_host != klass || klass->is_hidden) return NULL;
+    const Class *host = resolve_class(klass, read_u16(claim.bytes));
+    if (!host) {
+        const Object *error = exception_take(), *message = object_get_ref(error, OFFSET(Throwable, detailMessage));
+        return scratch_printf("Nest host resolution of %s with host %s failed: %s%s%s", class_external_name(klass),
+                              pool_symbol(&klass->pool, read_u16(claim.bytes))->text,
+                              class_external_name(object_class(error)), message ? ": " : "",
+                              message ? string_to_utf8(message) : "");
+    }
+    const char *objection = objection_to_host(host, klass);
+    if (!objection) return NULL;
+    return scratch_printf("Type %s (loader: %s) is not a nest member of type %s (loader: %s): %s",
+                          class_external_name(klass), describe_loader(klass->loader), class_external_name(host),
+                          describe_loader(host->loader), objection);
+}
+
+const char *describe_denial(Class *from, Class *holder, uint16_t access) {
+    const char *origins = describe_origins(from, holder);
+    const char *first = access & ACC_PRIVATE ? describe_failed_claim(from) : NULL;
+    const char *second = access & ACC_PRIVATE ? describe_failed_claim(holder) : NULL;
+    if (!first && !second) return scratch_printf("(%s)", origins);
+    return scratch_printf("(%s), (%s%s%s)", origins, first ? first : "", first && second ? ", " : "",
+                          second ? second : "");
 }

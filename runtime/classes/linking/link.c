@@ -13,9 +13,11 @@ static bool needs_verification(const Class *klass) {
 // A method and the one that is selected in its place must mean the same classes by their descriptor.
 static bool check_selection(const Class *klass, const Method *resolved, const Method *selected) {
     const Class *super = resolved->holder, *holder = selected->holder;
+    // The interfaces offer nothing to run, so nothing was selected.
+    if (class_is_interface(holder) && (selected->access & ACC_ABSTRACT)) return true;
     const Symbol *disputed = constraints_add(resolved->descriptor, super->loader, holder->loader);
     if (!disputed) return true;
-    if (class_is_interface(super)) {
+    if (!class_is_subtype(klass->super, super)) {
         return THROW("LinkageError",
                      "loader constraint violation in interface itable initialization for class %s: when selecting "
                      "method '%s' the class loader %s for super interface %s, and the class loader %s of the selected "
@@ -27,7 +29,7 @@ static bool check_selection(const Class *klass, const Method *resolved, const Me
     }
     return THROW("LinkageError",
                  "loader constraint violation for class %s: when selecting overriding method '%s' the class loader %s "
-                 "of the selected method's type %s and the class loader %s for its super type %s have different Class "
+                 "of the selected method's type %s, and the class loader %s for its super type %s have different Class "
                  "objects for the type %s used in the signature (%s; %s)",
                  class_external_name(klass), method_external_name(selected), describe_loader(holder->loader),
                  class_external_name(holder), describe_loader(super->loader), class_external_name(super),

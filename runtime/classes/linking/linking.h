@@ -30,3 +30,7 @@ static inline Class *resolver_class(Resolver resolver, uint32_t index) {
 bool resolver_can_access(Resolver resolver, const Class *klass, Class *holder, uint16_t access);
 // "private ", "protected " or nothing.
 const char *describe_restriction(uint16_t access);
+// Names the default methods among which the class cannot choose.
+const char *describe_conflict(const Class *klass, const Method *method);
+// Where the two classes are, and what is wrong with their nests, in parentheses. It may collect.
+const char *describe_denial(Class *from, Class *holder, uint16_t access);

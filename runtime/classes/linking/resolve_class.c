@@ -53,17 +53,18 @@ bool resolution_rethrow_failure(Class *from, uintptr_t key) {
 }
 
 // With a security manager, a loader is asked whether code of a protection domain may use each class.
-static Object *domain_to_check(const Class *from) {
-    if (from->loader->resolver == boot_loader) return NULL;
+static Object *domain_to_check(const Class *from, const Loader *loader) {
+    if (loader->resolver == boot_loader) return NULL;
     if (!object_get_ref(class_mirror(known.System), OFFSET(System, security))) return NULL;
     return object_get_ref(class_mirror(from), OFFSET(Class, protectionDomain));
 }
 
-static bool check_package_access(const Class *from, const Class *klass) {
-    Object *domain = domain_to_check(from);
+bool class_check_package_access(const Class *from, const Loader *loader, const Class *klass) {
+    Object *domain = domain_to_check(from, loader);
+    klass = class_innermost(klass);
     if (LIKELY(!domain) || klass->is_primitive) return true;
     HANDLE_SCOPE;
-    call_special(handle_new(loader_object(from->loader->resolver)), known.ClassLoader, "checkPackageAccess",
+    call_special(handle_new(loader_object(loader->resolver)), known.ClassLoader, "checkPackageAccess",
                  "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V", handle_new(class_mirror(klass)),
                  handle_new(domain));
     return !exception_pending();
@@ -76,13 +77,18 @@ static bool check_access(const Class *from, const Class *klass) {
                  class_external_name(from), describe_origins(klass, from));
 }
 
+static Class *if_accessible(const Class *from, Class *klass) {
+    if (!klass || !class_check_package_access(from, from->loader, klass)) return NULL;
+    return check_access(from, class_innermost(klass)) ? klass : NULL;
+}
+
 static Class *load_accessible(Class *from, const Symbol *name) {
     // No loader knows a hidden class by its name.
-    if (name == from->name) return from;
-    Class *klass = loader_load(from->loader, name);
-    if (!klass) return NULL;
-    const Class *element = class_innermost(klass);
-    return check_package_access(from, element) && check_access(from, element) ? klass : NULL;
+    return name == from->name ? from : if_accessible(from, loader_load(from->loader, name));
+}
+
+Class *resolve_descriptor(const Class *from, const char *descriptor) {
+    return if_accessible(from, loader_load_descriptor(from->loader, descriptor));
 }
 
 Class *resolve_class(Class *from, uint32_t index) {
@@ -108,7 +114,7 @@ Class *resolve_class_quietly(Class *from, uint32_t index) {
     if (klass || find_failure(from, index)) return klass;
     const Symbol *name = pool_symbol(&from->pool, index);
     if (name == from->name) return from;
-    klass = domain_to_check(from) ? NULL : loader_find_loaded(from->loader, name);
+    klass = domain_to_check(from, from->loader) ? NULL : loader_find_loaded(from->loader, name);
     if (!klass || !class_can_access_class(from, klass)) return NULL;
     pool_set_resolved(from, index, klass);
     return klass;

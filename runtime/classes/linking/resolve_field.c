@@ -4,10 +4,10 @@
 
 static bool check_access(Resolver resolver, const Class *klass, const Field *field) {
     if (resolver_can_access(resolver, klass, field->holder, field->access)) return true;
-    return !exception_pending() &&
-           FAIL(resolver, "IllegalAccessError", "class %s tried to access %sfield %s.%s (%s)",
-                class_external_name(resolver.from), describe_restriction(field->access),
-                class_external_name(field->holder), field->name->text, describe_origins(resolver.from, field->holder));
+    return !exception_pending() && FAIL(resolver, "IllegalAccessError", "class %s tried to access %sfield %s.%s %s",
+                                        class_external_name(resolver.from), describe_restriction(field->access),
+                                        class_external_name(field->holder), field->name->text,
+                                        describe_denial(resolver.from, field->holder, field->access));
 }
 
 static bool check_constraints(Resolver resolver, const Field *field) {
@@ -78,6 +78,10 @@ Field *resolve_field(const Method *from, uint32_t index, Opcode opcode) {
 
 Field *resolve_field_quietly(const Method *from, uint32_t index, Opcode opcode) {
     return resolve_entry(from, index, opcode, true);
+}
+
+bool field_add_constraints(Class *from, const Field *field) {
+    return check_constraints((Resolver){from}, field);
 }
 
 // Whether a method handle may store to a final field is the library's decision.

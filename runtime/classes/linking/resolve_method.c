@@ -31,10 +31,10 @@ static bool check_access(Resolver resolver, const Class *klass, const Method *me
     if (class_is_array(klass) && method->name == SYMBOL("clone")) return true;
     if (resolver_can_access(resolver, klass, method->holder, method->access)) return true;
     return !exception_pending() &&
-           FAIL(resolver, "IllegalAccessError", "class %s tried to access %s%smethod '%s' (%s)",
+           FAIL(resolver, "IllegalAccessError", "class %s tried to access %s%smethod '%s' %s",
                 class_external_name(resolver.from), method->access & ACC_ABSTRACT ? "abstract " : "",
                 describe_restriction(method->access), method_external_name(method),
-                describe_origins(resolver.from, method->holder));
+                describe_denial(resolver.from, method->holder, method->access));
 }
 
 static bool check_constraints(Resolver resolver, const Class *klass, const Method *method) {
@@ -79,7 +79,7 @@ static bool check_staticness(Resolver resolver, const Class *klass, const Method
         method_reference_name(opcode == OP_INVOKESTATIC ? method->holder : klass, method->name, method->descriptor));
 }
 
-static const char *describe_conflict(const Class *klass, const Method *method) {
+const char *describe_conflict(const Class *klass, const Method *method) {
     SCOPED_TEXT(text);
     MethodList candidates = class_most_specific_methods(klass, method->name, method->descriptor);
     VEC_EACH (candidate, &candidates) {
@@ -156,20 +156,4 @@ Method *resolve_method_in(Class *from, Class *klass, const Symbol *name, const S
     Resolver resolver = {from};
     if (!check_class_kind(resolver, klass, opcode)) return NULL;
     return use_method(resolver, klass, look_up(resolver, klass, name, descriptor), opcode);
-}
-
-void method_throw_unusable(const Method *method, const Class *receiver) {
-    HANDLE_SCOPE;
-    if (!receiver) receiver = method->holder;
-    if (method->kind == METHOD_CONFLICT) {
-        throw_new(INCOMPATIBLE, "%s", describe_conflict(receiver, method));
-    } else if (method->kind == METHOD_NOT_PUBLIC) {
-        throw_new("IllegalAccessError", "'%s'", method_reference_name(receiver, method->name, method->descriptor));
-    } else {
-        throw_new("AbstractMethodError",
-                  "Receiver class %s does not define or inherit an implementation of the resolved method 'abstract %s' "
-                  "of %s %s.",
-                  class_external_name(receiver), method_reference_name(NULL, method->name, method->descriptor),
-                  describe_kind(method->holder), class_external_name(method->holder));
-    }
 }

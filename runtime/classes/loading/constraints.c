@@ -5,6 +5,7 @@
 typedef struct Group {
     Class *klass; // NULL until one of the loaders has loaded it.
     VEC(Loader *) loaders;
+    SymbolSet name;
     struct Group *next;
 } Group;
 
@@ -22,6 +23,7 @@ static Group *find_group(const Symbol *name, const Loader *loader) {
 static Group *new_group(const Symbol *name, Loader *loader) {
     Group *group = memory_zeroed(sizeof *group);
     vec_push(&group->loaders, loader);
+    symbol_hold(&group->name, name->text, name->length);
     group->next = map_get(&groups_by_name, name);
     map_put(&groups_by_name, name, group);
     return group;
@@ -38,6 +40,7 @@ static void drop_trivial_groups(MapEntry *entry) {
         }
         *link = group->next;
         vec_free(&group->loaders);
+        symbols_release(&group->name);
         free(group);
     }
     entry->pointer = first;
@@ -68,8 +71,10 @@ const Symbol *constraints_add(const Symbol *descriptor, Loader *a, Loader *b) {
             at++;
             continue;
         }
-        const Symbol *name = descriptor_class_name(at);
-        if (!require_agreement(name, a->resolver, b->resolver)) return name;
+        SCOPED_SYMBOLS(held);
+        if (!require_agreement(descriptor_class_name(&held, at), a->resolver, b->resolver)) {
+            return descriptor_class_name(NULL, at);
+        }
         at = descriptor_skip(at);
     }
     return NULL;

@@ -21,13 +21,21 @@ static _Thread_local const Derivation *derivations;
 
 Text *early_failure;
 
-static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *arena, ClassFile *file) {
+static bool is_weak(const ClassDefinition *definition) {
+    return definition->is_hidden && !definition->is_strong;
+}
+
+static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *arena, SymbolSet *symbols,
+                  ClassFile *file) {
+    bool is_privileged = definition->is_privileged || loader_is_privileged(definition->loader);
     ParseRequest request = {
         .bytes = definition->bytes,
         .length = definition->length,
         .name = definition->name,
+        .symbols = symbols,
         .is_trusted = is_trusted && !flags.BytecodeVerificationLocal,
-        .is_privileged = definition->is_privileged || loader_is_privileged(definition->loader),
+        .is_privileged = is_privileged,
+        .allows_padding = is_privileged || !flags.RestrictContended,
         .is_hidden = definition->is_hidden,
         .allows_preview = flags.EnablePreview,
     };
@@ -167,20 +175,26 @@ static bool has_finalizer(const Class *klass) {
     return finalize->code_length != 1 || finalize->code[0] != OP_RETURN;
 }
 
-static Class *build(const ClassFile *file, const ClassDefinition *definition) {
-    bool is_weak = definition->is_hidden && !definition->is_strong;
-    Class *klass = class_install(file, is_weak ? meta_arena_new() : definition->loader->arena);
-    klass->owns_arena = is_weak;
-    klass->layout.unloadable = is_weak || !klass->loader->is_permanent;
+// A class that can be unloaded takes over the symbols; for any other there is no set.
+static Class *build(const ClassFile *file, const ClassDefinition *definition, SymbolSet *symbols) {
+    Class *klass = class_install(file, is_weak(definition) ? meta_arena_new() : definition->loader->arena, symbols);
+    klass->owns_arena = is_weak(definition);
+    klass->layout.unloadable = symbols != NULL;
     layout_instance(klass);
     hierarchy_place(klass);
     dispatch_build(klass);
     klass->has_finalizer = has_finalizer(klass);
     klass->is_cloneable = known.Cloneable && class_is_subtype(klass, known.Cloneable);
     klass->is_record = klass->is_record && (klass->access & ACC_FINAL) && klass->super == known.Record;
-    if (mirror_create(klass)) return klass;
-    if (is_weak) meta_arena_free(klass->arena);
-    return NULL;
+    if (!mirror_create(klass)) {
+        if (klass->owns_arena) meta_arena_free(klass->arena);
+        return NULL;
+    }
+    if (symbols) {
+        klass->symbols = *symbols;
+        *symbols = (SymbolSet){0};
+    }
+    return klass;
 }
 
 // Makes the references that keep the class, and what it needs, alive.
@@ -216,10 +230,12 @@ typedef struct {
 static Class *derive(const ClassDefinition *definition, Provenance provenance, bool *is_new) {
     HANDLE_SCOPE;
     SCOPED_ARENA(arena);
+    SCOPED_SYMBOLS(held);
+    SymbolSet *symbols = is_weak(definition) || !definition->loader->is_permanent ? &held : NULL;
     handle_new(loader_object(definition->loader));
     ClassFile *file = arena_array(&arena, ClassFile, 1);
     Class *parsed = &file->klass;
-    if (!parse(definition, provenance.is_trusted, &arena, file)) return NULL;
+    if (!parse(definition, provenance.is_trusted, &arena, symbols, file)) return NULL;
     parsed->loader = definition->loader;
     parsed->is_local = provenance.is_local;
     if (!check_package(parsed) || !load_supertypes(file, &arena)) return NULL;
@@ -232,7 +248,7 @@ static Class *derive(const ClassDefinition *definition, Provenance provenance, b
     if (existing) return existing;
 
     if (!registry_make_room(2 * definition->length + parsed->method_count * sizeof(Method))) return NULL;
-    Class *klass = build(file, definition);
+    Class *klass = build(file, definition, symbols);
     if (!klass || !attach(klass, definition)) return NULL;
     hierarchy_note_loaded(klass);
     Class *recorded = klass->is_hidden ? klass : loader_record(klass->loader, klass);

@@ -43,7 +43,7 @@ static Loader *create_record(Object *object) {
     if (*record_field(object)) return *record_field(object);
     Loader *loader = new_loader();
     loader->is_reflective = is_reflective;
-    if (parent) loader->resolver = parent->resolver;
+    if (parent) loader->resolver = parent;
     loader->is_platform =
         is_instance_of_boot_class(object, SYMBOL("jdk/internal/loader/ClassLoaders$PlatformClassLoader"));
     loader->is_permanent = loader->is_platform ||
@@ -102,7 +102,9 @@ Class *loader_find_loaded(const Loader *loader, const Symbol *name) {
     if (!syntax_matches(SYNTAX_CLASS_NAME, name, false)) return NULL;
     size_t dimensions = strspn(name->text, "[");
     const char *element = name->text + dimensions;
-    Class *klass = *element == 'L' ? find_recorded(loader, descriptor_class_name(element)) : primitive_class(element);
+    SCOPED_SYMBOLS(held);
+    Class *klass =
+        *element == 'L' ? find_recorded(loader, descriptor_class_name(&held, element)) : primitive_class(element);
     for (size_t i = 0; klass && i < dimensions; i++) klass = klass->array_class;
     return klass;
 }
@@ -160,7 +162,9 @@ static Class *load_array(Loader *loader, const Symbol *name) {
     if (!syntax_matches(SYNTAX_CLASS_NAME, name, false)) return NULL;
     size_t dimensions = strspn(name->text, "[");
     const char *element = name->text + dimensions;
-    Class *klass = *element == 'L' ? loader_try_load(loader, descriptor_class_name(element)) : primitive_class(element);
+    SCOPED_SYMBOLS(held);
+    Class *klass =
+        *element == 'L' ? loader_try_load(loader, descriptor_class_name(&held, element)) : primitive_class(element);
     for (size_t i = 0; klass && i < dimensions; i++) klass = class_array_of(klass);
     return klass;
 }
@@ -189,7 +193,8 @@ Class *loader_load(Loader *loader, const Symbol *name) {
 
 Class *loader_load_descriptor(Loader *loader, const char *descriptor) {
     Class *primitive = primitive_class(descriptor);
-    return primitive ? primitive : loader_load(loader, descriptor_class_name(descriptor));
+    SCOPED_SYMBOLS(held);
+    return primitive ? primitive : loader_load(loader, descriptor_class_name(&held, descriptor));
 }
 
 Class *boot_class(const char *name) {

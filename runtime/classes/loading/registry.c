@@ -114,6 +114,7 @@ void classes_unload(void) {
             continue;
         }
         retire(*klass);
+        symbols_release(&(*klass)->symbols);
         if ((*klass)->owns_arena) vec_push(&arenas, (*klass)->arena);
     }
     if (live < unloadable.count) {
@@ -124,4 +125,5 @@ void classes_unload(void) {
     VEC_EACH (arena, &arenas) meta_arena_free(*arena);
     vec_free(&arenas);
     loaders_unload();
+    symbols_sweep();
 }

@@ -53,14 +53,24 @@ static uint16_t hint_of(const Symbol *type) {
     return 0;
 }
 
-uint16_t annotation_hints(const Parser *parser, const uint8_t *at, const uint8_t *end) {
-    Cursor cursor = {at, end};
-    uint16_t hints = 0;
-    for (uint32_t count = next(&cursor, 2); count > 0; count--) {
+// The UTF8 entry that is the only element of the annotation, or zero if it is absent or empty.
+static uint16_t group_name(const Parser *parser, Cursor cursor) {
+    if (next(&cursor, 2) != 1) return 0;
+    next(&cursor, 2);
+    uint32_t tag = next(&cursor, 1), name = next(&cursor, 2);
+    return tag == 's' && tag_at(parser, name) == POOL_UTF8 && pool_symbol(parser->pool, name)->length ? name : 0;
+}
+
+void parse_hints(const Parser *parser, const AttributeOwner *owner) {
+    const ParseRequest *request = parser->request;
+    uint16_t honoured = (request->is_privileged ? ~HINT_CONTENDED : 0) | (request->allows_padding ? HINT_CONTENDED : 0);
+    Cursor cursor = {parser->at, parser->end};
+    for (uint32_t count = honoured ? next(&cursor, 2) : 0; count > 0; count--) {
         uint32_t type = next(&cursor, 2);
         if (tag_at(parser, type) != POOL_UTF8) break;
-        hints |= hint_of(pool_symbol(parser->pool, type));
+        uint16_t hint = hint_of(pool_symbol(parser->pool, type)) & honoured;
+        *owner->hints |= hint;
+        if (hint == HINT_CONTENDED && owner->field) owner->field->contention_group = group_name(parser, cursor);
         skip_values(&cursor, true, 0);
     }
-    return hints;
 }

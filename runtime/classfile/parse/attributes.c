@@ -41,8 +41,8 @@ static void match_local_variables(Parser *parser) {
         if (entry->value == HAS_SIGNATURE) unmatched = entry->key;
     }
     if (has_table && unmatched) {
-        REJECT(parser, "LVTT entry for '%s' does not match any LVT entry",
-               pool_symbol(parser->pool, (uint16_t)unmatched)->text);
+        parser_fail(parser, "ClassFormatError", "LVTT entry for '%s' in class file %s does not match any LVT entry",
+                    pool_symbol(parser->pool, (uint16_t)unmatched)->text, parser->class_name);
     }
     map_free(&parser->seen);
 }
@@ -75,6 +75,7 @@ static bool is_loadable(PoolTag tag) {
 static void parse_bootstrap_methods(Parser *parser) {
     Pool *pool = parser->pool;
     pool->bootstrap_count = take_count(parser, 4);
+    if (pool->bootstrap_count < parser->bootstraps_needed) REJECT(parser, "Short length on BootstrapMethods");
     pool->bootstraps = arena_array(parser->arena, BootstrapMethod, MAX(pool->bootstrap_count, 1));
     for (uint32_t i = 0; i < pool->bootstrap_count; i++) {
         uint16_t handle = take_index(parser, POOL_METHOD_HANDLE, "bootstrap method");
@@ -88,6 +89,7 @@ static void parse_bootstrap_methods(Parser *parser) {
         }
         pool->bootstraps[i] = (BootstrapMethod){handle, count, arguments};
     }
+    if (parser->at != parser->end) REJECT(parser, "Bad length on BootstrapMethods");
 }
 
 static void check_constant_value(Parser *parser, const Field *field) {
@@ -118,7 +120,7 @@ static void check_local_variable(Parser *parser, const Method *method, uint64_t 
     uint16_t name = take_index(parser, POOL_UTF8, "local variable name");
     uint16_t type = take_index(parser, POOL_UTF8, "local variable signature");
     uint32_t slot = take_u16(parser), last_slot = slot;
-    if (start >= method->code_length) REJECT(parser, "Invalid pc %u in %s", start, parser->attribute);
+    if (start >= method->code_length) REJECT(parser, "Invalid start_pc %u in %s", start, parser->attribute);
     if (start + length > method->code_length) REJECT(parser, "Invalid length %u in %s", length, parser->attribute);
     check_name(parser, SYNTAX_FIELD_NAME, name);
     if (table == HAS_DESCRIPTOR) {
@@ -130,7 +132,8 @@ static void check_local_variable(Parser *parser, const Method *method, uint64_t 
     if (parser->version < VERSION_JAVA_5) return;
     MapEntry *entry = map_insert(&parser->seen, (uint64_t)(start << 16 | length) << 32 | slot << 16 | name);
     if (entry->value & table) {
-        REJECT(parser, "Duplicated %s attribute entry '%s'", parser->attribute, pool_symbol(parser->pool, name)->text);
+        REJECT(parser, "Duplicated %s attribute entry for '%s'", parser->attribute,
+               pool_symbol(parser->pool, name)->text);
     }
     entry->value |= table;
 }
@@ -143,7 +146,7 @@ static void check_inner_classes(Parser *parser) {
         uint16_t access = take_u16(parser);
         check_class_access(parser, access);
         if (outer && pool_symbol(parser->pool, outer)->text[0] == '[') {
-            REJECT(parser, "Outer class is an array class in InnerClasses attribute");
+            REJECT(parser, "Outer class is an array class");
         }
         if (inner == outer) REJECT(parser, "Class is both outer and inner class");
         bool is_repeated = map_insert(&parser->seen, inner << 48 | outer << 32 | name << 16 | access)->value++;
@@ -154,8 +157,14 @@ static void check_inner_classes(Parser *parser) {
     if (parser->version < VERSION_JAVA_5) parser->at = parser->end;
 }
 
-static void check_class_list(Parser *parser) {
-    for (uint32_t count = take_count(parser, 2); count > 0; count--) take_index(parser, POOL_CLASS, parser->attribute);
+static void check_class_entry(Parser *parser, const char *role) {
+    uint16_t index = take_u16(parser);
+    if (tag_at(parser, index) != POOL_CLASS)
+        REJECT(parser, "%s class_info_index %u has bad constant type", role, index);
+}
+
+static void check_class_list(Parser *parser, const char *role) {
+    for (uint32_t count = take_count(parser, 2); count > 0; count--) check_class_entry(parser, role);
 }
 
 static void check_record(Parser *parser) {
@@ -188,12 +197,13 @@ static void check_attribute(Parser *parser, AttributeKind kind, const AttributeO
         take_index(parser, POOL_CLASS, "enclosing class");
         take_optional_index(parser, POOL_NAME_AND_TYPE, "enclosing method");
         break;
-    case ATTRIBUTE_NestHost: take_index(parser, POOL_CLASS, "nest host"); break;
+    case ATTRIBUTE_NestHost: check_class_entry(parser, "Nest-host"); break;
     case ATTRIBUTE_PermittedSubclasses:
         if (parser->klass->access & ACC_FINAL) REJECT(parser, "PermittedSubclasses attribute in final class");
-        __attribute__((fallthrough));
-    case ATTRIBUTE_NestMembers:
-    case ATTRIBUTE_Exceptions: check_class_list(parser); break;
+        check_class_list(parser, "Permitted subclass");
+        break;
+    case ATTRIBUTE_NestMembers: check_class_list(parser, "Nest member"); break;
+    case ATTRIBUTE_Exceptions: check_class_list(parser, "Exception"); break;
     case ATTRIBUTE_Record: check_record(parser); break;
     case ATTRIBUTE_Synthetic:
     case ATTRIBUTE_Deprecated: break;
@@ -204,9 +214,7 @@ static void check_attribute(Parser *parser, AttributeKind kind, const AttributeO
 static void parse_attribute(Parser *parser, AttributeKind kind, const AttributeOwner *owner) {
     if (kind == ATTRIBUTE_Synthetic && owner->access) *owner->access |= ACC_SYNTHETIC;
     if (kind == ATTRIBUTE_Record) parser->klass->is_record = true;
-    if (kind == ATTRIBUTE_RuntimeVisibleAnnotations && owner->hints && parser->request->is_privileged) {
-        *owner->hints |= annotation_hints(parser, parser->at, parser->end);
-    }
+    if (kind == ATTRIBUTE_RuntimeVisibleAnnotations && owner->hints) parse_hints(parser, owner);
     if (kind == ATTRIBUTE_Code) {
         parse_code(parser, owner->method);
     } else if (kind == ATTRIBUTE_BootstrapMethods) {
@@ -225,18 +233,36 @@ static AttributeKind kind_at(Parser *parser, uint16_t name, AttributePlace place
     return rules[*kind].places & place ? *kind : ATTRIBUTE_UNKNOWN;
 }
 
+// Whether the attribute's contents have one possible size, and it claims another.
+static bool has_wrong_size(AttributeKind kind, uint32_t length) {
+    if (kind == ATTRIBUTE_EnclosingMethod) return length != 4;
+    return (kind == ATTRIBUTE_NestHost || kind == ATTRIBUTE_SourceFile || kind == ATTRIBUTE_Signature) && length != 2;
+}
+
+static void check_company(Parser *parser, AttributeKind kind, uint32_t present) {
+    if ((present & 1U << kind) && !rules[kind].repeats) REJECT(parser, "Multiple %s attributes", parser->attribute);
+    if (kind == ATTRIBUTE_NestMembers && (present & 1U << ATTRIBUTE_NestHost)) {
+        REJECT(parser, "Conflicting NestHost and NestMembers attributes");
+    }
+    if (kind == ATTRIBUTE_NestHost && (present & 1U << ATTRIBUTE_NestMembers)) {
+        REJECT(parser, "Conflicting NestMembers and NestHost attributes");
+    }
+}
+
 Attributes parse_attributes(Parser *parser, const AttributeOwner *owner) {
     const uint8_t *start = parser->at, *outer_end = parser->end;
     const char *outer_name = parser->attribute;
     uint32_t count = take_u16(parser), present = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint16_t name = take_index(parser, POOL_UTF8, "attribute name");
-        const uint8_t *contents = take_bytes(parser, take_u32(parser)), *end = parser->at;
+        uint32_t length = take_u32(parser);
         AttributeKind kind = kind_at(parser, name, owner->place);
+        const char *text = pool_symbol(parser->pool, name)->text;
+        if (has_wrong_size(kind, length)) REJECT(parser, "Wrong %s attribute length %u", text, length);
+        const uint8_t *contents = take_bytes(parser, length), *end = parser->at;
         if (kind == ATTRIBUTE_UNKNOWN) continue;
-        parser->attribute = pool_symbol(parser->pool, name)->text;
-        if ((present & 1U << kind) && !rules[kind].repeats)
-            REJECT(parser, "Multiple '%s' attributes", parser->attribute);
+        parser->attribute = text;
+        check_company(parser, kind, present);
         present |= 1U << kind;
         parser->at = contents;
         parser->end = end;
@@ -244,9 +270,6 @@ Attributes parse_attributes(Parser *parser, const AttributeOwner *owner) {
         parser->at = end;
         parser->end = outer_end;
         parser->attribute = outer_name;
-    }
-    if ((present & 1U << ATTRIBUTE_NestHost) && (present & 1U << ATTRIBUTE_NestMembers)) {
-        REJECT(parser, "Conflicting NestHost and NestMembers attributes");
     }
     return (Attributes){count ? start : NULL};
 }

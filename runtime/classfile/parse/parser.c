@@ -152,10 +152,10 @@ static void parse_method_header(Parser *parser, Method *method) {
     uint16_t name = take_index(parser, POOL_UTF8, "method name");
     uint16_t descriptor = take_index(parser, POOL_UTF8, "method signature");
     check_name(parser, SYNTAX_METHOD_NAME, name);
-    check_method_type(parser, name, descriptor);
     method->name = pool_symbol(parser->pool, name);
     method->descriptor = pool_symbol(parser->pool, descriptor);
     method->access = check_method_access(parser, access, method->name);
+    check_method_type(parser, name, descriptor);
 
     const TextFacts *facts = method_type_facts(parser, descriptor);
     int receivers = method_is_static(method) ? 0 : 1;
@@ -209,10 +209,7 @@ static void parse_class(Parser *parser) {
     parse_fields(parser);
     parse_methods(parser);
     klass->attributes = parse_attributes(parser, &(AttributeOwner){IN_CLASS, &klass->access, &klass->hints});
-    if (parser->bootstraps_needed > klass->pool.bootstrap_count) {
-        if (!klass->pool.bootstraps) REJECT(parser, "Missing BootstrapMethods attribute");
-        REJECT(parser, "Bootstrap method index %u is out of range", parser->bootstraps_needed - 1);
-    }
+    if (parser->bootstraps_needed > 0 && !klass->pool.bootstraps) REJECT(parser, "Missing BootstrapMethods attribute");
     if (parser->at != parser->end) {
         parser_fail(parser, "ClassFormatError", "Extra bytes at the end of class file %s", parser->class_name);
     }

@@ -24,6 +24,9 @@ void check_name(Parser *parser, Syntax syntax, uint16_t name) {
 }
 
 static _Noreturn void reject_type(Parser *parser, const char *kind, uint16_t name, uint16_t descriptor) {
+    if (parser->version >= VERSION_JAVA_5 && syntax_has_bad_class_name(pool_symbol(parser->pool, descriptor))) {
+        REJECT(parser, "Class name is empty or contains illegal character in descriptor");
+    }
     parser_fail(parser, "ClassFormatError", "%s \"%s\" in class %s has illegal signature \"%s\"", kind,
                 pool_symbol(parser->pool, name)->text, parser->class_name, pool_symbol(parser->pool, descriptor)->text);
 }
@@ -47,7 +50,7 @@ static const Symbol *take_text(Parser *parser) {
     if (parser->is_strict && !syntax_is_utf8(bytes, length, parser->version <= LAST_VERSION_WITH_OVERLONG_UTF8)) {
         REJECT(parser, "Illegal UTF8 string in constant pool");
     }
-    return symbol_intern((const char *)bytes, length);
+    return symbol_hold(parser->request->symbols, (const char *)bytes, length);
 }
 
 static void parse_entry(Parser *parser, uint8_t tag, PoolEntry *entry) {

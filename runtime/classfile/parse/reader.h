@@ -97,11 +97,12 @@ uint16_t check_method_access(Parser *parser, uint16_t access, const Symbol *name
 typedef struct {
     AttributePlace place;
     uint16_t *access, *hints;
-    const Field *field;
+    Field *field;
     Method *method;
 } AttributeOwner;
 
 Attributes parse_attributes(Parser *parser, const AttributeOwner *owner);
 
-// The hints in a RuntimeVisibleAnnotations attribute. It is no error for one to be malformed.
-uint16_t annotation_hints(const Parser *parser, const uint8_t *at, const uint8_t *end);
+// Notes the hints in a RuntimeVisibleAnnotations attribute, and consumes nothing. It is no error for one to be
+// malformed.
+void parse_hints(const Parser *parser, const AttributeOwner *owner);

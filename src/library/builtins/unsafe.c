@@ -247,13 +247,13 @@ static Value define_class(Value *args) {
     if (args[1].ref) loading_append_internal_name(&name, args[1].ref);
     SCOPED_TEXT(bytes);
     text_append_bytes(&bytes, ARRAY_ELEMENTS(char, args[2].ref) + start, length);
-    const Class *klass = class_define(&(ClassDefinition){
-        .loader = loader_of(args[5].ref),
-        .name = args[1].ref ? symbol_from(text_string(&name)) : NULL,
-        .bytes = (const uint8_t *)text_string(&bytes),
-        .length = length,
-        .protection_domain = handle_new(args[6].ref),
-    });
+    const Class *klass =
+        loading_define(args[1].ref ? text_string(&name) : NULL, &(ClassDefinition){
+                                                                    .loader = loader_of(args[5].ref),
+                                                                    .bytes = (const uint8_t *)text_string(&bytes),
+                                                                    .length = length,
+                                                                    .protection_domain = handle_new(args[6].ref),
+                                                                });
     return (Value){.ref = mirror_or_null(klass)};
 }
 

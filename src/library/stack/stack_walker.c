@@ -26,17 +26,16 @@ static void advance(StackWalk *walk) {
     walk->has_frame = walker_next(&walk->walker);
 }
 
-// The library boxes a primitive as the 64 bits of its slot, and a long or double shows in both of its slots.
+// The library boxes a primitive as the 64 bits of its slot. It expects a long or double in the second of its slots.
 static Object *slots_new(const Walker *walker, Class *info_class, int first, int count) {
     HANDLE_SCOPE;
     Handle slots = handle_new(array_new(known.arrays[T_REF], count));
-    int64_t second_half = 0;
+    int64_t carried = 0;
     for (int i = 0; slots && i < count; i++) {
         Value value = NO_VALUE;
         BasicType type = walker_read_slot(walker, first + i, &value);
-        int64_t bits = type_slots(type) == 2 ? value.j : (uint32_t)value.i;
-        if (type == T_VOID) bits = second_half;
-        second_half = type_slots(type) == 2 ? bits : 0;
+        int64_t bits = type_slots(type) == 1 ? (uint32_t)value.i : carried;
+        carried = type_slots(type) == 2 ? value.j : 0;
         if (type != T_REF)
             value = call_static(info_class, "asPrimitive", "(J)Ljava/lang/LiveStackFrame$PrimitiveSlot;", bits);
         if (!store_element(slots, i, value.ref)) return NULL;

@@ -14,9 +14,9 @@ static void a_parenthesis_in_a_class_name_does_not_end_the_parameters(void **sta
 }
 
 static void class_names_lose_only_an_outer_wrapping(void **state) {
-    assert_string_equal(descriptor_class_name("Ljava/lang/String;I)V")->text, "java/lang/String");
-    assert_string_equal(descriptor_class_name("[[Ljava/lang/String;I)V")->text, "[[Ljava/lang/String;");
-    assert_string_equal(descriptor_class_name("[II)V")->text, "[I");
+    assert_string_equal(descriptor_class_name(NULL, "Ljava/lang/String;I)V")->text, "java/lang/String");
+    assert_string_equal(descriptor_class_name(NULL, "[[Ljava/lang/String;I)V")->text, "[[Ljava/lang/String;");
+    assert_string_equal(descriptor_class_name(NULL, "[II)V")->text, "[I");
 }
 
 static void methods_are_spelled_as_in_source(void **state) {

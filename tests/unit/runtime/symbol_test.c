@@ -28,6 +28,21 @@ static void finding_adds_nothing(void **state) {
     assert_ptr_equal(symbol_find("absent", 6), symbol);
 }
 
+static void sweeping_frees_only_what_nothing_holds(void **state) {
+    SymbolSet dropped = {0}, kept = {0};
+    for (int i = 0; i < SYMBOL_COUNT; i++) {
+        char text[16];
+        symbol_hold(&dropped, text, snprintf(text, sizeof text, "held %d", i));
+    }
+    const Symbol *shared = symbol_hold(&kept, "held 1", 6), *permanent = symbol_from("held 2");
+    symbols_release(&dropped);
+    symbols_sweep();
+    assert_null(symbol_find("held 0", 6));
+    assert_ptr_equal(symbol_find("held 1", 6), shared);
+    assert_ptr_equal(symbol_find("held 2", 6), permanent);
+    symbols_release(&kept);
+}
+
 static void *intern_numbers(void *results) {
     for (int i = 0; i < SYMBOL_COUNT; i++) {
         char text[16];
@@ -51,6 +66,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_text_gives_one_symbol),
         cmocka_unit_test(finding_adds_nothing),
+        cmocka_unit_test(sweeping_frees_only_what_nothing_holds),
         cmocka_unit_test(threads_agree_while_the_table_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
