@@ -12,9 +12,13 @@
 #include "gc/spaces/spaces.h"
 
 #define CACHED_YOUNG_BYTES (20 * MIB)
-#define YOUNG_TIME_SHARE 0.03
+#define YOUNG_TIME_SHARE 0.04
 #define YOUNG_TIME_SHARE_PER_GIB 0.08
+// Touching fresh memory can cost more than a hundred collections, so one slow pause does not grow Eden unless it is
+// this many times over the share, and Eden shrinks only after it has been too large for a long time.
+#define URGENT_EXCESS 4
 #define SAMPLES_BEFORE_SHRINKING 4
+#define NANOS_BEFORE_SHRINKING 5000000000
 #define YOUNG_FOR_LARGE_OBJECTS (256 * MIB)
 
 #define FULL_TIME_SHARE 0.04
@@ -30,6 +34,8 @@
 typedef struct {
     double pauses, elapsed;
     int samples;
+    int slow_pauses;     // Pauses that were over the share by themselves, since the sums last were not.
+    int64_t ample_nanos; // For how long Eden has been far larger than it needs to be.
 } TimeShare;
 
 typedef struct {
@@ -123,10 +129,13 @@ static void adapt_young(int64_t pause, int64_t elapsed) {
     double share = recent->pauses / recent->elapsed;
     double tolerated = YOUNG_TIME_SHARE + (YOUNG_TIME_SHARE_PER_GIB * (double)sizing.young / GIB);
 
+    recent->slow_pauses = share > tolerated ? recent->slow_pauses + ((double)pause > tolerated * (double)elapsed) : 0;
+    recent->ample_nanos = share < tolerated / 3 ? recent->ample_nanos + elapsed : 0;
+
     size_t wanted = sizing.young_wanted;
-    if (share > tolerated)
+    if (share > URGENT_EXCESS * tolerated || (share > tolerated && recent->slow_pauses > 1))
         wanted = MAX(wanted, 2 * sizing.young);
-    else if (share < tolerated / 3 && recent->samples >= SAMPLES_BEFORE_SHRINKING)
+    else if (recent->ample_nanos >= NANOS_BEFORE_SHRINKING && recent->samples >= SAMPLES_BEFORE_SHRINKING)
         wanted /= 2;
     wanted = clamp(wanted, sizing.young_floor, flags.MaxNewSize);
     if (wanted != sizing.young_wanted) *recent = (TimeShare){0};
