@@ -5,6 +5,7 @@
 #include "base/flags.h"
 #include "base/text.h"
 #include "gc/collect/collection.h"
+#include "gc/collect/scan.h"
 #include "gc/spaces/options.h"
 #include "gc/spaces/sizing.h"
 #include "gc/spaces/spaces.h"
@@ -25,6 +26,7 @@ typedef struct {
 
 static const char allocation_failure[] = "Allocation Failure";
 static CollectorStatistics statistics[2];
+static const HeapObserver *heap_observer;
 
 const char *heap_initialize(const HeapHost *host) {
     const char *error = heap_options_resolve();
@@ -55,6 +57,19 @@ size_t object_size(const Object *object) {
 
 CollectorStatistics heap_statistics(CollectionKind kind) {
     return statistics[kind];
+}
+
+void heap_set_observer(const HeapObserver *observer) {
+    heap_observer = observer;
+}
+
+void heap_each_object(void (*visit)(Object *object, void *context), void *context) {
+    CHECK(space_used(&heap.eden) == 0);
+    const Space *spaces[] = {heap.from, &heap.old};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+        for (Object *object = (Object *)spaces[i]->start; (char *)object < spaces[i]->top; object = scan_next(object))
+            if (object->layout) visit(object, context);
+    }
 }
 
 // A thread that has stopped allocating soon claims little.
@@ -107,10 +122,6 @@ static bool collect_full(const Collection *collection) {
     return sizing_after_full(pause, collection->request);
 }
 
-static void record_usage(MemoryUsage usage[SPACE_COUNT]) {
-    for (SpaceId id = 0; id < SPACE_COUNT; id++) usage[id] = heap_space_usage(id);
-}
-
 static void print_line(const Collection *collection, size_t used_before, int64_t pause) {
     MemoryUsage usage = heap_usage();
     log_printf("[%.3fs][info][gc] GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n", clock_uptime(),
@@ -122,8 +133,9 @@ static void print_line(const Collection *collection, size_t used_before, int64_t
 // Returns whether the heap has room afterwards.
 static bool run(Collection collection) {
     CollectorStatistics *record = &statistics[collection.kind];
+    if (heap_observer) heap_observer->collection_starts(collection.kind);
+    record->last_cause = collection.cause;
     record->last_start_nanos = clock_nanos();
-    record_usage(record->before);
     size_t used_before = heap_usage().used;
 
     heap.host.visit_tlabs(retire_tlab);
@@ -131,7 +143,6 @@ static bool run(Collection collection) {
     bool has_room = collection.kind == COLLECTION_YOUNG ? collect_young(&collection) : collect_full(&collection);
     references_finish();
 
-    record_usage(record->after);
     record->last_end_nanos = clock_nanos();
     int64_t pause = record->last_end_nanos - record->last_start_nanos;
     if (flags.PrintGC) print_line(&collection, used_before, pause);
@@ -139,6 +150,7 @@ static bool run(Collection collection) {
     record->count++;
     if (flags.VerifyAfterGC) verify_heap(collection.kind);
     heap.host.collection_finished(collection.kind);
+    if (heap_observer) heap_observer->collection_ended(collection.kind);
     return has_room;
 }
 

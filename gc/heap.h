@@ -66,7 +66,7 @@ Object *heap_allocate_mirror(const Layout *layout, uint32_t size, uint32_t stati
 void heap_retire_tlab(Tlab *tlab);
 uint64_t heap_tlab_allocated_bytes(const Tlab *tlab);
 
-// `cause` is for the log, such as "System.gc()".
+// `cause` is a string constant for the log, such as "System.gc()".
 void heap_collect(CollectionKind kind, const char *cause);
 // A full collection that also clears every soft reference.
 void heap_collect_everything(const char *cause);
@@ -88,10 +88,21 @@ typedef struct {
 typedef struct {
     uint64_t count;
     int64_t total_nanos;
+    const char *last_cause;
     int64_t last_start_nanos, last_end_nanos; // On clock_nanos().
-    MemoryUsage before[SPACE_COUNT], after[SPACE_COUNT];
 } CollectorStatistics;
 
 MemoryUsage heap_usage(void);
 MemoryUsage heap_space_usage(SpaceId space);
 CollectorStatistics heap_statistics(CollectionKind kind);
+
+// Both are called while the world is stopped, and must not touch objects. The statistics are complete in the second.
+typedef struct {
+    void (*collection_starts)(CollectionKind kind);
+    void (*collection_ended)(CollectionKind kind);
+} HeapObserver;
+void heap_set_observer(const HeapObserver *observer);
+
+// Visits every object, dead ones included. The world must be stopped. Eden cannot be walked, so a collection must
+// have emptied it.
+void heap_each_object(void (*visit)(Object *object, void *context), void *context);

@@ -15,6 +15,7 @@
 #include "src/jni/jni_internal.h"
 #include "src/library/builtins.h"
 #include "src/library/verifier_support.h"
+#include "src/management/memory_history.h"
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
 #include "src/services/services.h"
@@ -80,6 +81,7 @@ static void start_runtime(void) {
     };
     jni_initialize();
     check(runtime_initialize());
+    memory_history_start();
     if (options.print_flags) flags_print();
     jni_begin_thread();
     VEC_EACH (patch, &options.module_patches) modules_add_patch(*patch);

@@ -26,6 +26,12 @@ struct CommandReport {
     jboolean is_enabled;
 };
 
+struct ArgumentReport {
+    const char *name, *description, *type, *default_value;
+    jboolean is_mandatory, is_option, is_repeatable;
+    int position;
+};
+
 // Libraries that estimate the sizes of objects ask for these, which are fixed in kiln.
 static const FlagInfo fixed_flags[] = {
     {"UseCompressedOops", NULL, &(Flag_BOOL){true}, FLAG_BOOL},
@@ -108,24 +114,26 @@ static jint dump_heap(JNIEnv *env, jstring path, jboolean live_only) {
     return -1;
 }
 
-static void run_collection(Text *output) {
+static void run_collection(Text *output, bool has_option) {
     heap_collect(COLLECTION_FULL, "Diagnostic Command");
 }
 
-static void append_uptime(Text *output) {
+static void append_uptime(Text *output, bool has_option) {
     text_printf(output, "%.3f s\n", (double)(clock_nanos() - boot_start_nanos) / 1e9);
 }
 
-static void append_version(Text *output) {
+static void append_version(Text *output, bool has_option) {
     text_append(output, VM_NAME " version " KILN_VERSION "\n");
 }
 
 static const struct {
     const char *name, *description, *impact;
-    void (*run)(Text *output);
+    void (*run)(Text *output, bool has_option);
+    const char *option, *option_description; // The one switch that it takes, if any.
 } commands[] = {
     {"GC.run", "Run a full collection.", "Medium", run_collection},
-    {"Thread.print", "Show each thread's stack and locks, and any deadlocks.", "Medium", thread_dump_append},
+    {"Thread.print", "Show each thread's stack and locks, and any deadlocks.", "Medium", thread_dump_append, "-l",
+     "Show java.util.concurrent locks too."},
     {"VM.uptime", "Show how long the VM has run.", "Low", append_uptime},
     {"VM.version", "Show the VM's name and version.", "Low", append_version},
 };
@@ -139,8 +147,8 @@ static jobjectArray get_command_names(JNIEnv *env) {
 }
 
 // -1 with an exception pending.
-static int find_command(const Object *name) {
-    int index = find_name(string_to_utf8(name), command_name_at, COUNT_OF(commands));
+static int find_command(const char *name) {
+    int index = find_name(name, command_name_at, COUNT_OF(commands));
     if (index < 0) throw_new("IllegalArgumentException", "Unknown diagnostic command");
     return index;
 }
@@ -148,32 +156,62 @@ static int find_command(const Object *name) {
 static void get_command_reports(JNIEnv *env, jobjectArray names, CommandReport *reports) {
     ENTER_VM;
     for (int32_t i = 0; i < array_length(jni_object(names)); i++) {
-        int index = find_command(array_get_ref(jni_object(names), i));
+        int index = find_command(string_to_utf8(array_get_ref(jni_object(names), i)));
         if (index < 0) return;
         reports[i] = (CommandReport){commands[index].name,
                                      commands[index].description,
                                      commands[index].impact,
                                      "java.lang.management.ManagementPermission",
                                      "monitor",
+                                     .argument_count = commands[index].option != NULL,
                                      .is_enabled = true};
     }
 }
 
-// No command takes arguments.
-static void get_command_argument_reports(JNIEnv *env, jstring name, void *reports, jint count) {
+static void get_command_argument_reports(JNIEnv *env, jstring name, ArgumentReport *reports, jint count) {
+    ENTER_VM;
+    int index = find_command(string_to_utf8(jni_object(name)));
+    if (index < 0 || count < 1) return;
+    reports[0] = (ArgumentReport){
+        commands[index].option, commands[index].option_description, "BOOLEAN", "false", .is_option = true,
+        .position = -1};
 }
 
 // The set of commands never changes, so there is nothing to announce.
 static void set_command_notifications(JNIEnv *env, jboolean is_on) {
 }
 
+static void append_help(Text *output, int index) {
+    text_printf(output, "%s\n%s\n\nImpact: %s\n", commands[index].name, commands[index].description,
+                commands[index].impact);
+    if (commands[index].option)
+        text_printf(output, "\nOptions:\n\t%s : %s\n", commands[index].option, commands[index].option_description);
+}
+
+static bool check_arguments(int index, const StringList *words) {
+    for (uint32_t i = 1; i < words->count; i++) {
+        if (commands[index].option && strcmp(words->items[i], commands[index].option) == 0) continue;
+        throw_new("IllegalArgumentException", "Unknown argument '%s' in diagnostic command.", words->items[i]);
+        return false;
+    }
+    return true;
+}
+
+// The library describes each command's operation by running "help NAME".
 static jstring run_command(JNIEnv *env, jstring line) {
     ENTER_VM;
-    int index = find_command(jni_object(line));
+    CLEANUP(string_list_free) StringList words = {0};
+    bool has_words = line && options_split(string_to_utf8(jni_object(line)), &words) && words.count > 0;
+    bool is_help = words.count == 2 && strcmp(words.items[0], "help") == 0;
+    int index = find_command(has_words ? words.items[is_help] : NULL);
     if (index < 0) return NULL;
     SCOPED_TEXT(output);
-    commands[index].run(&output);
-    return jni_local(string_new(text_string(&output)));
+    if (is_help) {
+        append_help(&output, index);
+    } else if (check_arguments(index, &words)) {
+        commands[index].run(&output, words.count > 1);
+    }
+    return exception_pending() ? NULL : jni_local(string_new(text_string(&output)));
 }
 
 void management_add_diagnostics(ManagementTable *table) {

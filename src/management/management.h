@@ -49,6 +49,7 @@ typedef struct FlagReport FlagReport;
 typedef struct ExtraAttribute ExtraAttribute;
 typedef struct CollectionReport CollectionReport;
 typedef struct CommandReport CommandReport;
+typedef struct ArgumentReport ArgumentReport;
 
 typedef struct {
     void *reserved[2];
@@ -88,7 +89,7 @@ typedef struct {
     void (*set_collector_notifications)(JNIEnv *env, jobject collector, jboolean is_on);
     jobjectArray (*command_names)(JNIEnv *env);
     void (*command_reports)(JNIEnv *env, jobjectArray names, CommandReport *reports);
-    void (*command_argument_reports)(JNIEnv *env, jstring name, void *reports, jint count);
+    void (*command_argument_reports)(JNIEnv *env, jstring name, ArgumentReport *reports, jint count);
     jstring (*run_command)(JNIEnv *env, jstring line);
     void (*set_command_notifications)(JNIEnv *env, jboolean is_on);
 } ManagementTable;

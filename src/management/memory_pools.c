@@ -2,7 +2,6 @@
 // whose heap has the same shape.
 #include "src/management/memory_pools.h"
 #include "runtime/classes/loader.h"
-#include "runtime/code/code.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/objects.h"
@@ -88,6 +87,10 @@ int memory_manager_of(Handle bean) {
     return index_of_bean(manager_beans, MANAGER_COUNT, bean);
 }
 
+bool memory_manager_has_pool(int manager, int pool) {
+    return managers[manager].pools & BIT(pool);
+}
+
 // An array of the beans whose bits are set.
 static jobjectArray list_beans(const char *interface, unsigned chosen, Handle (*bean_of)(int index)) {
     Class *component = boot_class(interface);
@@ -109,7 +112,7 @@ static jobjectArray get_managers(JNIEnv *env, jobject pool) {
     ENTER_VM;
     unsigned chosen = 0;
     for (int i = 0; i < MANAGER_COUNT; i++)
-        if (!pool || (managers[i].pools & BIT(memory_pool_of(jni_handle(pool))))) chosen |= BIT(i);
+        if (!pool || memory_manager_has_pool(i, memory_pool_of(jni_handle(pool)))) chosen |= BIT(i);
     return list_beans("java/lang/management/MemoryManagerMXBean", chosen, memory_manager_bean);
 }
 
@@ -121,36 +124,6 @@ Handle memory_usage_new(MemoryUsage usage) {
                     max);
 }
 
-typedef struct {
-    MemoryUsage usage;
-    int64_t since_nanos;
-} Peak;
-
-// A peak is the largest use that has been read, or that was on record from a collection when the peak was read.
-static pthread_mutex_t peaks_lock = PTHREAD_MUTEX_INITIALIZER;
-static Peak peaks[MEMORY_POOL_COUNT];
-
-static MemoryUsage update_peak(int pool, MemoryUsage usage, int64_t nanos) {
-    CHECK(pool >= 0 && pool < MEMORY_POOL_COUNT);
-    pthread_mutex_lock(&peaks_lock);
-    Peak *peak = &peaks[pool];
-    if (nanos >= peak->since_nanos && usage.used >= peak->usage.used) peak->usage = usage;
-    MemoryUsage result = peak->usage;
-    pthread_mutex_unlock(&peaks_lock);
-    return result;
-}
-
-MemoryUsage memory_pool_usage(int pool) {
-    MemoryUsage usage;
-    switch (pool) {
-    case POOL_METASPACE: usage = method_area_usage(); break;
-    case POOL_CODE_CACHE: usage = code_cache_usage(); break;
-    default: usage = heap_space_usage((SpaceId)pool); break;
-    }
-    update_peak(pool, usage, INT64_MAX);
-    return usage;
-}
-
 static jobject get_pool_usage(JNIEnv *env, jobject bean) {
     ENTER_VM;
     return (jobject)memory_usage_new(memory_pool_usage(memory_pool_of(jni_handle(bean))));
@@ -158,43 +131,26 @@ static jobject get_pool_usage(JNIEnv *env, jobject bean) {
 
 static jobject get_pool_peak_usage(JNIEnv *env, jobject bean) {
     ENTER_VM;
-    int pool = memory_pool_of(jni_handle(bean));
-    for (int collector = 0; collector < COLLECTOR_COUNT && pool < SPACE_COUNT; collector++) {
-        CollectorStatistics statistics = heap_statistics((CollectionKind)collector);
-        update_peak(pool, statistics.before[pool], statistics.last_start_nanos);
-    }
-    return (jobject)memory_usage_new(update_peak(pool, memory_pool_usage(pool), INT64_MAX));
+    return (jobject)memory_usage_new(memory_pool_peak(memory_pool_of(jni_handle(bean))));
 }
 
 void management_reset_pool_peak(Handle bean) {
-    int pool = memory_pool_of(bean);
-    Peak now = {memory_pool_usage(pool), clock_nanos()};
-    pthread_mutex_lock(&peaks_lock);
-    peaks[pool] = now;
-    pthread_mutex_unlock(&peaks_lock);
+    memory_pool_reset_peak(memory_pool_of(bean));
 }
 
-uint64_t memory_pool_collection_usage(int pool, MemoryUsage *usage) {
-    MemoryUsage current = heap_space_usage((SpaceId)pool);
-    *usage = (MemoryUsage){.initial = current.initial, .max = current.max};
-    uint64_t count = 0;
-    int64_t latest = INT64_MIN;
-    for (int collector = 0; collector < COLLECTOR_COUNT; collector++) {
-        CollectorStatistics statistics = heap_statistics((CollectionKind)collector);
-        if (!(managers[collector].pools & BIT(pool)) || statistics.count == 0) continue;
-        count += statistics.count;
-        if (statistics.last_end_nanos > latest) *usage = statistics.after[pool];
-        latest = MAX(latest, statistics.last_end_nanos);
-    }
-    return count;
-}
-
+// What the latest collection of the pool left.
 static jobject get_pool_collection_usage(JNIEnv *env, jobject bean) {
     ENTER_VM;
     int pool = memory_pool_of(jni_handle(bean));
     if (pool >= SPACE_COUNT) return NULL;
-    MemoryUsage usage;
-    memory_pool_collection_usage(pool, &usage);
+    MemoryUsage current = memory_pool_usage(pool), usage = {.initial = current.initial, .max = current.max};
+    int64_t latest = 0;
+    for (int kind = 0; kind < COLLECTOR_COUNT; kind++) {
+        CollectionRecord record = memory_last_collection((CollectionKind)kind);
+        if (!memory_manager_has_pool(kind, pool) || record.end_nanos <= latest) continue;
+        usage = record.after[pool];
+        latest = record.end_nanos;
+    }
     return (jobject)memory_usage_new(usage);
 }
 
@@ -232,21 +188,30 @@ static void store_usage(jobjectArray array, int pool, MemoryUsage usage) {
     array_set_ref(jni_object(array), pool, handle_get(object));
 }
 
+// The library can only build the description of a collector's last collection, so this stands in for that one.
+static _Thread_local const CollectionRecord *requested_record;
+
+Handle memory_collection_info(const CollectionRecord *record) {
+    Handle bean = memory_manager_bean((int)record->kind);
+    requested_record = record;
+    Handle info = handle_new(call_virtual(bean, "getLastGcInfo", "()Lcom/sun/management/GcInfo;").ref);
+    requested_record = NULL;
+    return info;
+}
+
 static void get_last_collection(JNIEnv *env, jobject collector, CollectionReport *report) {
     ENTER_VM;
-    CollectorStatistics statistics = heap_statistics((CollectionKind)memory_manager_of(jni_handle(collector)));
-    report->number = (jlong)statistics.count;
-    if (statistics.count == 0) return;
-    report->start_millis = millis_of(statistics.last_start_nanos - boot_start_nanos);
-    report->end_millis = millis_of(statistics.last_end_nanos - boot_start_nanos);
+    CollectionKind kind = (CollectionKind)memory_manager_of(jni_handle(collector));
+    CollectionRecord record = requested_record ? *requested_record : memory_last_collection(kind);
+    report->number = (jlong)record.number;
+    if (record.number == 0) return;
+    report->start_millis = millis_of(record.start_nanos - boot_start_nanos);
+    report->end_millis = millis_of(record.end_nanos - boot_start_nanos);
     int64_t reclaimed = 0;
     for (int pool = 0; pool < MEMORY_POOL_COUNT; pool++) {
-        // The collector keeps no record of the other pools, so they show their present use.
-        MemoryUsage before = pool < SPACE_COUNT ? statistics.before[pool] : memory_pool_usage(pool);
-        MemoryUsage after = pool < SPACE_COUNT ? statistics.after[pool] : before;
-        reclaimed += (int64_t)(before.used - after.used);
-        store_usage(report->before, pool, before);
-        store_usage(report->after, pool, after);
+        if (pool < SPACE_COUNT) reclaimed += (int64_t)(record.before[pool].used - record.after[pool].used);
+        store_usage(report->before, pool, record.before[pool]);
+        store_usage(report->after, pool, record.after[pool]);
     }
     report->extra_count = MIN(report->extra_capacity, 1);
     if (report->extra_count > 0) report->extras[0].j = reclaimed;

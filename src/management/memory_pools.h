@@ -2,11 +2,10 @@
 #pragma once
 
 #include "src/entry.h"
+#include "src/management/memory_history.h"
 
-// The heap's spaces come first, under their SpaceId.
-enum { POOL_METASPACE = SPACE_COUNT, POOL_CODE_CACHE, MEMORY_POOL_COUNT };
 // The collectors come first, under their CollectionKind.
-enum { COLLECTOR_COUNT = 2, MANAGER_METASPACE = COLLECTOR_COUNT, MANAGER_CODE_CACHE, MANAGER_COUNT };
+enum { MANAGER_METASPACE = COLLECTOR_COUNT, MANAGER_CODE_CACHE, MANAGER_COUNT };
 
 // The number of a bean that the VM has handed out.
 int memory_pool_of(Handle bean);
@@ -14,9 +13,10 @@ int memory_manager_of(Handle bean);
 // NULL with an exception pending.
 Handle memory_manager_bean(int manager);
 
-MemoryUsage memory_pool_usage(int pool);
-// What the latest collection of a heap pool left. Returns the number of such collections so far.
-uint64_t memory_pool_collection_usage(int pool, MemoryUsage *usage);
+bool memory_manager_has_pool(int manager, int pool);
+
+// The com.sun.management.GcInfo of a collection, or NULL with an exception pending.
+Handle memory_collection_info(const CollectionRecord *record);
 
 // A java.lang.management.MemoryUsage, or NULL with an exception pending.
 Handle memory_usage_new(MemoryUsage usage);

@@ -1,9 +1,9 @@
-// Memory thresholds and notices of collections. A thread that starts when the first is asked for samples the figures,
-// so allocation and collection pay nothing. Several collections between two samples give one notice.
+// Memory thresholds and notices of collections. A thread that starts when the first is asked for calls the listeners.
+// Each collection wakes it. Allocation does not, so it also samples the pools while a usage threshold is set.
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
-#include "runtime/threads/monitor.h"
+#include "runtime/threads/sleep.h"
 #include "src/management/management.h"
 #include "src/management/memory_pools.h"
 #include "src/services/services.h"
@@ -16,17 +16,18 @@ typedef struct {
     bool is_exceeded;
 } Threshold;
 
-typedef struct {
-    _Atomic bool is_on;
-    _Atomic uint64_t announced; // The number of the last collection.
-} Subscription;
+typedef VEC(CollectionRecord) Records;
 
 static Threshold usage_thresholds[MEMORY_POOL_COUNT], collection_thresholds[MEMORY_POOL_COUNT];
-static _Atomic uint64_t collections_checked[MEMORY_POOL_COUNT];
-static Subscription subscriptions[COLLECTOR_COUNT];
+static _Atomic bool is_subscribed[COLLECTOR_COUNT];
+
+static Thread *_Atomic watcher;
+// It grows only while the world is stopped, so the watcher needs no lock while it is running.
+static Records unannounced;
 
 // A usage threshold triggers once each time it is crossed, and a collection threshold for each collection above it.
 static void check_threshold(Threshold *threshold, MemoryUsage usage, bool repeats) {
+    if (!threshold->sensor) return;
     int64_t bytes = threshold->bytes;
     bool is_exceeded = bytes > 0 && usage.used >= (size_t)bytes;
     if (is_exceeded && (repeats || !threshold->is_exceeded)) {
@@ -39,51 +40,76 @@ static void check_threshold(Threshold *threshold, MemoryUsage usage, bool repeat
     exception_take();
 }
 
-static void check_pool(int pool) {
-    if (usage_thresholds[pool].sensor) check_threshold(&usage_thresholds[pool], memory_pool_usage(pool), false);
-    if (!collection_thresholds[pool].sensor) return;
-    MemoryUsage usage;
-    uint64_t count = memory_pool_collection_usage(pool, &usage);
-    if (atomic_exchange(&collections_checked[pool], count) != count)
-        check_threshold(&collection_thresholds[pool], usage, true);
-}
-
 static Handle new_string(const char *text) {
     return exception_pending() ? NULL : handle_new(string_new(text));
 }
 
-static void check_collector(CollectionKind kind) {
-    CollectorStatistics statistics = heap_statistics(kind);
-    Subscription *subscription = &subscriptions[kind];
-    if (!subscription->is_on || atomic_exchange(&subscription->announced, statistics.count) == statistics.count) return;
-    Handle bean = memory_manager_bean((int)kind);
-    Handle info = handle_new(call_virtual(bean, "getLastGcInfo", "()Lcom/sun/management/GcInfo;").ref);
+static void announce(const CollectionRecord *record) {
+    Handle info = memory_collection_info(record);
+    Handle bean = memory_manager_bean((int)record->kind);
     Handle name = handle_new(call_virtual(bean, "getName", "()Ljava/lang/String;").ref);
-    Handle action = new_string(kind == COLLECTION_YOUNG ? "end of minor GC" : "end of major GC");
-    Handle cause = new_string("unknown GCCause"); // The collector keeps no record of it.
+    Handle action = new_string(record->kind == COLLECTION_YOUNG ? "end of minor GC" : "end of major GC");
+    Handle cause = new_string(record->cause);
     call_special(bean, object_class(*bean), "createGCNotification",
                  "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
                  time_of_day_millis(), name, action, cause, info);
     exception_take();
 }
 
-// Neither a listener's exception nor an interrupt may end the thread.
-static void watch_memory(void) {
-    while (true) {
-        HANDLE_SCOPE;
-        for (int pool = 0; pool < MEMORY_POOL_COUNT; pool++) check_pool(pool);
-        check_collector(COLLECTION_YOUNG);
-        check_collector(COLLECTION_FULL);
-        thread_sleep(SAMPLE_INTERVAL_NANOS);
-        exception_take();
+static void handle_collection(const CollectionRecord *record) {
+    HANDLE_SCOPE;
+    for (int pool = 0; pool < MEMORY_POOL_COUNT; pool++) {
+        check_threshold(&usage_thresholds[pool], record->before[pool], false);
+        check_threshold(&usage_thresholds[pool], record->after[pool], false);
+        if (memory_manager_has_pool((int)record->kind, pool))
+            check_threshold(&collection_thresholds[pool], record->after[pool], true);
     }
+    if (is_subscribed[record->kind]) announce(record);
+}
+
+// Returns whether any pool has a usage threshold.
+static bool sample_pools(void) {
+    HANDLE_SCOPE;
+    bool is_needed = false;
+    for (int pool = 0; pool < MEMORY_POOL_COUNT && !unannounced.count; pool++) {
+        check_threshold(&usage_thresholds[pool], memory_pool_usage(pool), false);
+        is_needed |= usage_thresholds[pool].bytes > 0;
+    }
+    return is_needed;
+}
+
+static void watch_memory(void) {
+    Thread *thread = watcher = thread_current();
+    while (true) {
+        uint32_t seen = thread->wakeups;
+        Records records = unannounced;
+        unannounced = (Records){0};
+        VEC_EACH (record, &records) handle_collection(record);
+        vec_free(&records);
+        int64_t deadline = sample_pools() ? sleep_deadline(1, SAMPLE_INTERVAL_NANOS) : NO_DEADLINE;
+        sleep_until(thread, seen, deadline);
+    }
+}
+
+static void wake_watcher(void) {
+    Thread *thread = watcher;
+    if (thread) sleep_wake(thread);
+}
+
+static void queue_collection(const CollectionRecord *record) {
+    vec_push(&unannounced, *record);
+    wake_watcher();
 }
 
 static void start_watching(void) {
     static _Atomic bool is_started;
     if (atomic_exchange(&is_started, true)) return;
     java_thread_start_service("Notification Thread", watch_memory);
-    if (exception_pending()) is_started = false;
+    if (exception_pending()) {
+        is_started = false;
+    } else {
+        memory_history_set_listener(queue_collection);
+    }
 }
 
 static Threshold *threshold_of(int pool, ThresholdKind kind) {
@@ -100,17 +126,14 @@ static void set_pool_sensor(JNIEnv *env, jobject bean, ThresholdKind kind, jobje
 // The library always sets the high and the low threshold to the same value.
 static jlong set_pool_threshold(JNIEnv *env, jobject bean, ThresholdKind kind, jlong bytes) {
     ENTER_VM;
-    int pool = memory_pool_of(jni_handle(bean));
-    MemoryUsage unused;
-    if (kind >= THRESHOLD_COLLECTION_HIGH) collections_checked[pool] = memory_pool_collection_usage(pool, &unused);
-    return atomic_exchange(&threshold_of(pool, kind)->bytes, bytes);
+    jlong earlier = atomic_exchange(&threshold_of(memory_pool_of(jni_handle(bean)), kind)->bytes, bytes);
+    wake_watcher();
+    return earlier;
 }
 
 static void set_collector_notifications(JNIEnv *env, jobject collector, jboolean is_on) {
     ENTER_VM;
-    int kind = memory_manager_of(jni_handle(collector));
-    subscriptions[kind].announced = heap_statistics((CollectionKind)kind).count;
-    subscriptions[kind].is_on = is_on;
+    is_subscribed[memory_manager_of(jni_handle(collector))] = is_on;
     if (is_on) start_watching();
 }
 

@@ -1,8 +1,6 @@
 // Takes snapshots of the threads, and finds deadlocks in them.
 #include "src/management/snapshot.h"
 #include "base/map.h"
-#include "gc/collect/scan.h"
-#include "gc/spaces/spaces.h"
 #include "runtime/classes/loader.h"
 #include "runtime/frames/walker.h"
 #include "runtime/threads/monitor.h"
@@ -87,17 +85,15 @@ static void record_thread(ThreadSnapshot *record, const Thread *thread, const Su
     record_stack(record, thread, max_depth);
 }
 
-static void record_synchronizers(const Survey *survey, const Space *space) {
-    for (Object *object = (Object *)space->start; (char *)object < space->top; object = scan_next(object)) {
-        const Object *owner = object->layout ? synchronizer_owner(survey, object) : NULL;
-        ThreadSnapshot *record = owner ? map_get(&survey->by_thread, owner) : NULL;
-        if (record) vec_push(&record->synchronizers, handle_new(object));
-    }
+static void record_if_synchronizer(Object *object, void *context) {
+    const Survey *survey = context;
+    const Object *owner = synchronizer_owner(survey, object);
+    ThreadSnapshot *record = owner ? map_get(&survey->by_thread, owner) : NULL;
+    if (record) vec_push(&record->synchronizers, handle_new(object));
 }
 
 Snapshot snapshot_take(SnapshotDetail detail) {
     safepoint_begin();
-    // Eden cannot be walked, so it is emptied.
     if (detail.find_synchronizers) heap_collect(COLLECTION_YOUNG, "Heap Inspection Initiated GC");
     Survey survey = {.synchronizer_class = loader_find_loaded(
                          boot_loader, SYMBOL("java/util/concurrent/locks/AbstractOwnableSynchronizer"))};
@@ -115,10 +111,7 @@ Snapshot snapshot_take(SnapshotDetail detail) {
         if (java_thread_is_alive(thread))
             record_thread(map_get(&survey.by_thread, thread->object), thread, &survey, detail.max_depth);
     }
-    if (detail.find_synchronizers) {
-        record_synchronizers(&survey, heap.from);
-        record_synchronizers(&survey, &heap.old);
-    }
+    if (detail.find_synchronizers) heap_each_object(record_if_synchronizer, &survey);
     safepoint_end();
     map_free(&survey.by_thread);
     return snapshot;

@@ -69,6 +69,12 @@ static void append_thread(Text *text, const ThreadSnapshot *record) {
     text_append(text, "\n");
 }
 
+static void append_synchronizers(Text *text, const ThreadSnapshot *record) {
+    text_append(text, "   Locked ownable synchronizers:\n");
+    VEC_EACH (synchronizer, &record->synchronizers) text_printf(text, "\t- %s\n", describe_lock(*synchronizer));
+    text_append(text, record->synchronizers.count ? "\n" : "\t- None\n\n");
+}
+
 static void append_deadlock(Text *text, const ThreadSnapshot *first) {
     text_append(text, "\nFound one Java-level deadlock:\n=============================\n");
     const ThreadSnapshot *record = first;
@@ -96,11 +102,15 @@ static void append_heading(Text *text) {
     text_printf(text, "Full thread dump " VM_NAME " (" KILN_VERSION " %s):\n\n", property_get("java.vm.info"));
 }
 
-void thread_dump_append(Text *text) {
+void thread_dump_append(Text *text, bool with_synchronizers) {
     HANDLE_SCOPE;
-    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1});
+    CLEANUP(snapshot_free)
+    Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1, .find_synchronizers = with_synchronizers});
     append_heading(text);
-    VEC_EACH (record, &snapshot) append_thread(text, record);
+    VEC_EACH (record, &snapshot) {
+        append_thread(text, record);
+        if (with_synchronizers) append_synchronizers(text, record);
+    }
     Deadlocks deadlocks = snapshot_find_deadlocks(&snapshot, false);
     VEC_EACH (first, &deadlocks) append_deadlock(text, *first);
     if (deadlocks.count)
@@ -110,7 +120,7 @@ void thread_dump_append(Text *text) {
 
 void thread_dump_print(void) {
     SCOPED_TEXT(text);
-    thread_dump_append(&text);
+    thread_dump_append(&text, false);
     // The output may be a full pipe.
     thread_become_safe();
     log_printf("%s", text_string(&text));

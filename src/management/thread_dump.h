@@ -3,6 +3,6 @@
 
 #include "base/text.h"
 
-void thread_dump_append(Text *text);
+void thread_dump_append(Text *text, bool with_synchronizers);
 // Prints it to standard output, as SIGQUIT asks.
 void thread_dump_print(void);

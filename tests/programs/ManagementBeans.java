@@ -86,8 +86,9 @@ public class ManagementBeans {
         Object pid = server.getAttribute(new ObjectName("java.lang:type=Runtime"), "Pid");
         System.out.println("pid " + pid.equals(ProcessHandle.current().pid()));
         String dump = (String) server.invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "threadPrint",
-                new Object[] {new String[0]}, new String[] {String[].class.getName()});
+                new Object[] {new String[] {"-l"}}, new String[] {String[].class.getName()});
         System.out.println("dump " + dump.contains("Found 1 deadlock.") + " " + dump.contains("\"main\" #1 prio=5"));
+        System.out.println("synchronizers " + dump.matches("(?s).*synchronizers:\\s+- <\\w+> \\(a [\\w.]+ReentrantLock.*"));
         var diagnostic = ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class);
         System.out.println("UseTLAB " + diagnostic.getVMOption("UseTLAB").getValue());
     }

@@ -159,8 +159,37 @@ static void the_heap_grows_and_gives_memory_back(void **state) {
     memset((void *)roots, 0, sizeof roots);
     heap_collect(COLLECTION_FULL, "test");
     assert_true(!is_resident(last) && heap_usage().committed < 80 * MIB);
-    CollectorStatistics full = heap_statistics(COLLECTION_FULL);
-    assert_true(full.before[SPACE_OLD].used > 120 * MIB && full.after[SPACE_OLD].used < KIB);
+}
+
+static size_t used_at_start, used_at_end;
+
+static void note_start(CollectionKind kind) {
+    used_at_start = heap_usage().used;
+}
+
+static void note_end(CollectionKind kind) {
+    used_at_end = heap_usage().used;
+    assert_string_equal(heap_statistics(kind).last_cause, "observed");
+}
+
+static void add_size(Object *object, void *total) {
+    *(size_t *)total += object_size(object);
+}
+
+static void an_observer_sees_a_collection_and_a_walk_sees_what_it_left(void **state) {
+    host_start(64 * MIB, 8 * MIB, 1);
+    size_t at_first = 0, total = 0;
+    heap_each_object(add_size, &at_first);
+    roots[0] = new_object(&layouts->bytes, 1000);
+    heap_collect(COLLECTION_FULL, "test");
+    roots[1] = new_object(&layouts->bytes, 2000);
+    new_object(&layouts->bytes, MIB);
+    heap_set_observer(&(HeapObserver){note_start, note_end});
+    heap_collect(COLLECTION_YOUNG, "observed");
+    heap_set_observer(NULL);
+    assert_true(used_at_start > MIB && used_at_end < 64 * KIB);
+    heap_each_object(add_size, &total);
+    assert_int_equal(total - at_first, object_size(roots[0]) + object_size(roots[1]));
 }
 
 static void eden_follows_the_cost_of_collecting(void **state) {
@@ -241,6 +270,7 @@ int main(void) {
         HEAP_TEST(a_program_that_ignores_exhaustion_stays_within_the_limit),
         HEAP_TEST(a_nearly_full_heap_still_collects_young),
         HEAP_TEST(the_heap_grows_and_gives_memory_back),
+        HEAP_TEST(an_observer_sees_a_collection_and_a_walk_sees_what_it_left),
         HEAP_TEST(eden_follows_the_cost_of_collecting),
         HEAP_TEST(allocated_bytes_are_counted),
         HEAP_TEST(threads_race_to_allocate_and_collect),
