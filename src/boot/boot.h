@@ -3,6 +3,8 @@
 
 #include "src/entry.h"
 
+#include <signal.h>
+
 // The one VM of the process.
 extern JavaVM java_vm;
 
@@ -24,6 +26,9 @@ char *boot_find_java_home(void);
 
 // Installs the signal handlers that print the crash report.
 void crash_install(void);
+
+// Recovers from an access to a mapped file that has been cut short. Returns false if the signal is something else.
+bool mapping_fault_recover(const siginfo_t *info, ucontext_t *context);
 
 // Describes an address of native code as "function+0x12 (library.so+0x3456)". It does not allocate.
 void crash_name_address(const void *address, char *name, size_t size);

@@ -164,7 +164,7 @@ static bool pass_to_host(int number, siginfo_t *info, void *context) {
 
 static void on_crash(int number, siginfo_t *info, void *context) {
     if (reporting_thread == gettid()) siglongjmp(next_section, 1);
-    if (pass_to_host(number, info, context)) return;
+    if (mapping_fault_recover(info, context) || pass_to_host(number, info, context)) return;
     pid_t nobody = 0;
     while (!atomic_compare_exchange_strong(&reporting_thread, &nobody, gettid())) pause();
 

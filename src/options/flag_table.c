@@ -27,6 +27,8 @@ static const char *const tolerated[] = {
     "CICompilerCount",
     "UsePerfData",
     "UseCompressedOops",
+    "UseCompressedClassPointers",
+    "CompressedClassSpaceSize",
     "UseTransparentHugePages",
     "AlwaysPreTouch",
     "OmitStackTraceInFastThrow",

@@ -76,6 +76,7 @@ void properties_add_defaults(const char *java_home) {
     property_set("java.vm.vendor", "The kiln project");
     property_set("java.vm.version", KILN_VERSION);
     property_set("java.vm.info", execution_mode());
+    property_set("java.vm.compressedOopsMode", "Zero based");
     property_set("jdk.debug", "release");
     if (flags.UseCompiler) property_set("sun.management.compiler", "Kiln optimizing compiler");
 }

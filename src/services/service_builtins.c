@@ -1,5 +1,6 @@
 // Natives that no JDK library supplies, and those that are called too often to pay for JNI.
 #include "gc/barrier.h"
+#include "runtime/frames/compiled_frame.h"
 #include "runtime/frames/walker.h"
 #include "src/services/services.h"
 
@@ -36,10 +37,27 @@ static bool is_accessing(const Thread *thread, const Object *scope) {
     return false;
 }
 
+static const Code *code_at_poll;
+
+static bool is_code_at_poll(const Code *code) {
+    return code == code_at_poll;
+}
+
+// A compiled loop may have checked the scope once, before it started. Frames that wait for a call check it again.
+static void deoptimize_newest_frame(Thread *thread) {
+    Walker walker = walker_start(thread);
+    if (!walker_next(&walker) || !walker.is_compiled) return;
+    code_at_poll = walker.compiled.code;
+    compiled_frames_doom(&thread->stack, is_code_at_poll);
+}
+
 static Value close_scope(Value *args) {
     bool in_use = false;
     safepoint_begin();
-    THREAD_EACH (thread) in_use = in_use || is_accessing(thread, args[1].ref);
+    THREAD_EACH (thread) {
+        in_use = in_use || is_accessing(thread, args[1].ref);
+        deoptimize_newest_frame(thread);
+    }
     safepoint_end();
     return (Value){.i = !in_use};
 }

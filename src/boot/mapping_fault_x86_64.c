@@ -1,0 +1,29 @@
+// A mapped file may shrink under a MappedByteBuffer, and then an access past its end raises SIGBUS. The library
+// specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
+// the instruction is skipped, and the thread throws InternalError at its next poll.
+#include "runtime/frames/frame.h"
+#include "runtime/frames/walker.h"
+#include "src/boot/boot.h"
+
+#include <Zydis/Zydis.h>
+
+// Such memory is touched only through Unsafe, which is a builtin or is part of compiled code.
+static bool is_unsafe_access(const void *pc) {
+    const Thread *thread = thread_current();
+    if (!thread || thread->is_safe) return false;
+    const Frame *frame = thread->stack.top_frame;
+    return code_find(pc) || (frame && frame->kind == FRAME_NATIVE && frame->method->builtin);
+}
+
+bool mapping_fault_recover(const siginfo_t *info, ucontext_t *context) {
+    const void *pc = (const void *)context->uc_mcontext.gregs[REG_RIP];
+    if (info->si_signo != SIGBUS || info->si_code != BUS_ADRERR || !is_unsafe_access(pc)) return false;
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction instruction;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, pc, ZYDIS_MAX_INSTRUCTION_LENGTH, &instruction)))
+        return false;
+    context->uc_mcontext.gregs[REG_RIP] += instruction.length;
+    thread_post_memory_fault();
+    return true;
+}
