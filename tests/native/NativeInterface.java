@@ -18,6 +18,11 @@ public class NativeInterface {
     static native Object survive(Object object);
     static native ByteBuffer direct();
     static native void onNewThread(Runnable task);
+    static native void call(Runnable task);
+
+    static void recurse() {
+        call(NativeInterface::recurse);
+    }
 
     String describe(byte b, float f, long j, Object o) {
         return b + " " + f + " " + j + " " + o;
@@ -44,6 +49,7 @@ public class NativeInterface {
         show(() -> { readPastEnd(values); return null; });
         show(() -> survive(values) == values);
         show(() -> direct().get(1) + " " + direct().capacity());
+        for (int i = 0; i < 2; i++) show(() -> { recurse(); return null; });
         onNewThread(() -> show(() -> Thread.currentThread().getName() + " " + Thread.currentThread().isDaemon()));
     }
 }

@@ -1,16 +1,37 @@
 // A C program that embeds the VM: host LIBJVM MAIN_CLASS OPTION...
+// The options vfprintf, exit and abort install hooks that announce themselves.
 #include <dlfcn.h>
 #include <jni.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 
 #define MAX_OPTIONS 8
+
+__attribute__((format(printf, 2, 0))) static int print_hook(FILE *stream, const char *format, va_list arguments) {
+    printf("hook %d: ", fileno(stream));
+    return vprintf(format, arguments);
+}
+
+static void exit_hook(jint status) {
+    printf("exit hook %d\n", status);
+}
+
+static void abort_hook(void) {
+    printf("abort hook\n");
+}
+
+static void *hook_for(const char *option) {
+    if (strcmp(option, "vfprintf") == 0) return (void *)print_hook;
+    if (strcmp(option, "exit") == 0) return (void *)exit_hook;
+    return strcmp(option, "abort") == 0 ? (void *)abort_hook : NULL;
+}
 
 int main(int argc, char **argv) {
     void *library = argc >= 3 && argc <= 3 + MAX_OPTIONS ? dlopen(argv[1], RTLD_NOW) : NULL;
     jint (*create)(JavaVM **, void **, void *) = library ? dlsym(library, "JNI_CreateJavaVM") : NULL;
     if (!create) return 2;
     JavaVMOption options[MAX_OPTIONS] = {0};
-    for (int i = 3; i < argc; i++) options[i - 3].optionString = argv[i];
+    for (int i = 3; i < argc; i++) options[i - 3] = (JavaVMOption){argv[i], hook_for(argv[i])};
     JavaVMInitArgs arguments = {JNI_VERSION_10, argc - 3, options};
     JavaVM *vm = NULL, *second_vm = NULL;
     JNIEnv *env = NULL, *second_env = NULL;

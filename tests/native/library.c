@@ -82,10 +82,14 @@ NATIVE(jobject, direct)(JNIEnv *env, jclass type) {
     return JNI(GetDirectBufferAddress, buffer) == bytes ? buffer : NULL;
 }
 
+NATIVE(void, call)(JNIEnv *env, jclass type, jobject task) {
+    JNI(CallVoidMethod, task, JNI(GetMethodID, JNI(GetObjectClass, task), "run", "()V"));
+}
+
 static void *run_attached(void *task) {
     JNIEnv *env = NULL;
     (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &(JavaVMAttachArgs){JNI_VERSION_10, "attached"});
-    JNI(CallVoidMethod, task, JNI(GetMethodID, JNI(FindClass, "java/lang/Runnable"), "run", "()V"));
+    Java_NativeInterface_call(env, NULL, task);
     JNI(DeleteGlobalRef, task);
     (*vm)->DetachCurrentThread(vm);
     return NULL;
