@@ -142,6 +142,8 @@ NodeId build_has_class(Builder *builder, NodeId object, Class *klass);
 NodeId build_array_length(Builder *builder, NodeId array);
 NodeId build_class_of_mirror(Builder *builder, NodeId mirror);
 NodeId build_mirror(Builder *builder, NodeId klass);
+// A member of a Class that never changes, no wider than an int.
+NodeId build_class_field(Builder *builder, NodeId klass, BasicType type, size_t offset);
 
 // The object that a node always is, or NULL. It may move at the builder's next poll.
 Object *value_object(const Builder *builder, NodeId value);

@@ -1,5 +1,6 @@
 // Adds nodes to the current path, and reads what is known of them.
 #include "jit/builder/builder.h"
+#include "runtime/objects/objects.h"
 
 static bool is_visible_effect(IrOp op) {
     return ir_op_is(op, IR_IS_EFFECT) && !ir_op_is(op, IR_IS_EXIT) && op != IR_FENCE && op != IR_KEEP_ALIVE;
@@ -124,6 +125,12 @@ NodeId build_mirror(Builder *builder, NodeId klass) {
         BUILD(builder, ((Node){.op = IR_LOAD_ROOT, .type = T_REF, .stamp = exact_stamp(known.Class)}), address);
     if (path_is_alive(builder)) map_insert(&builder->mirror_classes, mirror)->value = klass;
     return mirror;
+}
+
+NodeId build_class_field(Builder *builder, NodeId klass, BasicType type, size_t offset) {
+    const Class *constant = value_class(builder, klass);
+    if (constant) return build_int(builder, object_get((const Object *)constant, offset, type).i);
+    return build_load(builder, type, klass, (int64_t)offset, ALIAS_IMMUTABLE);
 }
 
 Object *value_object(const Builder *builder, NodeId value) {

@@ -18,6 +18,7 @@ NodeId build_ldc(Builder *builder, const Instruction *instruction);
 NodeId build_field_access(Builder *builder, const Instruction *instruction);
 // `object` is not null. For a static field it is the holder's mirror.
 NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ordering ordering);
+void build_field_store(Builder *builder, NodeId object, const Field *field, NodeId value, Ordering ordering);
 
 static inline uint32_t alias_of_field(const Field *field) {
     return (uint32_t)(uintptr_t)field;

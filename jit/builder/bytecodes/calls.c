@@ -86,6 +86,17 @@ static NodeId guard_implements(Builder *builder, NodeId receiver, Class *interfa
     return build_guard(builder, build_instance_of(builder, receiver, interface), reason);
 }
 
+// Many classes inherit Object's hashCode, which is a native to call and a single load to expand.
+static NodeId call_hash_code(Builder *builder, const Call *call, NodeId callee) {
+    Merge done = {0};
+    Path overridden =
+        path_fork(builder, build_compare(builder, COND_EQ, callee, build_method(builder, call->target)), 0.3F);
+    merge_add(builder, &done, build_direct_call(builder, call));
+    builder->path = overridden;
+    merge_add(builder, &done, build_plain_call(builder, call, callee));
+    return merge_finish(builder, &done);
+}
+
 static NodeId call_through_table(Builder *builder, const Call *call, Class *referenced) {
     if (!path_is_alive(builder)) return 0;
     Method *resolved = call->target;
@@ -98,7 +109,8 @@ static NodeId call_through_table(Builder *builder, const Call *call, Class *refe
         NodeId is_found = build_compare(builder, COND_NE, callee, build_long(builder, 0));
         build_guard(builder, is_found, scope_fallback_reason(builder->scope, TRAP_CLASS_CHECK));
     }
-    return build_plain_call(builder, call, callee);
+    bool is_hash_code = resolved == KNOWN_METHOD(Object, "hashCode", "()I");
+    return is_hash_code ? call_hash_code(builder, call, callee) : build_plain_call(builder, call, callee);
 }
 
 // The profiled classes that select one target.

@@ -102,7 +102,7 @@ NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ord
     return BUILD(builder, shape, object, build_long(builder, field->offset));
 }
 
-static void build_field_store(Builder *builder, NodeId object, const Field *field, NodeId value, Ordering ordering) {
+void build_field_store(Builder *builder, NodeId object, const Field *field, NodeId value, Ordering ordering) {
     Scope *scope = builder->scope;
     if (((field->access & ACC_FINAL) || (field->hints & HINT_STABLE)) && method_is_constructor(scope->method))
         scope->has_set_final = true;

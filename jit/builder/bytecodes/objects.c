@@ -27,10 +27,7 @@ NodeId build_new(Builder *builder, const Instruction *instruction) {
 }
 
 NodeId build_has_finalizer(Builder *builder, NodeId object) {
-    Stamp stamp = value_stamp(builder, object);
-    if (stamp.is_exact) return build_int(builder, stamp.klass->has_finalizer);
-    NodeId klass = build_class_of(builder, object);
-    return build_load(builder, T_BOOLEAN, klass, offsetof(Class, has_finalizer), ALIAS_IMMUTABLE);
+    return build_class_field(builder, build_class_of(builder, object), T_BOOLEAN, offsetof(Class, has_finalizer));
 }
 
 void build_finalizer_registration(Builder *builder, NodeId object) {

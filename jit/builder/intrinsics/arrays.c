@@ -73,11 +73,10 @@ bool intrinsic_arraycopy(Expansion *expansion) {
     return true;
 }
 
-bool intrinsic_clone(Expansion *expansion) {
+bool intrinsic_clone_array(Expansion *expansion) {
     Builder *builder = expansion->builder;
     NodeId array = expansion->arguments[0], zero = build_int(builder, 0);
     const Class *klass = value_stamp(builder, array).klass;
-    if (!klass || !class_is_array(klass)) return false;
     NodeId length = build_array_length(builder, array);
     NodeId copy = build_array_allocation(builder, build_class_of(builder, array), klass->element_type, length);
     if (klass->element_type == T_REF) {
@@ -91,9 +90,7 @@ bool intrinsic_clone(Expansion *expansion) {
 
 static void require_class_byte(Expansion *expansion, NodeId klass, size_t offset, int expected) {
     Builder *builder = expansion->builder;
-    const Class *constant = value_class(builder, klass);
-    NodeId byte = constant ? build_int(builder, ((const int8_t *)constant)[offset])
-                           : build_load(builder, T_BYTE, klass, (int64_t)offset, ALIAS_IMMUTABLE);
+    NodeId byte = build_class_field(builder, klass, T_BYTE, offset);
     intrinsic_require(expansion, build_compare(builder, COND_EQ, byte, build_int(builder, expected)));
 }
 
@@ -140,14 +137,13 @@ bool intrinsic_new_array(Expansion *expansion) {
     return intrinsic_give(expansion, build_array_allocation(builder, klass, T_REF, length));
 }
 
-// Every object is at least as large as its header, but only an array has a length after it.
+// A load that may touch anything stays behind the test that the object is an array.
 bool intrinsic_array_length(Expansion *expansion) {
     Builder *builder = expansion->builder;
     NodeId array = intrinsic_require_non_null(expansion, expansion->arguments[0]);
     const Class *bound = value_stamp(builder, array).klass;
     if (bound && class_is_array(bound)) return intrinsic_give(expansion, build_array_length(builder, array));
-    NodeId type =
-        build_load(builder, T_BYTE, build_class_of(builder, array), offsetof(Class, element_type), ALIAS_IMMUTABLE);
+    NodeId type = build_class_field(builder, build_class_of(builder, array), T_BYTE, offsetof(Class, element_type));
     intrinsic_require(expansion, build_compare(builder, COND_NE, type, build_int(builder, T_VOID)));
     return intrinsic_give(expansion, build_load(builder, T_INT, array, offsetof(Array, length), ALIAS_ANY));
 }

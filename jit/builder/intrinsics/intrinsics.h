@@ -40,11 +40,12 @@ static inline bool intrinsic_give(Expansion *expansion, NodeId result) {
 Intrinsic intrinsic_get_class, intrinsic_identity_hash, intrinsic_current_thread, intrinsic_nano_time;
 Intrinsic intrinsic_is_instance, intrinsic_cast, intrinsic_is_assignable_from, intrinsic_class_property;
 Intrinsic intrinsic_caller_class, intrinsic_refers_to, intrinsic_keep_alive, intrinsic_allocate_instance;
+Intrinsic intrinsic_superclass, intrinsic_access_flags, intrinsic_clone;
 Intrinsic intrinsic_is_compile_constant, intrinsic_profile_boolean;
 typedef enum { PROPERTY_IS_ARRAY, PROPERTY_IS_PRIMITIVE, PROPERTY_IS_INTERFACE, PROPERTY_IS_HIDDEN } ClassProperty;
 
 // arrays.c
-Intrinsic intrinsic_arraycopy, intrinsic_clone, intrinsic_copy_of, intrinsic_new_array, intrinsic_array_length;
+Intrinsic intrinsic_arraycopy, intrinsic_clone_array, intrinsic_copy_of, intrinsic_new_array, intrinsic_array_length;
 Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_multiply_magnitudes;
 Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf;
 

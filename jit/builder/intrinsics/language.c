@@ -3,6 +3,8 @@
 #include "runtime/objects/objects.h"
 #include "runtime/threads/thread.h"
 
+enum { MAX_CLONED_BYTES = 128 };
+
 bool intrinsic_get_class(Expansion *expansion) {
     Builder *builder = expansion->builder;
     return intrinsic_give(expansion, build_mirror(builder, build_class_of(builder, expansion->arguments[0])));
@@ -87,11 +89,57 @@ bool intrinsic_class_property(Expansion *expansion) {
     Builder *builder = expansion->builder;
     __auto_type property = properties[expansion->detail];
     NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]);
-    const Class *constant = value_class(builder, klass);
-    NodeId bits = constant ? build_int(builder, object_get((const Object *)constant, property.offset, property.type).i)
-                           : build_load(builder, property.type, klass, property.offset, ALIAS_IMMUTABLE);
+    NodeId bits = build_class_field(builder, klass, property.type, property.offset);
     bits = build_binary(builder, IR_AND, bits, build_int(builder, property.mask));
     return intrinsic_give(expansion, build_compare(builder, COND_NE, bits, build_int(builder, 0)));
+}
+
+bool intrinsic_access_flags(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId klass = build_class_of_mirror(builder, intrinsic_require_non_null(expansion, expansion->arguments[0]));
+    return intrinsic_give(expansion, build_class_field(builder, klass, T_CHAR, offsetof(Class, access)));
+}
+
+bool intrinsic_superclass(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]);
+    const Class *constant = value_class(builder, klass);
+    NodeId super = constant ? ir_address(builder->graph, constant->super)
+                            : build_load(builder, T_LONG, klass, offsetof(Class, super), ALIAS_IMMUTABLE);
+    NodeId access = build_class_field(builder, klass, T_CHAR, offsetof(Class, access));
+    NodeId is_class =
+        build_compare(builder, COND_EQ, build_binary(builder, IR_AND, access, build_int(builder, ACC_INTERFACE)),
+                      build_int(builder, 0));
+    NodeId has_super = build_compare(builder, COND_NE, super, build_long(builder, 0));
+    Merge done = {0};
+    Path without = path_fork(builder, build_binary(builder, IR_AND, is_class, has_super), 0.9F);
+    merge_add(builder, &done, build_mirror(builder, super));
+    builder->path = without;
+    merge_add(builder, &done, build_zero(builder, T_REF));
+    return intrinsic_give(expansion, merge_finish(builder, &done));
+}
+
+// Copying field by field lets escape analysis see through a clone.
+bool intrinsic_clone(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId original = expansion->arguments[0];
+    Stamp stamp = value_stamp(builder, original);
+    Class *klass = stamp.klass;
+    if (klass && class_is_array(klass)) return intrinsic_clone_array(expansion);
+    if (!klass || !klass->is_cloneable || klass->has_finalizer || klass->layout.kind != LAYOUT_INSTANCE ||
+        klass->layout.size > MAX_CLONED_BYTES || !class_is_instantiable(klass) ||
+        (!stamp.is_exact && klass->has_subtypes))
+        return false;
+    if (!stamp.is_exact) compilation_assume(builder->compilation, (Assumption){ASSUME_NO_SUBTYPES, (uintptr_t)klass});
+    NodeId copy = build_instance_allocation(builder, klass);
+    for (; klass; klass = klass->super) {
+        for (const Field *field = klass->fields; field < klass->fields + klass->field_count; field++)
+            if (!(field->access & ACC_STATIC))
+                build_field_store(builder, copy, field, build_field_load(builder, original, field, ORDERING_PLAIN),
+                                  ORDERING_PLAIN);
+    }
+    build_fence(builder, ORDERING_RELEASE, copy);
+    return intrinsic_give(expansion, copy);
 }
 
 // The native knows which frames of reflection and of method handles to skip.

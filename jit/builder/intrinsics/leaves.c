@@ -8,6 +8,7 @@
 
 // Loops that stop early look at this many elements at a time, so that they vectorize.
 enum { CHUNK = 32 };
+enum { MAX_LEAF_COPY = 4 * MIB };
 
 // Whether the array has this range of units that are 1 << shift bytes long.
 static bool has_range(const Object *array, int shift, int32_t start, int32_t count) {
@@ -61,6 +62,13 @@ int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_
                   *right = (const uint8_t *)((uintptr_t)b + b_offset);
     int64_t index = (int64_t)(common_prefix(left, right, (size_t)count << shift) >> shift);
     return index < count ? index : ~0;
+}
+
+int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
+                         int64_t target_offset, int64_t size) {
+    if ((uint64_t)size > MAX_LEAF_COPY) return LEAF_DECLINED;
+    memmove((void *)((uintptr_t)target + target_offset), (const void *)((uintptr_t)source + source_offset), size);
+    return 0;
 }
 
 int64_t leaf_bytes_equal(const Object *a, const Object *b) {

@@ -12,6 +12,9 @@ int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int
 // A null base makes its offset an address. This one trusts its arguments, as the method does.
 int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
                       int32_t shift);
+// So does this one, which declines a copy that is long enough to delay a collection.
+int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
+                         int64_t target_offset, int64_t size);
 
 int64_t leaf_bytes_equal(const Object *a, const Object *b);
 int64_t leaf_latin1_compare(const Object *a, const Object *b);
