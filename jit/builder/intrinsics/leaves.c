@@ -8,7 +8,6 @@
 
 // Loops that stop early look at this many elements at a time, so that they vectorize.
 enum { CHUNK = 32 };
-enum { MAX_LEAF_COPY = 4 * MIB };
 
 // Whether the array has this range of units that are 1 << shift bytes long.
 static bool has_range(const Object *array, int shift, int32_t start, int32_t count) {
@@ -66,7 +65,6 @@ int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_
 
 int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
                          int64_t target_offset, int64_t size) {
-    if ((uint64_t)size > MAX_LEAF_COPY) return LEAF_DECLINED;
     memmove((void *)((uintptr_t)target + target_offset), (const void *)((uintptr_t)source + source_offset), size);
     return 0;
 }

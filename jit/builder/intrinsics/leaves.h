@@ -9,10 +9,9 @@
 #define LEAF_DECLINED INT64_MIN
 
 int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t count);
-// A null base makes its offset an address. This one trusts its arguments, as the method does.
+// A null base makes its offset an address. These two trust their arguments, as the methods do.
 int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
                       int32_t shift);
-// So does this one, which declines a copy that is long enough to delay a collection.
 int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
                          int64_t target_offset, int64_t size);
 
