@@ -15,6 +15,8 @@
 #define BACKLOG_PER_COMPILER 3
 #define COMPILER_STACK_BYTES (16 * MIB)
 #define IDLE_SECONDS 5
+#define MAX_BYTES_PER_CALL 200
+#define BYTES_PER_TRIP 100
 #define SAMPLE_NANOS 1000000
 #define STALE_NANOS 250000000
 
@@ -41,8 +43,10 @@ static uint32_t compiler_count, compiler_limit;
 static QueueWorker *work;
 static _Atomic bool is_stopped;
 
+// Roughly the bytecode that the interpreter has run, modulo 2^32. Small methods thus wait behind their callers,
+// which are likely to inline them.
 static uint32_t events_of(const Method *method) {
-    return method->calls + method->loop_trips;
+    return (method->calls * MIN(method->code_length, MAX_BYTES_PER_CALL)) + (method->loop_trips * BYTES_PER_TRIP);
 }
 
 static void sample(Task *task, int64_t now) {

@@ -48,6 +48,9 @@ static void add_function(Unit *unit, const Graph *graph) {
     unit_add_attribute(unit, function, "frame-pointer", "all");
     unit_add_attribute(unit, function, "prefer-vector-width", "512");
     unit_add_attribute(unit, function, "nounwind", NULL);
+    // A search through raw memory must not become a call that the VM does not link.
+    unit_add_attribute(unit, function, "no-builtin-strlen", "");
+    unit_add_attribute(unit, function, "no-builtin-wcslen", "");
     declare_profiled(unit);
 }
 
