@@ -1,4 +1,5 @@
 // Loads the first classes, and finds the members that the VM knows by name.
+#include "base/host.h"
 #include "runtime/classes/building/building.h"
 #include "runtime/classes/loading/loading.h"
 
@@ -63,11 +64,11 @@ uint32_t known_field_offset(const Class *klass, const char *name) {
             if (holder->fields[i].name == symbol) return holder->fields[i].offset;
         }
     }
-    fatal("the JDK's %s has no field %s", klass ? klass->name->text : "class", name);
+    host_fail_to_start("The JDK's %s has no field %s", klass ? klass->name->text : "class", name);
 }
 
 Method *known_method(const Class *klass, const char *name, const char *descriptor) {
     Method *method = class_find_method(klass, symbol_from(name), symbol_from(descriptor));
-    if (!method) fatal("the JDK's %s has no method %s%s", klass->name->text, name, descriptor);
+    if (!method) host_fail_to_start("The JDK's %s has no method %s%s", klass->name->text, name, descriptor);
     return method;
 }
