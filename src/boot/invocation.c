@@ -16,7 +16,7 @@ typedef struct {
     jint check_source, native_stack_size, java_stack_size;
 } OldInitArgs;
 
-static _Atomic bool is_claimed, is_created;
+static _Atomic bool is_claimed, is_created, is_destroyed;
 
 EXPORT jboolean JVM_IsSupportedJNIVersion(jint version) {
     static const jint versions[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
@@ -70,7 +70,8 @@ static bool enter_without_java_frames(void) {
 
 static jint detach_current_thread(JavaVM *vm) {
     Thread *thread = thread_current();
-    if (!thread || boot_has_stopped()) return JNI_OK;
+    if (boot_has_stopped()) return JNI_ERR;
+    if (!thread) return JNI_OK;
     if (!enter_without_java_frames()) return JNI_ERR;
     java_thread_finish();
     thread_destroy(thread);
@@ -87,6 +88,7 @@ static jint destroy_java_vm(JavaVM *vm) {
     call_static(boot_class("java/lang/Shutdown"), "shutdown", "()V");
     exception_take();
     boot_stop();
+    is_destroyed = true;
     return JNI_OK;
 }
 
@@ -137,7 +139,7 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **pvm, void **penv, void *args) {
     *pvm = NULL;
     *penv = NULL;
     if (!takes_init_args(given->version)) return JNI_EVERSION;
-    if (atomic_exchange(&is_claimed, true)) return boot_has_stopped() ? JNI_ERR : JNI_EEXIST;
+    if (atomic_exchange(&is_claimed, true)) return is_destroyed ? JNI_ERR : JNI_EEXIST;
     if (!parse_or_forget(given)) {
         is_claimed = false;
         return JNI_EINVAL;
@@ -150,7 +152,7 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **pvm, void **penv, void *args) {
 }
 
 EXPORT jint JNI_GetCreatedJavaVMs(JavaVM **vms, jsize capacity, jsize *count) {
-    bool exists = is_created && !boot_has_stopped();
+    bool exists = is_created && !is_destroyed;
     if (count) *count = exists;
     if (exists && capacity > 0) *vms = &java_vm;
     return JNI_OK;

@@ -40,8 +40,12 @@ static void set_object_array_element(JNIEnv *env, jobjectArray reference, jsize 
         array_set_ref(array, index, value);
         return;
     }
-    throw_new("ArrayStoreException", "type mismatch: can not store %s to %s[%d]",
-              class_external_name(object_class(value)), class_external_name(component), index);
+    // The element is named as in source code, so the index comes before any further dimensions.
+    SCOPED_TEXT(dimensions);
+    for (; class_is_array(component); component = component->component) text_append(&dimensions, "[]");
+    throw_new("ArrayStoreException", "type mismatch: can not store %s to %s[%d]%s",
+              class_external_name(object_class(value)), class_external_name(component), index,
+              text_string(&dimensions));
 }
 
 static jarray new_primitive_array(BasicType type, jsize length) {

@@ -23,7 +23,7 @@ static Loader *calling_loader(void) {
 }
 
 // NULL with an exception pending if no class can have the name.
-static const Symbol *class_name_symbol(const char *name) {
+static const Symbol *class_name_symbol(SymbolSet *held, const char *name) {
     size_t length = name ? strlen(name) : 0;
     if (!name) {
         throw_new("NoClassDefFoundError", "No class name given");
@@ -34,14 +34,15 @@ static const Symbol *class_name_symbol(const char *name) {
     } else {
         // Native code in the field passes descriptors as well as names.
         bool is_descriptor = length > 2 && name[0] == 'L' && name[length - 1] == ';';
-        return is_descriptor ? symbol_intern(name + 1, length - 2) : symbol_intern(name, length);
+        return is_descriptor ? symbol_hold(held, name + 1, length - 2) : symbol_hold(held, name, length);
     }
     return NULL;
 }
 
 static Class *load_and_initialize(const char *name) {
     HANDLE_SCOPE;
-    const Symbol *symbol = class_name_symbol(name);
+    SCOPED_SYMBOLS(held);
+    const Symbol *symbol = class_name_symbol(&held, name);
     if (!symbol) return NULL;
     // Native code looks up the class of its own exception while another may be pending.
     Handle earlier = handle_new(exception_take());
@@ -59,7 +60,8 @@ static jclass find_class(JNIEnv *env, const char *name) {
 
 static jclass define_class(JNIEnv *env, const char *name, jobject loader, const jbyte *bytes, jsize length) {
     ENTER_VM;
-    const Symbol *symbol = name ? class_name_symbol(name) : NULL;
+    SCOPED_SYMBOLS(held);
+    const Symbol *symbol = name ? class_name_symbol(&held, name) : NULL;
     if (name && !symbol) return NULL;
     return jni_local_class(class_define(&(ClassDefinition){
         .loader = loader_of(jni_object(loader)),

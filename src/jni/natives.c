@@ -1,4 +1,6 @@
 // Binds native methods to C functions, and calls them through libffi.
+#include "runtime/classes/loader.h"
+#include "runtime/frames/walker.h"
 #include "runtime/objects/exceptions.h"
 #include "src/jni/jni_internal.h"
 
@@ -82,6 +84,17 @@ void native_forget_bindings(Class *klass) {
     for (uint32_t i = 0; i < klass->method_count; i++) free(atomic_exchange(&klass->methods[i].native_binding, NULL));
 }
 
+static void warn_if_hijacked(const Method *method) {
+    const Loader *loader = method->holder->loader;
+    Walker caller = walker_start(thread_current());
+    if (!loader_is_privileged(loader) || !walker_next(&caller) || caller.method->holder->loader == loader) return;
+    // JNI_OnLoad runs under a method of the boot loader, whichever loader its library has.
+    if (caller.method->holder->loader == boot_loader) return;
+    log_printf("[%.3fs][warning][jni,resolve] Re-registering of platform native method: %s.%s%s from code in a "
+               "different classloader\n",
+               clock_uptime(), class_external_name(method->holder), method->name->text, method->descriptor->text);
+}
+
 static bool register_native(const Class *klass, const JNINativeMethod *native) {
     const Symbol *name = symbol_find(native->name, strlen(native->name));
     const Symbol *descriptor = symbol_find(native->signature, strlen(native->signature));
@@ -92,6 +105,7 @@ static bool register_native(const Class *klass, const JNINativeMethod *native) {
     } else if (!(method->access & ACC_NATIVE)) {
         throw_new("NoSuchMethodError", "Method '%s' is not declared as native", method_external_name(method));
     } else {
+        warn_if_hijacked(method);
         binding_of(method)->function = native->fnPtr;
         return true;
     }

@@ -1,5 +1,6 @@
 // JNI's functions for strings. Most strings are Latin-1 inside, so native code always gets a copy.
 #include "runtime/objects/strings.h"
+#include "gc/barrier.h"
 #include "runtime/objects/exceptions.h"
 #include "src/jni/jni_internal.h"
 
@@ -20,7 +21,14 @@ static jsize get_string_length(JNIEnv *env, jstring string) {
     return string_length(jni_object(string));
 }
 
+// AllocObject makes a String that has none.
+static bool has_characters(jstring string) {
+    ENTER_VM;
+    return string && object_get_ref(jni_object(string), OFFSET(String, value));
+}
+
 static const jchar *get_string_chars(JNIEnv *env, jstring reference, jboolean *is_copy) {
+    if (!has_characters(reference)) return NULL;
     ENTER_VM;
     const Object *string = jni_object(reference);
     int32_t length = string_length(string);
@@ -53,7 +61,7 @@ static jsize get_string_utf_length(JNIEnv *env, jstring string) {
 }
 
 static const char *get_string_utf_chars(JNIEnv *env, jstring string, jboolean *is_copy) {
-    if (!string) return NULL;
+    if (!has_characters(string)) return NULL;
     if (is_copy) *is_copy = true;
     char *bytes = whole_utf8(string).bytes;
     return bytes ? bytes : memory_copy_string("");

@@ -59,7 +59,7 @@ static void exception_describe(JNIEnv *env) {
     ENTER_VM;
     HANDLE_SCOPE;
     Handle exception = handle_new(exception_take());
-    if (!exception || object_class(*exception)->name == symbol_from("java/lang/ThreadDeath")) return;
+    if (!exception || object_class(*exception)->name == SYMBOL("java/lang/ThreadDeath")) return;
     error_printf("Exception in thread \"%s\" ", java_thread_name(thread_current()->object));
     call_virtual(exception, "printStackTrace", "()V");
     if (exception_take())

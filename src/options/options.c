@@ -223,6 +223,11 @@ static bool parse_numbered_property(Parser *parser, const Rule *rule, const char
 
 static bool parse_patch(Parser *parser, const Rule *rule, const char *rest) {
     if (!strchr(rest, '=')) return refuse(parser, "Missing '=' in --patch-module specification");
+    // The library checks the other modules.
+    VEC_EACH (earlier, &options.module_patches) {
+        if (starts_with(rest, "java.base=") && starts_with(*earlier, "java.base="))
+            return refuse(parser, "Cannot specify java.base more than once to --patch-module");
+    }
     vec_push(&options.module_patches, memory_copy_string(rest));
     return parse_numbered_property(parser, rule, rest);
 }
@@ -242,9 +247,10 @@ static bool parse_property(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(key);
     text_append_bytes(&key, rest, length);
     const char *name = text_string(&key), *value = rest[length] ? rest + length + 1 : "";
-    if (*value && strcmp(name, "java.ext.dirs") == 0)
+    bool has_value = *value && strcmp(value, "\"\"") != 0;
+    if (has_value && strcmp(name, "java.ext.dirs") == 0)
         return refuse(parser, "%s is not supported.  Use -classpath instead.", parser->option);
-    if (*value && strcmp(name, "java.endorsed.dirs") == 0)
+    if (has_value && strcmp(name, "java.endorsed.dirs") == 0)
         return refuse(parser, "%s is not supported.  Use --upgrade-module-path instead.", parser->option);
     if (is_reserved_property(name)) {
         warn_ignored(parser->option, "the property is reserved for internal use");

@@ -15,6 +15,7 @@ public class NativeInterface {
     native String callBack();
     static native void reverse(int[] values);
     static native void readPastEnd(int[] values);
+    static native void store(Object[] array, Object value);
     static native Object survive(Object object);
     static native ByteBuffer direct();
     static native void onNewThread(Runnable task);
@@ -47,6 +48,7 @@ public class NativeInterface {
         show(() -> new NativeInterface().callBack() + " " + total);
         show(() -> { reverse(values); return Arrays.toString(values); });
         show(() -> { readPastEnd(values); return null; });
+        show(() -> { store(new int[2][][], "text"); return null; });
         show(() -> survive(values) == values);
         show(() -> direct().get(1) + " " + direct().capacity());
         for (int i = 0; i < 2; i++) show(() -> { recurse(); return null; });

@@ -192,6 +192,8 @@ NATIVE(arraysAndStrings)(JNIEnv *env, jclass type) {
     EXPECT(strcmp(region, "\xc0\x80\xe2\x82\xac") == 0);
     JNI(GetStringUTFRegion, text, 4, 2, region);
     EXPECT(threw(env, "java/lang/StringIndexOutOfBoundsException"));
+    jstring blank = JNI(AllocObject, JNI(GetObjectClass, text));
+    EXPECT(!JNI(GetStringChars, blank, NULL) && !JNI(GetStringUTFChars, blank, NULL));
     check_object_arrays(env, text);
     EXPECT(JNI(GetDirectBufferCapacity, JNI(NewDirectByteBuffer, region, sizeof region)) == sizeof region);
     EXPECT(JNI(GetDirectBufferCapacity, text) == -1);

@@ -46,5 +46,6 @@ int main(int argc, char **argv) {
         return 5;
     }
     if ((*vm)->DestroyJavaVM(vm) != JNI_OK) return 6;
+    if ((*vm)->DetachCurrentThread(vm) != JNI_ERR) return 8;
     return (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_10) == JNI_EDETACHED ? 0 : 7;
 }

@@ -59,6 +59,10 @@ NATIVE(void, readPastEnd)(JNIEnv *env, jclass type, jintArray values) {
     JNI(GetIntArrayRegion, values, 2, 2, buffer);
 }
 
+NATIVE(void, store)(JNIEnv *env, jclass type, jobjectArray array, jobject value) {
+    JNI(SetObjectArrayElement, array, 1, value);
+}
+
 // Returns the object after a collection, if each kind of reference behaved.
 NATIVE(jobject, survive)(JNIEnv *env, jclass type, jobject object) {
     JNI(PushLocalFrame, 8);
@@ -98,6 +102,13 @@ static void *run_attached(void *task) {
 NATIVE(void, onNewThread)(JNIEnv *env, jclass type, jobject task) {
     pthread_t thread = 0;
     if (pthread_create(&thread, NULL, run_attached, JNI(NewGlobalRef, task)) == 0) pthread_join(thread, NULL);
+}
+
+static void do_nothing(JNIEnv *env, jclass type) {
+}
+
+JNIEXPORT void Java_Rebinding_replaceYield(JNIEnv *env, jclass type) {
+    JNI(RegisterNatives, JNI(FindClass, "java/lang/Thread"), &(JNINativeMethod){"yield", "()V", (void *)do_nothing}, 1);
 }
 
 JNIEXPORT jint JNI_OnLoad(JavaVM *loading_vm, void *reserved) {
