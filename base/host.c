@@ -1,6 +1,7 @@
 // How the VM prints and gives up.
 #include "base/host.h"
 
+#include "base/flags.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ void host_vprintf(FILE *stream, const char *format, va_list arguments) {
 void log_printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    host_vprintf(stdout, format, arguments);
+    host_vprintf(flags.DisplayVMOutputToStderr ? stderr : stdout, format, arguments);
     va_end(arguments);
 }
 

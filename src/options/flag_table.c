@@ -35,6 +35,9 @@ static const char *const tolerated[] = {
     "CreateCoredumpOnCrash",
     "SharedArchiveFile",
     "DisableAttachMechanism",
+    "VerifyBeforeExit",
+    "VerifyStringTableAtExit",
+    "PerfAllowAtExitRegistration",
 };
 
 typedef struct {
