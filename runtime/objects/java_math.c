@@ -3,16 +3,19 @@
 
 #include <math.h>
 
+// Past this, glibc reduces a double too coarsely for a result that is nearly zero.
+#define LARGE_ANGLE 1e8
+
 double java_sin(double x) {
-    return sin(x);
+    return fabs(x) < LARGE_ANGLE ? sin(x) : (double)sinl(x);
 }
 
 double java_cos(double x) {
-    return cos(x);
+    return fabs(x) < LARGE_ANGLE ? cos(x) : (double)cosl(x);
 }
 
 double java_tan(double x) {
-    return tan(x);
+    return fabs(x) < LARGE_ANGLE ? tan(x) : (double)tanl(x);
 }
 
 double java_exp(double x) {
@@ -36,9 +39,14 @@ double java_pow(double base, double exponent) {
 }
 
 double java_drem(double dividend, double divisor) {
-    return fmod(dividend, divisor);
+    // fmod takes a step for each bit of the quotient. While that is an exact integer, the rounded one is right or one
+    // too large, and a fused multiply-add gives what is left exactly.
+    const double x = fabs(dividend), y = fabs(divisor), quotient = x / y;
+    if (!(quotient < 0x1p52) || isinf(y)) return fmod(dividend, divisor);
+    const double rest = fma(-(double)(int64_t)quotient, y, x);
+    return copysign(rest < 0 ? rest + y : rest, dividend);
 }
 
 float java_frem(float dividend, float divisor) {
-    return fmodf(dividend, divisor);
+    return (float)java_drem(dividend, divisor);
 }

@@ -54,4 +54,5 @@ bool native_append_mangled(Text *text, const char *bytes, size_t length);
 
 // The runtime's hooks.
 Value native_call(Method *method, Value *args);
+const void *native_bound_function(const Method *method);
 void native_forget_bindings(Class *klass);

@@ -80,6 +80,11 @@ Value native_call(Method *method, Value *args) {
     return result;
 }
 
+const void *native_bound_function(const Method *method) {
+    const NativeBinding *binding = method->native_binding;
+    return binding ? binding->function : NULL;
+}
+
 void native_forget_bindings(Class *klass) {
     for (uint32_t i = 0; i < klass->method_count; i++) free(atomic_exchange(&klass->methods[i].native_binding, NULL));
 }

@@ -31,6 +31,8 @@ static NodeId call_checked_leaf(Expansion *expansion, const void *function, Leaf
 static bool give_leaf_result(Expansion *expansion, LeafEffect effect) {
     const void *function = (const void *)expansion->detail;
     NodeId result = call_checked_leaf(expansion, function, effect, expansion->arguments, expansion->argument_count);
+    // A method that returns an array returns the one that it was given to fill, which comes last.
+    if (expansion->method->result_type == T_REF) result = expansion->arguments[expansion->argument_count - 1];
     return intrinsic_give(expansion, expansion->method->result_type == T_VOID ? 0 : result);
 }
 

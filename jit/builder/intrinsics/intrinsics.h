@@ -51,7 +51,7 @@ Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf;
 
 // numbers.c
 Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact, intrinsic_pure_leaf;
-Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pow;
+Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pow, intrinsic_pure_native;
 
 // unsafe.c
 Intrinsic intrinsic_unsafe_access, intrinsic_fence;

@@ -178,6 +178,22 @@ static size_t to_limbs(const Object *magnitude, int32_t length, uint64_t *limbs)
     return count;
 }
 
+static void from_limbs(const uint64_t *limbs, Object *magnitude, int32_t length) {
+    uint32_t *words = ARRAY_ELEMENTS(uint32_t, magnitude);
+    for (int32_t i = 0; i < length; i++) words[length - 1 - i] = (uint32_t)(limbs[i / 2] >> (i % 2 * 32));
+}
+
+// Adds `limbs` times `factor` to `sum`, and returns the carry.
+static inline uint64_t add_multiple(uint64_t *sum, const uint64_t *limbs, size_t count, uint64_t factor) {
+    uint64_t carry = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned __int128 step = ((unsigned __int128)factor * limbs[i]) + sum[i] + carry;
+        sum[i] = (uint64_t)step;
+        carry = (uint64_t)(step >> 64);
+    }
+    return carry;
+}
+
 int64_t leaf_multiply(const Object *x, int32_t x_length, const Object *y, int32_t y_length, Object *product) {
     int32_t length = x_length + y_length;
     if (x_length < 1 || y_length < 1 || !has_range(x, 2, 0, x_length) || !has_range(y, 2, 0, y_length) ||
@@ -191,18 +207,42 @@ int64_t leaf_multiply(const Object *x, int32_t x_length, const Object *y, int32_
     uint64_t *b = a + a_count;
     size_t b_count = to_limbs(y, y_length, b);
     uint64_t *sum = memset(b + b_count, 0, (a_count + b_count) * sizeof(uint64_t));
-    for (size_t i = 0; i < a_count; i++) {
-        uint64_t carry = 0, factor = a[i];
-        for (size_t j = 0; j < b_count; j++) {
-            unsigned __int128 step = (unsigned __int128)factor * b[j] + sum[i + j] + carry;
-            sum[i + j] = (uint64_t)step;
-            carry = (uint64_t)(step >> 64);
-        }
-        sum[i + b_count] = carry;
-    }
-    uint32_t *words = ARRAY_ELEMENTS(uint32_t, product);
-    for (int32_t i = 0; i < length; i++) words[length - 1 - i] = (uint32_t)(sum[i / 2] >> (i % 2 * 32));
+    for (size_t i = 0; i < a_count; i++) sum[i + b_count] = add_multiple(sum + i, b, b_count, a[i]);
+    from_limbs(sum, product, length);
     return 0;
+}
+
+// BigInteger multiplies longer numbers without the intrinsic.
+#define MAX_MONTGOMERY_LIMBS 256
+
+// Each step adds the multiple of the modulus that clears the lowest limb, so the upper half ends as the product over
+// the radix. It is less than twice the modulus.
+int64_t leaf_montgomery_multiply(const Object *x, const Object *y, const Object *modulus, int32_t length,
+                                 int64_t inverse, Object *product) {
+    if (length < 2 || length % 2 || length > 2 * MAX_MONTGOMERY_LIMBS || !has_range(x, 2, 0, length) ||
+        !has_range(y, 2, 0, length) || !has_range(modulus, 2, 0, length) || !has_range(product, 2, 0, length))
+        return LEAF_DECLINED;
+    uint64_t a[MAX_MONTGOMERY_LIMBS], b[MAX_MONTGOMERY_LIMBS], n[MAX_MONTGOMERY_LIMBS], sum[2 * MAX_MONTGOMERY_LIMBS];
+    const size_t count = to_limbs(x, length, a);
+    to_limbs(y, length, b);
+    to_limbs(modulus, length, n);
+    memset(sum, 0, count * sizeof(uint64_t));
+    unsigned __int128 carry = 0;
+    for (size_t i = 0; i < count; i++) {
+        carry += add_multiple(sum + i, b, count, a[i]);
+        carry += add_multiple(sum + i, n, count, sum[i] * (uint64_t)inverse);
+        sum[i + count] = (uint64_t)carry;
+        carry >>= 64;
+    }
+    unsigned long borrow = 0;
+    for (size_t i = 0; i < count; i++) sum[i] = __builtin_subcl(sum[i + count], n[i], borrow, &borrow);
+    from_limbs(borrow > carry ? sum + count : sum, product, length);
+    return 0;
+}
+
+int64_t leaf_montgomery_square(const Object *x, const Object *modulus, int32_t length, int64_t inverse,
+                               Object *product) {
+    return leaf_montgomery_multiply(x, x, modulus, length, inverse, product);
 }
 
 // `offset` counts words from the least significant end of `sum`. Returns the carry.

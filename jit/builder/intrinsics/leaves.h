@@ -32,3 +32,7 @@ int64_t leaf_encode_ascii(const Object *utf16, int32_t source_start, Object *asc
 // BigInteger's magnitudes are int arrays with the most significant word first.
 int64_t leaf_multiply(const Object *x, int32_t x_length, const Object *y, int32_t y_length, Object *product);
 int64_t leaf_multiply_add(Object *sum, const Object *words, int32_t offset, int32_t count, int32_t factor);
+int64_t leaf_montgomery_multiply(const Object *x, const Object *y, const Object *modulus, int32_t length,
+                                 int64_t inverse, Object *product);
+int64_t leaf_montgomery_square(const Object *x, const Object *modulus, int32_t length, int64_t inverse,
+                               Object *product);

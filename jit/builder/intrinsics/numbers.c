@@ -1,5 +1,6 @@
 // Intrinsics for arithmetic.
 #include "jit/builder/intrinsics/intrinsics.h"
+#include "runtime/hooks.h"
 #include "runtime/objects/java_math.h"
 
 bool intrinsic_operation(Expansion *expansion) {
@@ -11,6 +12,17 @@ bool intrinsic_operation(Expansion *expansion) {
 bool intrinsic_pure_leaf(Expansion *expansion) {
     return intrinsic_give(expansion, build_leaf(expansion->builder, (const void *)expansion->detail, LEAF_PURE,
                                                 T_DOUBLE, expansion->arguments, expansion->argument_count));
+}
+
+// StrictMath's natives only compute, and ignore their JNIEnv and class, so they need no transition.
+bool intrinsic_pure_native(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const void *function = library_hooks.bound_native(expansion->method);
+    if (!function) return false;
+    const int last = expansion->argument_count - 1;
+    const NodeId unused = build_long(builder, 0);
+    const NodeId arguments[] = {unused, unused, expansion->arguments[0], expansion->arguments[last]};
+    return intrinsic_give(expansion, build_leaf(builder, function, LEAF_PURE, T_DOUBLE, arguments, 3 + last));
 }
 
 // A product is correctly rounded, and so is what java_pow gives for a square.

@@ -99,6 +99,8 @@ static const IntrinsicClass classes[] = {
     CLASS("java/math/BigInteger",
         {"implMultiplyToLen", NULL, intrinsic_multiply_magnitudes},
         {"implSquareToLen", NULL, intrinsic_multiply_magnitudes},
+        WRITING_LEAF("implMontgomeryMultiply", NULL, leaf_montgomery_multiply),
+        WRITING_LEAF("implMontgomerySquare", NULL, leaf_montgomery_square),
         WRITING_LEAF("implMulAdd", NULL, leaf_multiply_add)),
 
     CLASS("java/lang/Math",
@@ -115,7 +117,8 @@ static const IntrinsicClass classes[] = {
         PURE_LEAF("sin", java_sin), PURE_LEAF("cos", java_cos), PURE_LEAF("tan", java_tan),
         PURE_LEAF("exp", java_exp), PURE_LEAF("log", java_log), PURE_LEAF("log10", java_log10)),
     CLASS("java/lang/StrictMath",
-        OPERATION("sqrt", SQRT), OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT)),
+        OPERATION("sqrt", SQRT), OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT),
+        {"*", "(D", intrinsic_pure_native}),
     CLASS("java/lang/Integer", INTEGER_INTRINSICS),
     CLASS("java/lang/Long", INTEGER_INTRINSICS),
     CLASS("java/lang/Short", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
@@ -155,7 +158,8 @@ static const IntrinsicEntry *find_entry(const Method *method) {
 }
 
 bool intrinsic_exists(const Method *method) {
-    return find_entry(method) != NULL;
+    const IntrinsicEntry *entry = find_entry(method);
+    return entry && (entry->build != intrinsic_pure_native || method->kind == METHOD_NATIVE);
 }
 
 NodeId intrinsic_require(Expansion *expansion, NodeId condition) {
