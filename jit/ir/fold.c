@@ -149,6 +149,16 @@ NodeId ir_as_stored(const Cursor *cursor, BasicType type, NodeId value) {
     return IR_EMIT(cursor, ((Node){.op = IR_NARROW, .type = T_INT, .mode = type}), value);
 }
 
+NodeId ir_as_loaded(Graph *graph, NodeId load, NodeId value) {
+    Stamp stamp = ir_node(graph, load)->stamp;
+    value = ir_resolve(graph, value);
+    if (ir_op(graph, load) != IR_LOAD_ELEMENT || !stamp.klass ||
+        stamp_is_instance(ir_node(graph, value)->stamp, stamp.klass) == VERDICT_TRUE)
+        return value;
+    Cursor cursor = ir_before(graph, load);
+    return IR_EMIT(&cursor, ((Node){.op = IR_CAST, .type = T_REF, .stamp = stamp}), value);
+}
+
 NodeId ir_load(const Cursor *cursor, BasicType type, NodeId base, int64_t offset, uint32_t alias) {
     Node shape = {.op = IR_LOAD, .type = type_widened(type), .mode = type, .aux = alias};
     return IR_EMIT(cursor, shape, base, ir_constant(cursor->graph, T_LONG, offset));

@@ -66,6 +66,9 @@ static inline bool stamp_equals(Stamp a, Stamp b) {
 
 // What a load gives after the value has been stored as the type.
 NodeId ir_as_stored(const Cursor *cursor, BasicType type, NodeId value);
+// What takes the place of a load that is known to give the value. An element's type may follow from a test of its
+// array alone, and then a cast keeps the users of the value below that test.
+NodeId ir_as_loaded(Graph *graph, NodeId load, NodeId value);
 
 // What the folder returns when it finds nothing simpler.
 #define NOT_FOLDED UINT32_MAX

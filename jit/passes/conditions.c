@@ -5,7 +5,8 @@
 //
 // What depended on a removed check must stay below whatever made the check needless. So the check is replaced with
 // the source of the newest fact that was used, which the other sources dominate: an earlier check, or an anchor after
-// a branch. Loads can then still leave a loop whose checks were all made before it.
+// a branch. Loads can then still leave a loop whose checks were all made before it. A check may leave a loop without
+// the sources above it, so one that did not suffice alone is stood in for by an anchor too.
 #include "jit/passes/passes.h"
 #include "runtime/classes/class.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     BlockId block;
     NodeId check;    // The source of the facts being added.
     FactId evidence; // The newest fact that the current question has used.
+    bool is_joint;   // It has used facts from more than one source.
 } Reasoner;
 
 static void add_fact(Reasoner *reasoner, NodeId value, Fact fact) {
@@ -59,6 +61,8 @@ static uint32_t find_facts(const Reasoner *reasoner, NodeId value, FactId *found
 }
 
 static void rely_on(Reasoner *reasoner, FactId id) {
+    const Fact *facts = reasoner->facts.items;
+    reasoner->is_joint |= reasoner->evidence && facts[reasoner->evidence].check != facts[id].check;
     reasoner->evidence = MAX(reasoner->evidence, id);
 }
 
@@ -132,26 +136,38 @@ static Verdict judge(const Relation *relation, Condition condition) {
     return verdicts[condition_is_unsigned(condition)];
 }
 
+// Adds a fact about the left value, or about the right one, and returns what follows.
+static Verdict judge_with(const Graph *graph, Relation *relation, const Fact *fact, bool is_about_right, NodeId right,
+                          Condition condition) {
+    Range *range = is_about_right ? &relation->right : &relation->left;
+    if (ir_type(graph, right) != T_REF) *range = narrow_range(*range, fact->condition, ir_range(graph, fact->other));
+    if (!is_about_right && fact->other == ir_uncast(graph, right))
+        for (int is_unsigned = 0; is_unsigned < 2; is_unsigned++)
+            if (fact->condition <= COND_NE || condition_is_unsigned(fact->condition) == is_unsigned)
+                relation->outcomes[is_unsigned] &= condition_outcomes(fact->condition);
+    return judge(relation, condition);
+}
+
 static Verdict decide_comparison(Reasoner *reasoner, Condition condition, NodeId left, NodeId right) {
     const Graph *graph = reasoner->graph;
     bool has_range = ir_type(graph, left) != T_REF;
-    Relation relation = {range_of_type(T_LONG), range_of_type(T_LONG), {OUTCOME_ANY, OUTCOME_ANY}};
-    if (has_range) relation = (Relation){ir_range(graph, left), ir_range(graph, right), {OUTCOME_ANY, OUTCOME_ANY}};
+    Relation initial = {range_of_type(T_LONG), range_of_type(T_LONG), {OUTCOME_ANY, OUTCOME_ANY}};
+    if (has_range) initial = (Relation){ir_range(graph, left), ir_range(graph, right), {OUTCOME_ANY, OUTCOME_ANY}};
+    Relation relation = initial;
+    FactId newest = 0;
     for (int side = 0; side < 1 + has_range; side++) {
         FactId found[MAX_FACTS_SEARCHED];
         uint32_t count = find_facts(reasoner, side ? right : left, found);
         for (uint32_t i = 0; i < count; i++) {
             const Fact *fact = &reasoner->facts.items[found[i]];
             if (!fact->other) continue;
-            rely_on(reasoner, found[i]);
-            Range *range = side ? &relation.right : &relation.left;
-            if (has_range) *range = narrow_range(*range, fact->condition, ir_range(graph, fact->other));
-            if (!side && fact->other == ir_uncast(graph, right))
-                for (int is_unsigned = 0; is_unsigned < 2; is_unsigned++)
-                    if (fact->condition <= COND_NE || condition_is_unsigned(fact->condition) == is_unsigned)
-                        relation.outcomes[is_unsigned] &= condition_outcomes(fact->condition);
-            Verdict verdict = judge(&relation, condition);
-            if (verdict != VERDICT_UNKNOWN) return verdict;
+            newest = MAX(newest, found[i]);
+            Verdict verdict = judge_with(graph, &relation, fact, side, right, condition);
+            if (verdict == VERDICT_UNKNOWN) continue;
+            bool suffices = judge_with(graph, &initial, fact, side, right, condition) == verdict;
+            reasoner->is_joint |= !suffices;
+            rely_on(reasoner, suffices ? found[i] : newest);
+            return verdict;
         }
     }
     return VERDICT_UNKNOWN;
@@ -207,6 +223,10 @@ static Verdict decide(Reasoner *reasoner, NodeId condition, int depth) {
 
 static NodeId source_of_evidence(Reasoner *reasoner) {
     const Fact *fact = &reasoner->facts.items[reasoner->evidence];
+    if (fact->check && reasoner->is_joint) {
+        Cursor after = ir_before(reasoner->graph, ir_node(reasoner->graph, fact->check)->next);
+        return ir_insert(&after, (Node){.op = IR_ANCHOR}, NULL, 0);
+    }
     if (fact->check || !fact->block) return fact->check;
     if (!reasoner->anchors[fact->block]) {
         Cursor start = ir_after_phis(reasoner->graph, fact->block);
@@ -238,6 +258,7 @@ static bool visit(Reasoner *reasoner, NodeId id) {
     IrOp op = ir_op(graph, id);
     reasoner->check = id;
     reasoner->evidence = 0;
+    reasoner->is_joint = false;
     if (op == IR_CHECK_BOUNDS) return visit_bounds_check(reasoner, id);
     if (op != IR_GUARD && op != IR_BRANCH) return false;
     Verdict verdict = decide(reasoner, ir_input(graph, id, 0), 0);

@@ -98,7 +98,7 @@ static bool visit_load(Graph *graph, Memory *memory, NodeId id, Known access) {
     Cursor cursor = ir_before(graph, id);
     NodeId value = known ? ir_resolve(graph, known->value) : ir_constant(graph, access.type, 0);
     bool is_reloaded = is_plain_load(ir_node(graph, value)) && ir_node(graph, value)->mode == access.type;
-    ir_replace(graph, id, is_reloaded ? value : ir_as_stored(&cursor, access.type, value));
+    ir_replace(graph, id, ir_as_loaded(graph, id, is_reloaded ? value : ir_as_stored(&cursor, access.type, value)));
     COUNT("jit.eliminated_loads");
     return true;
 }

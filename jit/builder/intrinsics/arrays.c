@@ -23,6 +23,8 @@ static NodeId call_checked_leaf(Expansion *expansion, const void *function, Leaf
                                 uint32_t count) {
     Builder *builder = expansion->builder;
     NodeId result = build_leaf(builder, function, effect, T_LONG, arguments, count);
+    // A leaf may decline after it has written something. The call can then be repeated, but nothing before it can.
+    if (effect == LEAF_WRITES) builder->path.resume = 0;
     intrinsic_require(expansion, build_compare(builder, COND_NE, result, build_long(builder, LEAF_DECLINED)));
     if (effect == LEAF_WRITES) builder->path.resume = 0;
     return build_unary(builder, IR_CONVERT, T_INT, result);

@@ -166,7 +166,7 @@ static void remove_use(Rewriter *rewriter, NodeId id, const Candidate *candidate
         NodeId *value = &values_of(rewriter, rewriter->block, candidate)[slot_of(rewriter, candidate, id)];
         Cursor cursor = ir_before(graph, id);
         if (node.type) {
-            result = *value ?: ir_constant(graph, node.type, 0);
+            result = *value ? ir_as_loaded(graph, id, *value) : ir_constant(graph, node.type, 0);
         } else {
             const Candidate *held = escape_candidate(rewriter->escapes, ir_input(graph, id, 2));
             *value = held ? replacement_of(rewriter, held)->description
@@ -219,7 +219,11 @@ static NodeId incoming_value(Rewriter *rewriter, BlockId block, uint32_t edge, c
 static NodeId merge_slot(Rewriter *rewriter, const Candidate *candidate, uint32_t slot) {
     Graph *graph = rewriter->graph;
     BlockId block = rewriter->block;
-    BasicType type = replacement_of(rewriter, candidate)->slots->items[slot].type;
+    const Slot *place = &replacement_of(rewriter, candidate)->slots->items[slot];
+    BasicType type = place->type;
+    // The slot may be one that only a longer array of the same class has.
+    if (class_is_array(candidate->klass) && place->offset >= sizeof(Array) + (candidate->length << type_shift(type)))
+        return 0;
     // The links of a cycle never change after the block that builds it.
     if (candidate->cycle && type == T_REF)
         return values_of(rewriter, ir_node(graph, candidate->node)->block, candidate)[slot];
