@@ -109,7 +109,7 @@ static bool collect_young(const Collection *collection) {
     heap.from = heap.to;
     heap.to = emptied;
     COUNT("gc.young");
-    return sizing_after_young(pause, space_used(&heap.old) - old_used);
+    return sizing_after_young(clock_nanos(), pause, space_used(&heap.old) - old_used);
 }
 
 static bool collect_full(const Collection *collection) {

@@ -25,6 +25,8 @@ typedef struct {
     Code *(*loop_is_hot)(Method *method, int bci, int lock_count);
     // The code will not be entered again. This may be called with the world stopped, and must not block.
     void (*code_retired)(const Code *code, const char *reason);
+    // A frame of the code is going back to the interpreter, because of this instruction.
+    void (*frame_deoptimized)(const Code *code, const Method *method, int bci, const char *reason);
 } CompilerHooks;
 
 extern LibraryHooks library_hooks;

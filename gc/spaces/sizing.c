@@ -142,8 +142,7 @@ static void adapt_young(int64_t pause, int64_t elapsed) {
     sizing.young_wanted = wanted;
 }
 
-bool sizing_after_young(int64_t pause, size_t promoted) {
-    int64_t now = clock_nanos();
+bool sizing_after_young(int64_t now, int64_t pause, size_t promoted) {
     if (pause) adapt_young(pause, now - sizing.last_end);
     sizing.last_end = now;
     sizing.expected_promotion = (sizing.expected_promotion + promoted) / 2;

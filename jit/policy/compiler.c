@@ -40,6 +40,15 @@ void report_retirement(const Code *code, const char *reason) {
     print_event(code->id, code->method, code->osr_bci, text_string(&event));
 }
 
+void report_deoptimization(const Code *code, const Method *method, int bci, const char *reason) {
+    if (!flags.PrintCompilation) return;
+    SCOPED_TEXT(event);
+    text_printf(&event, "deoptimized: %s at ", reason);
+    describe_method(&event, method);
+    text_printf(&event, " @ %d", bci);
+    print_event(code->id, code->method, code->osr_bci, text_string(&event));
+}
+
 static void add_to_perf_map(const Code *code) {
     static atomic_flag is_started = ATOMIC_FLAG_INIT;
     int mode = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW;

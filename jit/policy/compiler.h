@@ -21,3 +21,4 @@ typedef enum {
 Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry);
 // For -XX:+PrintCompilation. It never blocks at a safepoint.
 void report_retirement(const Code *code, const char *reason);
+void report_deoptimization(const Code *code, const Method *method, int bci, const char *reason);

@@ -131,7 +131,7 @@ const char *jit_check_options(void) {
 void jit_start(void) {
     if (!flags.UseCompiler) return;
     queue_start(compile_queued);
-    compiler_hooks = (CompilerHooks){method_is_hot, loop_is_hot, code_retired};
+    compiler_hooks = (CompilerHooks){method_is_hot, loop_is_hot, code_retired, report_deoptimization};
 }
 
 void jit_stop(void) {

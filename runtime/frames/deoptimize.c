@@ -6,12 +6,12 @@
 // collect after that, so values move from the compiled frame to the new ones as plain pointers.
 #include "base/arena.h"
 #include "base/counters.h"
-#include "base/flags.h"
 #include "runtime/bytecode/bytecode.h"
 #include "runtime/classes/known.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/frames/stubs_x86_64.h"
+#include "runtime/hooks.h"
 #include "runtime/interpreter/interpreter.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
@@ -106,12 +106,6 @@ static BasicType awaited_result_type(const CompiledFrame *frame) {
     return descriptor_type(*descriptor_result(pool_member_descriptor(&scope->method->holder->pool, invoke.index)));
 }
 
-static void report(const Code *code, const Method *method, int bci, const char *reason) {
-    if (!flags.PrintCompilation) return;
-    log_printf("%8.0f %4u   deoptimized: %s in %s at bci %d\n", clock_uptime() * 1e3, code->id, reason,
-               method_external_name(method), bci);
-}
-
 // Records why the frame is leaving, and retires code that would only do so again.
 static void blame(const Deoptimization *deopt, int32_t trap_index) {
     Code *code = deopt->frame.code;
@@ -119,15 +113,15 @@ static void blame(const Deoptimization *deopt, int32_t trap_index) {
     if (trap_index >= 0) {
         const Trap *trap = &code->traps[trap_index];
         COUNT("jit.traps");
-        report(code, trap->method, trap->bci, trap_reason_text(trap->reason));
+        compiler_hooks.frame_deoptimized(code, trap->method, trap->bci, trap_reason_text(trap->reason));
         profile_record_trap(trap->method, trap->bci, trap->reason);
         if (trap_reason_retires(trap->reason)) code_retire(code, trap_reason_text(trap->reason));
     } else if (exception_pending() && deopt->frame.site->unwind == UNWIND_DEOPTIMIZE) {
-        report(code, scope->method, scope->bci, trap_reason_text(TRAP_EXCEPTION));
+        compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, trap_reason_text(TRAP_EXCEPTION));
         if (!exception_pending_is(known.VirtualMachineError)) code_retire(code, trap_reason_text(TRAP_EXCEPTION));
     } else {
         COUNT("jit.invalidated_frames");
-        report(code, scope->method, scope->bci, "invalidated");
+        compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, "invalidated");
     }
 }
 

@@ -195,12 +195,17 @@ static void an_observer_sees_a_collection_and_a_walk_sees_what_it_left(void **st
 static void eden_follows_the_cost_of_collecting(void **state) {
     host_start(256 * MIB, 0, 1);
     size_t first = heap_space_usage(SPACE_EDEN).committed;
-    for (int i = 0; i < 5; i++) sizing_after_young(INT64_MAX / 8, 0);
+    const int64_t milli = 1000000;
+    int64_t now = clock_nanos() + (10000 * milli);
+    // One pause that is a little too long changes nothing.
+    sizing_after_young(now, 1000 * milli, 0);
+    assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
+    for (int i = 0; i < 6; i++) sizing_after_young(now += 100 * milli, 50 * milli, 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, heap_space_usage(SPACE_EDEN).max);
-    for (int i = 0; i < 200; i++) {
-        usleep(1);
-        sizing_after_young(1, 0);
-    }
+    // Neither do a few seconds of cheap ones, but a minute does.
+    for (int i = 0; i < 30; i++) sizing_after_young(now += 100 * milli, 1, 0);
+    assert_int_equal(heap_space_usage(SPACE_EDEN).committed, heap_space_usage(SPACE_EDEN).max);
+    for (int i = 0; i < 600; i++) sizing_after_young(now += 100 * milli, 1, 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
 }
 
