@@ -9,6 +9,7 @@ extern Loader *boot_loader;
 
 // The record of a java.lang.ClassLoader, made on first use; boot_loader for null. These never collect.
 Loader *loader_of(Object *class_loader);
+Loader *loader_peek(Object *class_loader); // NULL if there is none yet.
 Object *loader_object(const Loader *loader);
 // Whether it is the boot or the platform loader.
 bool loader_is_privileged(const Loader *loader);

@@ -13,7 +13,9 @@
 // No loader can find a hidden class by its name.
 static Class *load(Class *from, const Symbol *name) {
     HANDLE_SCOPE;
-    return name == from->name ? from : loader_load(from->loader, name);
+    if (name == from->name) return from;
+    Class *klass = loader_load(from->loader, name);
+    return klass && class_check_package_access(from, from->loader, klass) ? klass : NULL;
 }
 
 static Answer answer(bool is_true) {

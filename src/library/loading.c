@@ -52,11 +52,12 @@ EXPORT jclass JVM_FindClassFromCaller(JNIEnv *env, const char *name, jboolean in
 
 EXPORT jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
     ENTER_VM;
-    if (!jni_object(name)) return NULL;
+    const Loader *record = loader_peek(jni_object(loader));
+    if (!record || !jni_object(name)) return NULL;
     SCOPED_TEXT(text);
     loading_append_internal_name(&text, jni_object(name));
     const Symbol *symbol = symbol_find(text_string(&text), text.length);
-    return symbol ? jni_local_class(loader_find_loaded(loader_of(jni_object(loader)), symbol)) : NULL;
+    return symbol ? jni_local_class(loader_find_loaded(record, symbol)) : NULL;
 }
 
 Class *loading_define(const char *name, ClassDefinition *definition) {

@@ -211,15 +211,19 @@ public class LinkageRules {
             public void checkPermission(Permission permission) {}
 
             public void checkPackageAccess(String name) {
-                if (name.equals("java.util.zip")) checked.add(name);
+                if (name.equals("java.util.zip") || name.equals("java.time")) checked.add(name);
             }
         });
-        ((Callable<?>) asker).call();
+        for (int i = 0; i < 2; i++) ((Callable<?>) asker).call();
         return checked;
     }
 
     public static class Asker implements Callable<Object> {
-        public Object call() throws Exception { return Class.forName("java.util.zip.Adler32"); }
+        static final Object usedEarlier = java.time.Month.class;
+
+        public Object call() throws Exception {
+            return List.of(Class.forName("java.util.zip.Adler32"), Class.forName("java.time.Month"));
+        }
     }
 
     public static void main(String[] args) {

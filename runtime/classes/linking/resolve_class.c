@@ -59,15 +59,33 @@ static Object *domain_to_check(const Class *from, const Loader *loader) {
     return object_get_ref(class_mirror(from), OFFSET(Class, protectionDomain));
 }
 
+// Programs count on an answer being remembered, even from before there was a security manager.
+static bool was_allowed(const Loader *loader, const Class *klass, const Object *domain) {
+    CLASSES_LOCKED;
+    const Class *user = map_get(&loader->first_users, klass);
+    return user && object_get_ref(class_mirror(user), OFFSET(Class, protectionDomain)) == domain;
+}
+
+// Both classes live as long as the loader.
+static void note_allowed(const Class *from, const Class *klass) {
+    if (from->loader->resolver == boot_loader || from->owns_arena || klass->is_hidden) return;
+    CLASSES_LOCKED;
+    MapEntry *entry = map_insert(&from->loader->first_users, (uintptr_t)klass);
+    if (!entry->pointer) entry->pointer = (void *)from;
+}
+
 bool class_check_package_access(const Class *from, const Loader *loader, const Class *klass) {
     Object *domain = domain_to_check(from, loader);
     klass = class_innermost(klass);
-    if (LIKELY(!domain) || klass->is_primitive) return true;
-    HANDLE_SCOPE;
-    call_special(handle_new(loader_object(loader->resolver)), known.ClassLoader, "checkPackageAccess",
-                 "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V", handle_new(class_mirror(klass)),
-                 handle_new(domain));
-    return !exception_pending();
+    if (UNLIKELY(domain) && !klass->is_primitive && !was_allowed(loader, klass, domain)) {
+        HANDLE_SCOPE;
+        call_special(handle_new(loader_object(loader->resolver)), known.ClassLoader, "checkPackageAccess",
+                     "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V", handle_new(class_mirror(klass)),
+                     handle_new(domain));
+        if (exception_pending()) return false;
+    }
+    if (loader == from->loader) note_allowed(from, klass);
+    return true;
 }
 
 static bool check_access(const Class *from, const Class *klass) {

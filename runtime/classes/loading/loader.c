@@ -63,6 +63,19 @@ Loader *loader_of(Object *class_loader) {
     return LIKELY(loader) ? loader : create_record(class_loader);
 }
 
+Loader *loader_peek(Object *class_loader) {
+    return class_loader ? *record_field(class_loader) : boot_loader;
+}
+
+bool loaders_can_unload(void) {
+    return unloadable_loaders != NULL;
+}
+
+// A loader that defines no class has a record too, so a program that drops many of those must prompt a collection.
+bool loader_make_room(const Loader *loader) {
+    return loader->is_permanent || loader->kept_count > 0 || loader->classes.count > 0 || registry_make_room(0);
+}
+
 Object *loader_object(const Loader *loader) {
     return handle_get(loader->object);
 }
@@ -82,6 +95,7 @@ void loaders_unload(void) {
         global_handle_free(loader->object);
         modules_free(loader);
         map_free(&loader->classes);
+        map_free(&loader->first_users);
         meta_arena_free(loader->arena);
     }
 }
@@ -149,6 +163,7 @@ static Class *call_load_class(Loader *loader, Handle object, const Symbol *name)
 static Class *load_by_upcall(Loader *loader, const Symbol *name) {
     HANDLE_SCOPE;
     Handle object = handle_new(loader_object(loader));
+    if (!loader_make_room(loader)) return NULL;
     if (object_get_ref(*object, OFFSET(ClassLoader, parallelLockMap))) return call_load_class(loader, object, name);
     // A loader that is not parallel capable expects the VM to lock it. No Java frame owns that lock.
     monitor_enter_from_jni(*object);

@@ -38,9 +38,10 @@ typedef struct Package {
 struct Loader {
     Handle object; // Weak unless the loader is permanent.
     MetaArena *arena;
-    Map classes;  // By name: those it defined, and those it found through other loaders.
-    Map packages; // By name.
-    Map modules;  // By name.
+    Map classes;     // By name: those it defined, and those it found through other loaders.
+    Map first_users; // For each class that its classes name, the first of them that was allowed to.
+    Map packages;    // By name.
+    Map modules;     // By name.
     Module unnamed;
     Loader *resolver; // Finds the classes that its classes name: itself, or the parent of one of reflection's loaders.
     uint32_t kept_count;
@@ -60,7 +61,10 @@ static inline Class *loader_recorded(const Loader *loader, const Symbol *name) {
 // Records the class unless one has that name already, and returns the one that stands. It may collect, and throws if
 // that would break a loader constraint.
 Class *loader_record(Loader *loader, Class *klass);
-// Frees the loaders whose objects have died. The caller holds the lock.
+// As registry_make_room, for a loader that is new.
+bool loader_make_room(const Loader *loader);
+// The caller holds the lock for these two. The second frees the loaders whose objects have died.
+bool loaders_can_unload(void);
 void loaders_unload(void);
 
 static inline bool loader_is_dead(const Loader *loader) {

@@ -198,7 +198,7 @@ void module_define(Handle module, bool is_open, Handle version, Handle location,
     };
     SymbolList packages = {0};
     if (check_definition(&wanted) && read_package_names(&wanted, handle_get(package_names), &packages) &&
-        (wanted.loader->is_permanent || loader_keep(wanted.loader, module))) {
+        loader_make_room(wanted.loader) && (wanted.loader->is_permanent || loader_keep(wanted.loader, module))) {
         const char *problem = add_module(&wanted, *module, &packages);
         if (problem) throw_new("IllegalStateException", "%s", problem);
     }

@@ -54,9 +54,9 @@ ClassCounts classes_counts(void) {
     return counts;
 }
 
-static bool has_unloadable_classes(void) {
+static bool can_unload_anything(void) {
     CLASSES_LOCKED;
-    return unloadable.count > 0;
+    return unloadable.count > 0 || loaders_can_unload();
 }
 
 static bool fits(size_t size, size_t limit) {
@@ -67,7 +67,7 @@ bool registry_make_room(size_t size) {
     if (early_failure) return true;
     size_t limit = method_area_limit(), threshold = MAX(collection_threshold, flags.MetaspaceSize);
     if (LIKELY(fits(size, MIN(threshold, limit)))) return true;
-    if (has_unloadable_classes()) heap_collect(COLLECTION_FULL, "Metadata GC Threshold");
+    if (can_unload_anything()) heap_collect(COLLECTION_FULL, "Metadata GC Threshold");
     if (!fits(size, limit)) heap_collect_everything("Metadata GC Clear Soft References");
     collection_threshold = 2 * (method_area_usage().committed + size);
     if (fits(size, limit)) return true;

@@ -224,7 +224,7 @@ static void parse_attribute(Parser *parser, AttributeKind kind, const AttributeO
     } else {
         return;
     }
-    if (parser->at != parser->end) parser_overrun(parser);
+    if (parser->at != parser->end) REJECT(parser, "Wrong %s attribute length", parser->attribute);
 }
 
 static AttributeKind kind_at(Parser *parser, uint16_t name, AttributePlace place) {
@@ -239,8 +239,12 @@ static bool has_wrong_size(AttributeKind kind, uint32_t length) {
     return (kind == ATTRIBUTE_NestHost || kind == ATTRIBUTE_SourceFile || kind == ATTRIBUTE_Signature) && length != 2;
 }
 
-static void check_company(Parser *parser, AttributeKind kind, uint32_t present) {
-    if ((present & 1U << kind) && !rules[kind].repeats) REJECT(parser, "Multiple %s attributes", parser->attribute);
+static void check_company(Parser *parser, AttributeKind kind, uint32_t present, const AttributeOwner *owner) {
+    if ((present & 1U << kind) && !rules[kind].repeats) {
+        const char *place = owner->field ? " for field" : "";
+        if (owner->place == IN_METHOD && kind >= ATTRIBUTE_Signature) place = " for method";
+        REJECT(parser, "Multiple %s attributes%s", parser->attribute, place);
+    }
     if (kind == ATTRIBUTE_NestMembers && (present & 1U << ATTRIBUTE_NestHost)) {
         REJECT(parser, "Conflicting NestHost and NestMembers attributes");
     }
@@ -262,7 +266,7 @@ Attributes parse_attributes(Parser *parser, const AttributeOwner *owner) {
         const uint8_t *contents = take_bytes(parser, length), *end = parser->at;
         if (kind == ATTRIBUTE_UNKNOWN) continue;
         parser->attribute = text;
-        check_company(parser, kind, present);
+        check_company(parser, kind, present, owner);
         present |= 1U << kind;
         parser->at = contents;
         parser->end = end;

@@ -23,7 +23,8 @@ void parser_fail(Parser *parser, const char *error, const char *format, ...) {
 }
 
 void parser_overrun(Parser *parser) {
-    if (parser->attribute) REJECT(parser, "Wrong %s attribute length", parser->attribute);
+    bool is_at_file_end = parser->end == parser->request->bytes + parser->request->length;
+    if (parser->attribute && !is_at_file_end) REJECT(parser, "Wrong %s attribute length", parser->attribute);
     parser_fail(parser, "ClassFormatError", "Truncated class file");
 }
 
