@@ -48,7 +48,8 @@ static Value value_from_list(BasicType type, va_list *list) {
 
 // NULL with an exception pending.
 static Method *select_target(CallKind kind, Handle receiver, Method *method) {
-    if (method_is_static(method)) return class_initialize(method->holder) ? method : NULL;
+    // Getting the ID initialized the class, or began to. A call does not wait for that to end.
+    if (method_is_static(method)) return method;
     if (!handle_get(receiver)) {
         throw_null_pointer();
         return NULL;

@@ -123,6 +123,10 @@ static bool resolve_to_method(Handle member_name, const Query *query) {
     if (!query->klass->is_primitive && !is_class_initializer) {
         method = resolve_method_in(query->caller, query->klass, query->name, query->descriptor, opcode);
     }
+    if (method && opcode == OP_INVOKESPECIAL && method->kind == METHOD_ABSTRACT) {
+        throw_new("AbstractMethodError", "'%s'", method_external_name(method));
+        return false;
+    }
     // Only the intrinsics among the polymorphic methods can be called without an appendix.
     if (method && method_is_signature_polymorphic(method)) method = linkage_intrinsic(method, query->descriptor);
     if (method) return member_name_set_method(member_name, method, query->klass, opcode == OP_INVOKESPECIAL);

@@ -238,6 +238,8 @@ public class LinkageRules {
         run("Nosy", "Secretive LinkageRules LinkageRules$Absent");
         run("Nosy", "Secretive LinkageRules java/lang/String", "Nosy LinkageRules LinkageRules$Base");
         run("ByFieldHandle");
+        show("special handle", () -> MethodHandles.privateLookupIn(Leaf.class, MethodHandles.lookup())
+                .findSpecial(Middle.class, "other", MethodType.methodType(int.class), Leaf.class));
         show("padding", LinkageRules::padding);
         define("long name", "x".repeat(70_000));
         define("empty name", null, "Malformed (LLinkageRules$Base;)V (L;)V");
