@@ -9,6 +9,8 @@ java_counters("^programs/(Jit(Arithmetic|BigSwitch|CallSites|DeoptState|LateSubc
 java_counters("^programs/Jit(CallSites|LateSubclass)/batch" jit.broken_assumptions=1)
 java_counters("^programs/JitDeoptState/batch" jit.objects_materialized=1)
 java_counters("^programs/JitEscapes/batch" jit.replaced_allocations=1 jit.elided_locks=1 jit.objects_materialized=1)
+java_counters("^programs/JitIgnoredExceptions/batch" jit.ignored_exceptions=6)
+java_counters("^programs/JitRestlessCallSite/batch" jit.compiles=24..40)
 java_counters("^programs/JitLoopShapes/batch" jit.predicated_checks=1 jit.strip_mined_loops=1)
 java_counters("^programs/JitInvalidatedFrames/batch" jit.broken_assumptions=4 jit.invalidated_frames=4)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack|OldToYoung)/" gc.young=1)

@@ -1,7 +1,11 @@
 // Guesses and checks. A check starts as a guard, and becomes a branch to a throw once it has been seen to fail.
+#include "base/counters.h"
 #include "jit/builder/bytecodes/bytecodes.h"
+#include "runtime/classes/loader.h"
 #include "runtime/code/slow_paths.h"
 #include "runtime/threads/thread.h"
+
+#include <string.h>
 
 bool scope_has_trapped(const Scope *scope, TrapReason reason) {
     return profile_has_trapped(scope->method, scope->instruction->bci, reason);
@@ -54,15 +58,41 @@ static NodeId failure_argument(Builder *builder, NodeId value) {
     }
 }
 
+// NULL unless it has been initialized.
+static Class *failure_class(TrapReason reason) {
+    static const char *const names[] = {
+        [TRAP_NULL_CHECK] = "java/lang/NullPointerException",
+        [TRAP_ZERO_CHECK] = "java/lang/ArithmeticException",
+        [TRAP_RANGE_CHECK] = "java/lang/ArrayIndexOutOfBoundsException",
+        [TRAP_SIZE_CHECK] = "java/lang/NegativeArraySizeException",
+        [TRAP_CLASS_CHECK] = "java/lang/ClassCastException",
+        [TRAP_STORE_CHECK] = "java/lang/ArrayStoreException",
+    };
+    const Symbol *name = symbol_find(names[reason], strlen(names[reason]));
+    Class *klass = name ? loader_find_loaded(boot_loader, name) : NULL;
+    return klass && klass->state == CLASS_INITIALIZED ? klass : NULL;
+}
+
+// An exception that is only caught needs no message or stack trace, and the passes then remove its allocation too.
+static void throw_failed_check(Builder *builder, TrapReason reason, NodeId first, NodeId second) {
+    Class *klass = failure_class(reason);
+    if (klass && path_ignores_exception(builder, klass)) {
+        COUNT("jit.ignored_exceptions");
+        build_throw(builder, build_instance_allocation(builder, klass));
+        return;
+    }
+    NodeId arguments[] = {build_int(builder, reason), failure_argument(builder, first),
+                          failure_argument(builder, second)};
+    build_raise(builder, slow_throw_failed_check, arguments, COUNT_OF(arguments));
+}
+
 NodeId build_check(Builder *builder, NodeId condition, TrapReason reason, NodeId first, NodeId second) {
     if (value_is_constant(builder, condition) && !value_is_zero(builder, condition)) return 0;
     if (!has_failed(builder->scope, reason)) return build_guard(builder, condition, reason);
     Path failed = path_fork(builder, condition, LIKELY_PROBABILITY);
     Path passed = builder->path;
     builder->path = failed;
-    NodeId arguments[] = {build_int(builder, reason), failure_argument(builder, first),
-                          failure_argument(builder, second)};
-    build_raise(builder, slow_throw_failed_check, arguments, COUNT_OF(arguments));
+    throw_failed_check(builder, reason, first, second);
     builder->path = passed;
     return build_node(builder, (Node){.op = IR_ANCHOR}, NULL, 0);
 }

@@ -58,6 +58,8 @@ static inline int scope_own_locks(const Scope *scope) {
 
 // Whether an exception here would meet a handler or a lock in any scope.
 bool path_is_protected(const Builder *builder);
+// Whether an exception of this class would reach a handler, in any scope, that never looks at it.
+bool path_ignores_exception(const Builder *builder, const Class *klass);
 // For a safepoint that has no compiled exception edge.
 Unwind path_unwind(const Builder *builder);
 // Adds a call or slow call, with an exception edge if it is known to need one.

@@ -106,10 +106,14 @@ static void enter_handler(Builder *builder, int bci, NodeId exception) {
     build_node(builder, shape, NULL, 0);
 }
 
+// NULL if it is not resolved.
+static Class *caught_class(const Method *method, const ExceptionHandler *handler) {
+    return handler->catch_type ? resolve_class_quietly(method->holder, handler->catch_type) : known.Throwable;
+}
+
 // Leaves the current path with the exceptions that the handler does not catch.
 static void try_handler(Builder *builder, const ExceptionHandler *handler, NodeId exception) {
-    Class *holder = builder->scope->method->holder;
-    Class *caught = handler->catch_type ? resolve_class_quietly(holder, handler->catch_type) : known.Throwable;
+    Class *caught = caught_class(builder->scope->method, handler);
     if (!caught) {
         throw_in_runtime(builder, exception, UNWIND_DEOPTIMIZE);
         return;
@@ -134,6 +138,25 @@ void build_throw(Builder *builder, NodeId exception) {
         leave_frame(builder, &scope->unwinds, exception);
     else
         throw_in_runtime(builder, exception, UNWIND_POP);
+}
+
+static bool handler_drops_exception(const Scope *scope, int bci) {
+    const Instruction *first = scope->outline->block_at[bci]->first;
+    return first->opcode == OP_POP || (first->opcode == OP_ASTORE &&
+                                       !outline_has_local(scope->outline->live[instruction_end(first)], first->index));
+}
+
+bool path_ignores_exception(const Builder *builder, const Class *klass) {
+    for (const Scope *scope = builder->scope; scope; scope = scope->caller) {
+        const Method *method = scope->method;
+        for (const ExceptionHandler *at = method->handlers; at < method->handlers + method->handler_count; at++) {
+            if (!handler_covers(at, scope->instruction->bci)) continue;
+            const Class *caught = caught_class(method, at);
+            if (!caught) return false;
+            if (class_is_subtype(klass, caught)) return handler_drops_exception(scope, at->handler);
+        }
+    }
+    return false;
 }
 
 static NodeId load_pending_exception(Builder *builder) {

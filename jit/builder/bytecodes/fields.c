@@ -53,10 +53,13 @@ static bool never_changes(const Field *field) {
     return field->holder->state == CLASS_INITIALIZED && !(field->holder == known.System && is_stream);
 }
 
+// Code that has been thrown away this often reads call sites as it runs, or it might end up interpreted for good.
+enum { MAX_CALL_SITE_RETIREMENTS = 24 };
+
 static NodeId fold_call_site_target(Builder *builder, Object *site, const Field *field) {
     Compilation *compilation = builder->compilation;
     Object *target = object_get_ref(site, field->offset);
-    if (!target) return 0;
+    if (!target || profile_compile_state(compilation->method)->retirements >= MAX_CALL_SITE_RETIREMENTS) return 0;
     compilation_assume(compilation, (Assumption){ASSUME_CALL_SITE_TARGET, (uintptr_t)object_hash(site),
                                                  compilation_add_object(compilation, site),
                                                  compilation_add_object(compilation, target)});
