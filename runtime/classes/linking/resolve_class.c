@@ -52,18 +52,23 @@ bool resolution_rethrow_failure(Class *from, uintptr_t key) {
     return true;
 }
 
+static Object *domain_of(const Class *klass) {
+    return object_get_ref(class_mirror(klass), OFFSET(Class, protectionDomain));
+}
+
 // With a security manager, a loader is asked whether code of a protection domain may use each class.
 static Object *domain_to_check(const Class *from, const Loader *loader) {
     if (loader->resolver == boot_loader) return NULL;
     if (!object_get_ref(class_mirror(known.System), OFFSET(System, security))) return NULL;
-    return object_get_ref(class_mirror(from), OFFSET(Class, protectionDomain));
+    return domain_of(from);
 }
 
-// Programs count on an answer being remembered, even from before there was a security manager.
-static bool was_allowed(const Loader *loader, const Class *klass, const Object *domain) {
+// A domain may use its own classes. Programs also count on an answer being remembered, even from before there was a
+// security manager.
+static bool is_known_to_be_allowed(const Loader *loader, const Class *klass, const Object *domain) {
     CLASSES_LOCKED;
     const Class *user = map_get(&loader->first_users, klass);
-    return user && object_get_ref(class_mirror(user), OFFSET(Class, protectionDomain)) == domain;
+    return domain_of(klass) == domain || (user && domain_of(user) == domain);
 }
 
 // Both classes live as long as the loader.
@@ -77,7 +82,7 @@ static void note_allowed(const Class *from, const Class *klass) {
 bool class_check_package_access(const Class *from, const Loader *loader, const Class *klass) {
     Object *domain = domain_to_check(from, loader);
     klass = class_innermost(klass);
-    if (UNLIKELY(domain) && !klass->is_primitive && !was_allowed(loader, klass, domain)) {
+    if (UNLIKELY(domain) && !klass->is_primitive && !is_known_to_be_allowed(loader, klass, domain)) {
         HANDLE_SCOPE;
         call_special(handle_new(loader_object(loader->resolver)), known.ClassLoader, "checkPackageAccess",
                      "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V", handle_new(class_mirror(klass)),
