@@ -41,7 +41,7 @@ Intrinsic intrinsic_get_class, intrinsic_identity_hash, intrinsic_current_thread
 Intrinsic intrinsic_is_instance, intrinsic_cast, intrinsic_is_assignable_from, intrinsic_class_property;
 Intrinsic intrinsic_caller_class, intrinsic_refers_to, intrinsic_keep_alive, intrinsic_allocate_instance;
 Intrinsic intrinsic_superclass, intrinsic_access_flags, intrinsic_clone;
-Intrinsic intrinsic_is_compile_constant, intrinsic_profile_boolean;
+Intrinsic intrinsic_is_compile_constant, intrinsic_profile_boolean, intrinsic_spin_wait;
 typedef enum { PROPERTY_IS_ARRAY, PROPERTY_IS_PRIMITIVE, PROPERTY_IS_INTERFACE, PROPERTY_IS_HIDDEN } ClassProperty;
 
 // arrays.c

@@ -37,6 +37,16 @@ bool intrinsic_nano_time(Expansion *expansion) {
     return intrinsic_give(expansion, build_leaf(expansion->builder, clock_nanos, LEAF_WRITES, T_LONG, NULL, 0));
 }
 
+static void leaf_pause(void) {
+    __builtin_ia32_pause();
+}
+
+// It counts as writing, because programs wait on plain fields this way and expect them to be read again.
+bool intrinsic_spin_wait(Expansion *expansion) {
+    build_leaf(expansion->builder, leaf_pause, LEAF_WRITES, T_VOID, NULL, 0);
+    return true;
+}
+
 static NodeId build_is_subtype(Builder *builder, NodeId klass, NodeId super) {
     return BUILD(builder, ((Node){.op = IR_IS_SUBTYPE, .type = T_INT}), klass, super);
 }
