@@ -1,9 +1,14 @@
 // Combining what is known of references.
 #include "jit/ir/fold.h"
 #include "runtime/classes/class.h"
+#include "runtime/classes/known.h"
+
+static bool holds_references(const Class *klass) {
+    return class_is_array(klass) && klass->element_type == T_REF;
+}
 
 static const Class *innermost_component(const Class *klass) {
-    while (class_is_array(klass) && klass->element_type == T_REF) klass = klass->component;
+    while (holds_references(klass)) klass = klass->component;
     return klass;
 }
 
@@ -29,6 +34,9 @@ Stamp stamp_meet(Stamp a, Stamp b) {
     if (!a.klass || !b.klass) return result;
     result.is_exact = a.is_exact && b.is_exact && a.klass == b.klass;
     result.klass = class_is_subtype(a.klass, b.klass) ? b.klass : a.klass;
+    // The result must still say that it is an array, since loads of its elements may rest on that alone.
+    if (holds_references(a.klass) && holds_references(b.klass) && !class_is_subtype(b.klass, result.klass))
+        result.klass = known.arrays[T_REF];
     while (result.klass && !class_is_subtype(b.klass, result.klass)) result.klass = result.klass->super;
     return result;
 }

@@ -72,6 +72,33 @@ public class JitSpeculationHazards {
         System.out.println(sum + " " + elementOfTestedArray(typed, 5));
     }
 
+    /** Whichever cast has passed, it is all that says that the object is an array. */
+    static int elementOfEitherArray(Object object, byte[] kinds, int index) {
+        int found = object.hashCode() & 0;
+        for (byte kind : kinds) {
+            if (kind == 0) continue;
+            Object[] array;
+            if (object instanceof String[] strings) {
+                array = strings;
+            } else if (object instanceof Number[] numbers) {
+                array = numbers;
+            } else {
+                continue;
+            }
+            if (array[index] == sink) found++;
+        }
+        return found;
+    }
+
+    static void typeFromTwoCasts() {
+        Object[] objects = {new String[1], new Long[1], new String[1], new Long[1], ""};
+        byte[] kinds = {1, 1, 0, 1, 1, 1, 1, 1};
+        sink = null;
+        long sum = 0;
+        for (int i = 0; i < WARM_UP; i++) sum += elementOfEitherArray(objects[i % 5], kinds, 0);
+        System.out.println(sum + " " + elementOfEitherArray(new Numbers(), kinds, 0x70000000));
+    }
+
     /** Neither array is allocated, and the short one has no place for the elements of the long one. */
     static String arraysOfTwoLengths(int n, int rare) {
         int[] brief = new int[2], longer = new int[8];
@@ -94,6 +121,7 @@ public class JitSpeculationHazards {
         partialCopy();
         boundsFromTwoTests();
         typeFromAnArray();
+        typeFromTwoCasts();
         virtualArrays();
     }
 }
