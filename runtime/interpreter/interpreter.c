@@ -424,6 +424,18 @@ HANDLER(do_INVOKE_SPECIAL) {
     INVOKE(method);
 }
 
+TAIL(foreign_receiver) {
+    THROWING(throw_foreign_receiver((const Class *)extra, frame->method->holder));
+}
+
+// The verifier lets any object pass for an interface.
+HANDLER(do_INVOKE_SPECIAL_IN_INTERFACE) {
+    POP_RECEIVER_AND_ARGUMENTS();
+    const Class *klass = object_class(receiver);
+    if (UNLIKELY(!class_find_supertype(klass, frame->method->holder))) GO_WITH(foreign_receiver, klass);
+    INVOKE(method);
+}
+
 HANDLER(do_INVOKE_FINAL) {
     POP_RECEIVER_AND_ARGUMENTS();
     receivers_record(pc[2].receivers, receiver);

@@ -1,5 +1,6 @@
 // The interpreter's slow paths for calls, returns, back edges and exceptions.
 #include "base/flags.h"
+#include "base/pages.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
 #include "runtime/frames/transitions.h"
@@ -39,14 +40,21 @@ void interpreter_lock_method(const Frame *frame) {
     monitor_enter(method_is_static(method) ? class_mirror(method->holder) : frame_locals(frame)->ref);
 }
 
-// Pops the top frame and releases its locks. Returns false if its code did not leave them as it found them.
-static bool pop_frame(Thread *thread) {
-    const Frame *frame = thread->stack.top_frame;
+// Throws unless the top frame's code has left the locks as it found them.
+static bool check_locks_balanced(const Thread *thread) {
+    Frame *frame = thread->stack.top_frame;
     const uint32_t expected = frame->lock_base + ((frame->method->access & ACC_SYNCHRONIZED) != 0);
-    const bool is_balanced = stack_lock_depth(&thread->stack) == expected;
+    if (LIKELY(stack_lock_depth(&thread->stack) == expected)) return true;
+    frame->sp = frame_operands(frame);
+    throw_without_message("IllegalMonitorStateException");
+    return false;
+}
+
+// Pops the top frame and releases its locks.
+static void pop_frame(Thread *thread) {
+    const Frame *frame = thread->stack.top_frame;
     monitor_exit_down_to(thread, frame->lock_base);
     thread->stack.top_frame = frame->caller;
-    return is_balanced;
 }
 
 static Value answer_requests_keeping(BasicType type, Value result) {
@@ -65,8 +73,8 @@ static void invoke_native(Thread *thread, Method *method) {
     Value result = NO_VALUE;
     if (LIKELY(!thread->exception))
         result = method->builtin ? method->builtin(arguments) : library_hooks.call_native(method, arguments);
-    // A thread that was suspended, or that faulted, while it was in there must not go back to Java code.
-    if (UNLIKELY(thread->requests & (REQUEST_SUSPEND | REQUEST_MEMORY_FAULT)))
+    // A thread that was stopped or suspended, or that faulted, while it was in there must not go back to Java code.
+    if (UNLIKELY(thread->requests & ~REQUEST_SAFEPOINT))
         result = answer_requests_keeping(method->result_type, result);
     if (UNLIKELY(method->access & ACC_SYNCHRONIZED)) pop_frame(thread);
     thread->stack.top_frame = caller;
@@ -171,14 +179,19 @@ void interpreter_invoke(Thread *thread, Method *method) {
 }
 
 void interpreter_return_slowly(Thread *thread) {
+    if (!check_locks_balanced(thread)) return;
     const Frame *frame = thread->stack.top_frame;
     const BasicType type = frame->method->result_type;
     Value result = frame->sp[-type_slots(type)];
     if (type_widened(type) != type) result.j = type_narrow(type, result.i);
-    if (pop_frame(thread))
-        interpreter_finish_call(thread->stack.top_frame, type, result);
-    else
-        throw_without_message("IllegalMonitorStateException");
+    pop_frame(thread);
+    interpreter_finish_call(thread->stack.top_frame, type, result);
+}
+
+// A loop that makes no call must not overflow either stack by being compiled, or by coming back from that.
+static bool has_room_to_replace(const JavaStack *stack, const Frame *frame) {
+    return interpreter_has_room(stack, frame->method, frame_locals(frame)) &&
+           (uintptr_t)__builtin_frame_address(0) >= stack->native_limit + MAX_COMPILED_FRAME_BYTES + PAGE_BYTES;
 }
 
 void interpreter_loop_slowly(Thread *thread) {
@@ -190,7 +203,7 @@ void interpreter_loop_slowly(Thread *thread) {
     if (!compiler_hooks.loop_is_hot || frame->has_reference_locals) return;
     const int lock_count = (int)(stack_lock_depth(&thread->stack) - frame->lock_base);
     const Code *code = compiler_hooks.loop_is_hot(method, frame_bci(frame), lock_count);
-    if (code) transition_enter_osr(thread, code);
+    if (code && has_room_to_replace(&thread->stack, frame)) transition_enter_osr(thread, code);
 }
 
 // Resolving a handler's class can fail, and then that error is what the search goes on with.
@@ -224,7 +237,8 @@ static bool enter_handler(Thread *thread, Frame *frame) {
 void interpreter_unwind(Thread *thread) {
     while (thread->stack.top_frame->kind == FRAME_INTERPRETED) {
         if (enter_handler(thread, thread->stack.top_frame)) return;
-        if (!pop_frame(thread)) throw_without_message("IllegalMonitorStateException");
+        check_locks_balanced(thread);
+        pop_frame(thread);
     }
     thread->stack.top_frame->pc = &boundary_cells[INVOKE_LENGTH];
 }

@@ -1,5 +1,6 @@
 // Resolves what an instruction names when it first runs, and rewrites its cells to use the result.
 // Racing threads resolve to the same thing, so they may all write.
+#include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
 #include "runtime/classfile/descriptor.h"
@@ -55,6 +56,8 @@ static void quicken_call_site(Method *method, const Instruction *instruction, Ce
     const LinkedCall call = linkage_call_site(method, instruction->bci, instruction->index);
     if (cell_linked_call(cell).target) {
         exception_take();
+        // The winner may not have got this far, and coming back here would run the bootstrap method again.
+        rewrite(cell, DO_INVOKE_LINKED, false);
     } else if (!call.target) {
         resolution_record_failure(method->holder, site);
     } else if (!resolution_rethrow_failure(method->holder, site)) {
@@ -73,7 +76,9 @@ static void quicken_invoke(const Method *method, const Instruction *instruction,
         return;
     }
     if (opcode == OP_INVOKESTATIC || opcode == OP_INVOKESPECIAL) {
-        rewrite(cell, opcode == OP_INVOKESTATIC ? DO_INVOKE_STATIC : DO_INVOKE_SPECIAL, (intptr_t)target);
+        const bool needs_check = class_is_interface(from) && target->name != SYMBOL("<init>");
+        const Operation special = needs_check ? DO_INVOKE_SPECIAL_IN_INTERFACE : DO_INVOKE_SPECIAL;
+        rewrite(cell, opcode == OP_INVOKESTATIC ? DO_INVOKE_STATIC : special, (intptr_t)target);
         return;
     }
     Operation operation = target->table_index == NO_TABLE_INDEX ? DO_INVOKE_FINAL : DO_INVOKE_VIRTUAL;
@@ -94,6 +99,8 @@ static void quicken_class(const Method *method, const Instruction *instruction, 
     case OP_NEW:
         if (klass->access & (ACC_ABSTRACT | ACC_INTERFACE))
             throw_new("InstantiationError", "%s", class_external_name(klass));
+        else if (klass == known.Class)
+            throw_new("IllegalAccessError", "%s", class_external_name(klass));
         else
             rewrite(cell, DO_NEW, (intptr_t)klass);
         break;

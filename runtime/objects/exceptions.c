@@ -136,6 +136,12 @@ void throw_not_implemented_interface(const Class *actual, const Class *interface
               class_external_name(actual), class_external_name(interface));
 }
 
+void throw_foreign_receiver(const Class *actual, const Class *interface) {
+    HANDLE_SCOPE;
+    throw_new("IllegalAccessError", "Receiver class %s must be the current class or a subtype of interface %s",
+              class_external_name(actual), class_external_name(interface));
+}
+
 bool stack_has_room(void) {
     if (LIKELY((uintptr_t)__builtin_frame_address(0) >= thread_current()->stack.native_limit)) return true;
     throw_stack_overflow();

@@ -30,6 +30,7 @@ void throw_null_pointer(void);
 void throw_index_out_of_bounds(int32_t index, int32_t length);
 void throw_class_cast(const Class *actual, const Class *wanted);
 void throw_not_implemented_interface(const Class *actual, const Class *interface);
+void throw_foreign_receiver(const Class *actual, const Class *interface); // Of an invokespecial in the interface.
 
 // Throws StackOverflowError and returns false if the native stack is nearly full. For C code that recurses.
 bool stack_has_room(void);

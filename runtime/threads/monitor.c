@@ -80,33 +80,6 @@ static bool spin_to_acquire(Object *object) {
     return false;
 }
 
-// Acquires the thread's `awaited`. The thread may be queued already.
-static void acquire_awaited(Thread *thread) {
-    int64_t blocked_since = 0;
-    bool left_others = false;
-    while (true) {
-        const uint32_t seen = thread->wakeups;
-        const QueueState state = thread->queue_state;
-        if (state == QUEUED_TO_ENTER) {
-            if (!blocked_since) {
-                blocked_since = clock_nanos();
-                thread->blocked_count++;
-                thread_set_status(thread, THREAD_BLOCKED);
-            }
-            sleep_until(thread, seen, NO_DEADLINE);
-            continue;
-        }
-        left_others |= state == WOKEN_AHEAD_OF_OTHERS;
-        if (spin_to_acquire(thread->awaited)) break;
-        queue_to_enter(thread);
-    }
-    if (left_others) thread->awaited->status |= STATUS_CONTENDED;
-    if (blocked_since) thread->blocked_nanos += clock_nanos() - blocked_since;
-    thread->queue_state = NOT_QUEUED;
-    thread->awaited = NULL;
-    thread_set_status(thread, THREAD_RUNNABLE);
-}
-
 __attribute__((noinline)) static void release_contended(Object *object) {
     Bucket *bucket = bucket_lock(object);
     Thread *next = find_queued(bucket->first, object, QUEUED_TO_ENTER);
@@ -125,6 +98,48 @@ static inline void release(Object *object) {
     while (!(status & STATUS_CONTENDED))
         if (atomic_compare_exchange_weak(&object->status, &status, status & ~(uint32_t)STATUS_LOCKED)) return;
     release_contended(object);
+}
+
+static void note_blocked(Thread *thread) {
+    thread->blocked_count++;
+    thread_set_status(thread, THREAD_BLOCKED);
+}
+
+// Takes the thread's `awaited`, for which it may be queued already.
+static void contend(Thread *thread, bool is_counted) {
+    int64_t blocked_since = 0;
+    bool left_others = false;
+    while (true) {
+        const uint32_t seen = thread->wakeups;
+        const QueueState state = thread->queue_state;
+        if (state == QUEUED_TO_ENTER) {
+            if (!blocked_since) {
+                blocked_since = clock_nanos();
+                if (!is_counted) note_blocked(thread);
+            }
+            sleep_until(thread, seen, NO_DEADLINE);
+            continue;
+        }
+        left_others |= state == WOKEN_AHEAD_OF_OTHERS;
+        if (spin_to_acquire(thread->awaited)) break;
+        queue_to_enter(thread);
+    }
+    if (left_others) thread->awaited->status |= STATUS_CONTENDED;
+    if (blocked_since) thread->blocked_nanos += clock_nanos() - blocked_since;
+    thread->queue_state = NOT_QUEUED;
+}
+
+// A notified thread was marked as blocked by its notifier.
+static void acquire_awaited(Thread *thread, bool was_notified) {
+    contend(thread, was_notified);
+    // A thread that was suspended meanwhile passes the lock on, or it would hold up all the others.
+    while (UNLIKELY(thread->requests & REQUEST_SUSPEND)) {
+        release(thread->awaited);
+        sleep_while_suspended(thread);
+        contend(thread, false);
+    }
+    thread->awaited = NULL;
+    thread_set_status(thread, THREAD_RUNNABLE);
 }
 
 void monitor_push_held(Thread *thread, HeldLock lock) {
@@ -164,7 +179,7 @@ void monitor_enter(Object *object) {
     monitor_push_held(thread, (HeldLock){ref_encode(object), is_recursive});
     if (LIKELY(is_acquired || is_recursive)) return;
     thread->awaited = object;
-    acquire_awaited(thread);
+    acquire_awaited(thread, false);
 }
 
 bool monitor_exit_above(Thread *thread, uint32_t depth, const Object *object) {
@@ -207,7 +222,7 @@ void monitor_enter_from_jni(Object *object) {
         mark_oldest_entry(&thread->stack, object, true);
     } else if (!try_acquire(object)) {
         thread->awaited = object;
-        acquire_awaited(thread);
+        acquire_awaited(thread, false);
     }
 }
 
@@ -267,7 +282,7 @@ void monitor_wait(Handle object, int64_t millis) {
     bucket_unlock(bucket);
     release(*object);
     const bool was_notified = await_notification(thread, millis ? sleep_deadline(millis, 1000000) : NO_DEADLINE);
-    acquire_awaited(thread);
+    acquire_awaited(thread, was_notified);
     sleep_end(thread, start);
     // A thread that took a notification must not throw it away with an interrupt.
     if (!was_notified) sleep_throw_if_disturbed(thread, NULL);
@@ -278,7 +293,7 @@ void monitor_notify(Object *object, bool all) {
     if (!check_owner(thread_current(), object) || !(object->status >> STATUS_HASH_SHIFT)) return;
     Bucket *bucket = bucket_lock(object);
     for (Thread *waiter = bucket->first; (waiter = find_queued(waiter, object, QUEUED_TO_BE_NOTIFIED));) {
-        thread_set_status(waiter, THREAD_BLOCKED);
+        note_blocked(waiter);
         waiter->queue_state = QUEUED_TO_ENTER;
         object->status |= STATUS_CONTENDED;
         if (!all) break;

@@ -8,7 +8,6 @@
 #include "base/counters.h"
 #include "base/flags.h"
 #include "runtime/objects/exceptions.h"
-#include "runtime/threads/monitor.h"
 #include "runtime/threads/sleep.h"
 
 // How long the stopper spins before it sleeps. Yielding instead would give whole time slices to other processes.
@@ -63,8 +62,7 @@ void safepoint_answer_requests(void) {
     // A request that comes after this store raises the limit again.
     thread->poll_limit = thread->stack.native_limit;
     if (is_stopping) safepoint_poll();
-    for (uint32_t seen; seen = thread->wakeups, thread->requests & REQUEST_SUSPEND;)
-        sleep_until(thread, seen, NO_DEADLINE);
+    sleep_while_suspended(thread);
     if (thread->requests & REQUEST_MEMORY_FAULT) {
         thread->requests &= ~REQUEST_MEMORY_FAULT;
         throw_new("InternalError", "a fault occurred in an unsafe memory access operation");
@@ -136,7 +134,7 @@ void safepoint_end(void) {
 void thread_post_exception(Thread *thread, Object *exception) {
     thread->async_exception = exception;
     request(thread, REQUEST_EXCEPTION);
-    thread_interrupt(thread);
+    sleep_disturb(thread);
 }
 
 void thread_post_memory_fault(void) {

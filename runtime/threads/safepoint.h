@@ -18,7 +18,7 @@ void safepoint_answer_requests(void);
 void thread_become_safe(void);
 void thread_become_running(void);
 
-// Makes another thread throw at its next poll.
+// Interrupts another Java thread, and makes it throw at its next poll.
 void thread_post_exception(Thread *thread, Object *exception);
 
 // Makes the calling thread throw InternalError at its next poll. A signal handler may call it.

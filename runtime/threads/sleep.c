@@ -24,6 +24,11 @@ void sleep_until(Thread *thread, uint32_t seen, int64_t deadline) {
     thread_become_running();
 }
 
+void sleep_while_suspended(Thread *thread) {
+    for (uint32_t seen; seen = thread->wakeups, thread->requests & REQUEST_SUSPEND;)
+        sleep_until(thread, seen, NO_DEADLINE);
+}
+
 void sleep_wake(Thread *thread) {
     if (atomic_fetch_add(&thread->wakeups, 2) & IS_ASLEEP) futex_wake_all(&thread->wakeups);
 }
@@ -41,15 +46,19 @@ static _Atomic uint8_t *interrupt_flag(const Thread *thread) {
 }
 
 bool sleep_is_disturbed(const Thread *thread) {
-    return (thread->requests & REQUEST_EXCEPTION) || (thread->object && *interrupt_flag(thread));
+    return thread->object && *interrupt_flag(thread);
+}
+
+void sleep_disturb(Thread *thread) {
+    *interrupt_flag(thread) = true;
+    thread_interrupt(thread);
 }
 
 bool sleep_throw_if_disturbed(Thread *thread, const char *message) {
     if (!sleep_is_disturbed(thread)) return false;
-    safepoint_answer_requests();
-    if (thread->exception) return true;
     *interrupt_flag(thread) = false;
-    throw_with_cause("InterruptedException", NULL, message);
+    safepoint_answer_requests();
+    if (!thread->exception) throw_with_cause("InterruptedException", NULL, message);
     return true;
 }
 

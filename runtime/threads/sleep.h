@@ -6,11 +6,14 @@
 
 // Sleeps, safely, unless the thread has been woken since its `wakeups` were `seen`. It may return early.
 void sleep_until(Thread *thread, uint32_t seen, int64_t deadline);
+void sleep_while_suspended(Thread *thread);
 void sleep_wake(Thread *thread);
 // Saturates at NO_DEADLINE.
 int64_t sleep_deadline(int64_t amount, int64_t nanos_each);
 
-// Whether the thread has been interrupted or stopped.
+// Interrupts a thread as Thread.interrupt does. Stopping it does this too.
+void sleep_disturb(Thread *thread);
+// Whether the thread has been interrupted.
 bool sleep_is_disturbed(const Thread *thread);
 // If so, throws and clears the interrupt, and returns true. The message may be NULL.
 bool sleep_throw_if_disturbed(Thread *thread, const char *message);
