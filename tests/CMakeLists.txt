@@ -19,6 +19,7 @@ add_dependencies(jit_llvm_test kiln-llvm)
 include(java.cmake)
 include(native/native.cmake)
 include(launch/launch.cmake)
+include(random/random.cmake)
 include(modes.cmake)
 
 if(KILN_SANITIZE)

@@ -1,0 +1,312 @@
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+
+/**
+ * What the random programs share, and their driver: {@code Program FIRST_SEED COUNT}.
+ *
+ * <p>A program is called with tame inputs until it is compiled. Then each phase disturbs the inputs in one way, to make
+ * a kind of guess fail. Each phase prints a digest of all that its calls returned, threw and stored, and how many threw.
+ */
+public abstract class Program {
+    private static final int WARM_UP_CALLS = 260, PHASES = 5, PHASE_CALLS = 24, LONG_LOOP = 2500;
+    private static final long[] EDGES = {
+        0, 1, -1, 255, 65536, 1 << 30, Integer.MAX_VALUE, Integer.MAX_VALUE - 2, Integer.MIN_VALUE,
+        Integer.MIN_VALUE + 2, 1L << 32, Long.MAX_VALUE, Long.MAX_VALUE - 2, Long.MIN_VALUE,
+    };
+    private static final double[] REAL_EDGES = {0.0, -0.0, Double.NaN, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p63, 1e-320, 2.5};
+
+    private enum Disturbance { EDGES, TRIPS, INDICES, SHORT_ARRAYS, NULLS, ALIASES, CLASSES, RARE_PATHS, LONG_LOOPS }
+
+    interface Op {
+        int apply(int v);
+
+        default int twice(int v) {
+            return apply(apply(v));
+        }
+    }
+
+    static class Node implements Cloneable {
+        int x;
+        long y;
+        double d;
+        byte b;
+        char c;
+        Node next;
+
+        Node(int x, Node next) {
+            this.x = x;
+            this.next = next;
+        }
+
+        Node nextOrSelf() {
+            return next == null ? this : next;
+        }
+
+        Node copy() {
+            try {
+                return (Node) clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    static final class Leaf extends Node {
+        Leaf(int x) {
+            super(x, null);
+        }
+
+        @Override
+        Node nextOrSelf() {
+            return this;
+        }
+    }
+
+    @SuppressWarnings("serial")
+    static final class Failure extends RuntimeException {
+        final Node node;
+
+        Failure(Node node) {
+            super(null, null, false, false);
+            this.node = node;
+        }
+    }
+
+    static final VarHandle INT_VIEW = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    static final VarHandle LONG_VIEW = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle INT_ELEMENT = MethodHandles.arrayElementVarHandle(int[].class);
+    static final VarHandle NODE_X = nodeField("x", int.class), NODE_NEXT = nodeField("next", Node.class);
+
+    static int shared;
+    volatile int published;
+    int length, x, n, m, small, low, offset, scale, divisor, trigger, many, count;
+    long wide;
+    float single;
+    double real;
+    boolean flag, rare;
+    int[] ints, otherInts;
+    int[][] grid;
+    long[] longs;
+    float[] floats;
+    double[] doubles;
+    byte[] bytes;
+    char[] chars;
+    short[] shorts;
+    boolean[] booleans;
+    Node[] nodes;
+    Object[] objects;
+    Node head;
+    Object thing, kept, garbage;
+    Op op;
+    Op[] ops;
+    String text;
+    private SplittableRandom random;
+    private int usualReceivers;
+
+    abstract long test(int p, Node node);
+
+    /** The class of each kind is loaded only when it is first asked for. */
+    abstract Object receiver(int kind);
+
+    public static void main(String[] args) throws ReflectiveOperationException {
+        int first = Integer.parseInt(args[0]), count = Integer.parseInt(args[1]);
+        for (int seed = first; seed < first + count; seed++)
+            ((Program) Class.forName("Random" + seed).getDeclaredConstructor().newInstance()).run(seed);
+    }
+
+    private static VarHandle nodeField(String name, Class<?> type) {
+        try {
+            return MethodHandles.lookup().findVarHandle(Node.class, name, type);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    private void run(int seed) {
+        random = new SplittableRandom(seed);
+        shared = 0;
+        // Only a long loop reaches the widest vector instructions.
+        length = random.nextInt(4) == 0 ? 160 : 48;
+        usualReceivers = 1 + random.nextInt(3);
+        System.out.print(seed);
+        if (random.nextInt(3) == 0) phase(Disturbance.LONG_LOOPS, 1);
+        if (random.nextInt(3) == 0) phase(anyDisturbance(), PHASE_CALLS);
+        phase(null, WARM_UP_CALLS);
+        for (int i = 0; i < PHASES; i++) phase(anyDisturbance(), PHASE_CALLS);
+        System.out.println();
+    }
+
+    private Disturbance anyDisturbance() {
+        return Disturbance.values()[random.nextInt(Disturbance.values().length)];
+    }
+
+    private void phase(Disturbance disturbance, int calls) {
+        long digest = 0;
+        int thrown = 0;
+        for (int call = 0; call < calls; call++) {
+            boolean isDisturbed = disturbance != null && call % 4 == 0;
+            if (call % 32 == 0 || disturbance != null && call % 4 < 2) resetHeap();
+            resetScalars();
+            if (isDisturbed) disturb(disturbance);
+            try {
+                digest = mix(digest, test(random.nextInt(100) - 20, head));
+            } catch (RuntimeException e) {
+                digest = mix(digest, describe(e));
+                thrown++;
+            }
+            digest = mix(digest, digest(kept));
+            if (call % 32 == 31 || disturbance != null && call % 4 != 2) digest = mix(digest, digestHeap());
+        }
+        System.out.print(" " + (disturbance == null ? "TAME" : disturbance) + "=" + Long.toHexString(digest) + "/" + thrown);
+    }
+
+    private void resetScalars() {
+        x = random.nextInt(200) - 100;
+        n = 6 + random.nextInt(7);
+        m = 1 + random.nextInt(12);
+        small = 1 + random.nextInt(3);
+        low = 0;
+        offset = random.nextInt(8);
+        scale = 2;
+        divisor = 5;
+        trigger = -9;
+        many = 30;
+        wide = random.nextLong() >> random.nextInt(64);
+        real = random.nextDouble() * 200 - 100;
+        single = (float) real / 3;
+        flag = random.nextBoolean();
+        rare = false;
+    }
+
+    private void resetHeap() {
+        ints = new int[length];
+        otherInts = new int[length];
+        grid = new int[8][length];
+        longs = new long[length];
+        floats = new float[length];
+        doubles = new double[length];
+        bytes = new byte[length];
+        chars = new char[length];
+        shorts = new short[length];
+        booleans = new boolean[length];
+        nodes = new Node[length];
+        objects = new Object[length];
+        for (int i = 0; i < length; i++) {
+            long bits = longs[i] = random.nextLong();
+            ints[i] = grid[i & 7][i] = (int) bits >> i;
+            otherInts[i] = bytes[i] = (byte) bits;
+            doubles[i] = floats[i] = ints[i] / 8f;
+            chars[i] = (char) (shorts[i] = (short) (bits >> 8));
+            booleans[i] = bits < 0;
+            objects[i] = nodes[i] = new Node(i, i % 4 == 0 ? null : nodes[i - 1]);
+        }
+        thing = head = nodes[3];
+        kept = null;
+        text = "0123456789abcdef".repeat(length / 16);
+        ops = new Op[4];
+        for (int i = 0; i < ops.length; i++) op = ops[i] = (Op) receiver(i % usualReceivers);
+    }
+
+    private long edge() {
+        return EDGES[random.nextInt(EDGES.length)];
+    }
+
+    private void disturb(Disturbance disturbance) {
+        int i = random.nextInt(12);
+        switch (disturbance) {
+            case EDGES -> {
+                ints[i] = x = (int) edge();
+                longs[i] = wide = edge();
+                doubles[i] = real = REAL_EDGES[random.nextInt(REAL_EDGES.length)];
+                floats[i] = single = (float) real;
+                divisor = i % 3 - 1;
+            }
+            case TRIPS -> {
+                n = i < 8 ? i / 2 - 2 : i * 2;
+                m = random.nextInt(20) - 3;
+            }
+            case INDICES -> {
+                if (i % 3 == 0) low = -1;
+                if (i % 3 == 1) offset = i < 6 ? 30 + i : (int) edge();
+                if (i % 3 == 2) scale = i < 6 ? 3 - i : (int) edge();
+            }
+            case SHORT_ARRAYS -> {
+                int less = random.nextInt(i < 6 ? 14 : length);
+                if (i % 2 == 0) ints = Arrays.copyOf(ints, less);
+                if (i % 3 == 0) nodes = Arrays.copyOf(nodes, less);
+                if (i % 2 == 1) otherInts = grid[i & 7] = new int[less];
+                bytes = Arrays.copyOf(bytes, less);
+            }
+            case NULLS -> {
+                if (i % 4 == 0) otherInts = null;
+                if (i % 4 == 1) head = null;
+                if (i % 4 == 2) n = 0;
+                thing = nodes[i] = null;
+                grid[i & 7] = null;
+                ops[i & 3] = null;
+            }
+            case ALIASES -> {
+                otherInts = grid[i & 7] = grid[1] = ints;
+                objects = nodes;
+                head.next = nodes[i] = nodes[i + 1] = head;
+            }
+            case CLASSES -> {
+                op = ops[i & 3] = (Op) receiver(i / 2);
+                head = nodes[i] = new Leaf(i);
+                thing = new Object[] {i, op, ints, nodes, "text", 1.5}[i % 6];
+                if (i % 2 == 0) objects = new Leaf[length];
+                text = text.replace('7', '\u20ac');
+            }
+            case RARE_PATHS -> {
+                rare = i % 3 != 0;
+                trigger = i;
+            }
+            case LONG_LOOPS -> {
+                many = i < 6 ? LONG_LOOP : LONG_LOOP / 4;
+                trigger = i;
+            }
+        }
+    }
+
+    private long digestHeap() {
+        int[] parts = {
+            shared, published, count, Arrays.hashCode(ints), Arrays.hashCode(otherInts), Arrays.deepHashCode(grid),
+            Arrays.hashCode(longs), Arrays.hashCode(floats), Arrays.hashCode(doubles), Arrays.hashCode(bytes),
+            Arrays.hashCode(chars), Arrays.hashCode(shorts), Arrays.hashCode(booleans),
+        };
+        long digest = mix(Arrays.hashCode(parts), digest(head));
+        for (Node node : nodes) digest = mix(digest, digest(node));
+        for (Object object : objects) digest = mix(digest, object instanceof Node node ? node.x : digest(object));
+        return digest;
+    }
+
+    private static long describe(RuntimeException e) {
+        if (e instanceof Failure failure) return digest(failure.node);
+        long digest = e.toString().hashCode();
+        for (StackTraceElement frame : e.getStackTrace()) digest = mix(digest, frame.getLineNumber());
+        return digest;
+    }
+
+    static long digest(Object object) {
+        if (object instanceof int[] array) return Arrays.hashCode(array);
+        if (object instanceof Number) return object.hashCode();
+        if (!(object instanceof Node node)) return object == null ? 0 : 1;
+        long link = node.next == null ? 0 : node.next == node ? 1 : node.next.x + (node.next.next == node ? 2 : 3);
+        return node.x + 31 * (node.y + 31 * (bits(node.d) + 31 * (node.b + 31 * (node.c + 31 * link))));
+    }
+
+    static int kind(RuntimeException e) {
+        return e.getClass().getName().length();
+    }
+
+    static long bits(double value) {
+        return Double.doubleToLongBits(value);
+    }
+
+    static long mix(long digest, long value) {
+        return Long.rotateLeft(digest * 0x9e3779b97f4a7c15L, 23) + value;
+    }
+}
