@@ -4,14 +4,18 @@
 // lands beside its first child and a list ends up in order. Dirty cards and long arrays are ranges on the same stack.
 //
 // A moved object's header is replaced by its new address plus one. Workers that race for an object each copy it into
-// their own buffer, and the one whose compare-and-swap fails takes its copy back.
+// their own buffer, and the one whose compare-and-swap fails takes its copy back. The room for a large object cannot be
+// given back, so workers race to reserve its header, and only the winner copies it.
 #include "base/flags.h"
 #include "gc/collect/collection.h"
 #include "gc/spaces/spaces.h"
 
+#include <sched.h>
 #include <string.h>
 
 #define FORWARDED 1
+// The header of a large object while a worker finds a place for it.
+#define RESERVED FORWARDED
 #define AGE_COUNT ((STATUS_AGE_MASK >> STATUS_AGE_SHIFT) + 1)
 #define HEADER_AGE_SHIFT (32 + STATUS_AGE_SHIFT)
 
@@ -133,11 +137,13 @@ ALWAYS_INLINE char *place(Copier *copier, const Layout *layout, size_t size, uns
     return copy;
 }
 
-static __attribute__((noinline)) void take_back(Copier *copier, char *copy, size_t size) {
-    if (size > LARGEST_BUFFERED_BYTES)
-        heap_fill(copy, size);
-    else
-        (copy >= heap.young_start ? &copier->survivor : &copier->old)->top = copy;
+static __attribute__((noinline)) void take_back(Copier *copier, char *copy) {
+    (copy >= heap.young_start ? &copier->survivor : &copier->old)->top = copy;
+}
+
+static __attribute__((noinline)) Object *await_forwarding(Object *object) {
+    while (*header_of(object) == RESERVED) sched_yield();
+    return (Object *)(*header_of(object) - FORWARDED);
 }
 
 // May leave the header out.
@@ -161,17 +167,24 @@ ALWAYS_INLINE void scan_copy(Scan *scan, Object *copy, const Layout *layout) {
 // Returns the object's new address.
 ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
     uint64_t header = atomic_load_explicit(header_of(object), memory_order_relaxed);
+    if (!alone && UNLIKELY(header == RESERVED)) return await_forwarding(object);
     if (header & FORWARDED) return (Object *)(header - FORWARDED);
     const Layout *layout = (const Layout *)(uintptr_t)(uint32_t)header;
     size_t size = scan_size(object, layout);
     unsigned age = (header >> HEADER_AGE_SHIFT) % AGE_COUNT;
+    bool reserves = !alone && UNLIKELY(size > LARGEST_BUFFERED_BYTES);
+    if (reserves && !atomic_compare_exchange_strong(header_of(object), &header, RESERVED))
+        return await_forwarding(object);
     char *copy = place(scan->copier, layout, size, age);
+    // Other workers need only the address, so they do not wait for a long copy.
+    if (reserves) atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
     copy_body(copy, (const char *)object, size);
 
     if (alone) {
         atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
-    } else if (UNLIKELY(!atomic_compare_exchange_strong(header_of(object), &header, (uintptr_t)copy + FORWARDED))) {
-        take_back(scan->copier, copy, size);
+    } else if (!reserves &&
+               UNLIKELY(!atomic_compare_exchange_strong(header_of(object), &header, (uintptr_t)copy + FORWARDED))) {
+        take_back(scan->copier, copy);
         return (Object *)(header - FORWARDED);
     }
 
