@@ -1,6 +1,7 @@
 // A mapped file may shrink under a MappedByteBuffer, and then an access past its end raises SIGBUS. The library
 // specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
 // the instruction is skipped, and the thread throws InternalError at its next poll.
+#include "jit/builder/intrinsics/leaves.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/walker.h"
 #include "src/boot/boot.h"
@@ -12,7 +13,7 @@ static bool is_unsafe_access(const void *pc) {
     const Thread *thread = thread_current();
     if (!thread || thread->is_safe) return false;
     const Frame *frame = thread->stack.top_frame;
-    return code_find(pc) || (frame && frame->kind == FRAME_NATIVE && frame->method->builtin);
+    return code_find(pc) || leaf_is_in_raw_memory || (frame && frame->kind == FRAME_NATIVE && frame->method->builtin);
 }
 
 bool mapping_fault_recover(const siginfo_t *info, ucontext_t *context) {

@@ -283,6 +283,19 @@ static bool parse_command_file(Parser *parser, const Rule *rule, const char *res
     return true;
 }
 
+// A list of patterns for compileonly, in each of which the class or the method may be missing.
+static bool parse_compile_only(Parser *parser, const Rule *rule, const char *rest) {
+    AUTO_FREE char *list = memory_copy_string(rest);
+    for (char *remaining = list, *item; (item = strsep(&remaining, ","));) {
+        if (!*item) continue;
+        const char *any_method = !strpbrk(item, ":.") ? "::*" : strchr(":.", item[strlen(item) - 1]) ? "*" : "";
+        SCOPED_TEXT(command);
+        text_printf(&command, "compileonly,%s%s%s", strchr(":.", *item) ? "*" : "", item, any_method);
+        set_flag("CompileCommand", text_string(&command));
+    }
+    return true;
+}
+
 static bool parse_print_flags(Parser *parser, const Rule *rule, const char *rest) {
     if (*rest) return unrecognized(parser);
     options.print_flags = true;
@@ -303,6 +316,7 @@ static const Rule rules[] = {
     {"-D", parse_property},
     {"-XX:VMOptionsFile=", parse_options_file},
     {"-XX:CompileCommandFile=", parse_command_file},
+    {"-XX:CompileOnly=", parse_compile_only},
     {"-XX:+PrintFlagsFinal", parse_print_flags},
     {"-XX:", parse_flag},
 

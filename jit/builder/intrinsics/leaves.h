@@ -9,6 +9,8 @@
 #define LEAF_DECLINED INT64_MIN
 
 int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t count);
+// Whether one of the next two is running, so that a fault may be that of a mapped file which has shrunk.
+extern _Thread_local bool leaf_is_in_raw_memory __attribute__((tls_model("initial-exec")));
 // A null base makes its offset an address. These two trust their arguments, as the methods do.
 int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
                       int32_t shift);
