@@ -35,6 +35,7 @@ double java_pow(double base, double exponent) {
     // C makes these 1.
     if (isnan(exponent) || (isinf(exponent) && fabs(base) == 1)) return NAN;
     if (exponent == 2) return base * base;
+    if (exponent == 0.5 && base > 0) return sqrt(base);
     return exponent == 0 ? 1 : pow(base, exponent);
 }
 

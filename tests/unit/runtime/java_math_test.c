@@ -43,15 +43,19 @@ static void powers_of_one_follow_java(void **state) {
     assert_true(java_pow(NAN, 0) == 1);
 }
 
+static void a_half_power_is_the_square_root(void **state) {
+    assert_true(java_pow(0.0013831258644536654, 0.5) == 0.03719040016528009);
+    assert_true(java_pow(-INFINITY, 0.5) == INFINITY);
+}
+
 static void huge_angles_are_within_an_ulp(void **state) {
     assert_true(fabs(java_sin(7.340960437735089E288) + 2.533928040331252E-16) < 6e-32);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(remainder_of_special_values),
-        cmocka_unit_test(remainder_near_multiples),
-        cmocka_unit_test(powers_of_one_follow_java),
+        cmocka_unit_test(remainder_of_special_values),   cmocka_unit_test(remainder_near_multiples),
+        cmocka_unit_test(powers_of_one_follow_java),     cmocka_unit_test(a_half_power_is_the_square_root),
         cmocka_unit_test(huge_angles_are_within_an_ulp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
