@@ -24,7 +24,7 @@ typedef struct {
 static Contents contents_of(const Object *string) {
     const Object *value = object_get_ref(string, OFFSET(String, value));
     // JNI and Unsafe can make a string without running a constructor.
-    if (UNLIKELY(!value)) return (Contents){(const uint8_t *)""};
+    if (UNLIKELY(!value)) return (Contents){.bytes = (const uint8_t *)string, .size = 0};
     return (Contents){ARRAY_ELEMENTS(const uint8_t, value), array_length(value),
                       OBJECT_FIELD(const Coder, string, OFFSET(String, coder))};
 }

@@ -240,6 +240,8 @@ public class LinkageRules {
         run("ByFieldHandle");
         show("special handle", () -> MethodHandles.privateLookupIn(Leaf.class, MethodHandles.lookup())
                 .findSpecial(Middle.class, "other", MethodType.methodType(int.class), Leaf.class));
+        show("void array", () -> Array.newInstance(void.class, -1));
+        show("void matrix", () -> Array.newInstance(void.class, 1, -2));
         show("padding", LinkageRules::padding);
         define("long name", "x".repeat(70_000));
         define("empty name", null, "Malformed (LLinkageRules$Base;)V (L;)V");

@@ -89,9 +89,14 @@ EXPORT void JVM_SetPrimitiveArrayElement(JNIEnv *env, jobject array, jint index,
 }
 
 // The class of an array that has this many more dimensions than its component type.
-static Class *array_class_of(const Object *component_mirror, int32_t dimensions) {
+static Class *array_class_of(const Object *component_mirror, const int32_t *lengths, int32_t dimensions) {
     if (!component_mirror) {
         throw_null_pointer();
+        return NULL;
+    }
+    for (int32_t i = 0; i < dimensions && dimensions <= MAX_DIMENSIONS; i++) {
+        if (lengths[i] >= 0) continue;
+        throw_new("NegativeArraySizeException", "%d", lengths[i]);
         return NULL;
     }
     Class *klass = mirror_class(component_mirror);
@@ -105,7 +110,7 @@ static Class *array_class_of(const Object *component_mirror, int32_t dimensions)
 
 Object *reflection_array_new(const Object *component_mirror, int32_t length) {
     Class *klass = component_mirror ? mirror_class(component_mirror)->array_class : NULL;
-    if (!klass) klass = array_class_of(component_mirror, 1);
+    if (!klass) klass = array_class_of(component_mirror, &length, 1);
     return klass ? array_new(klass, length) : NULL;
 }
 
@@ -118,9 +123,8 @@ EXPORT jobject JVM_NewMultiArray(JNIEnv *env, jclass component, jintArray dimens
     ENTER_VM;
     if (!check_array(jni_object(dimensions))) return NULL;
     int32_t count = array_length(jni_object(dimensions));
-    Class *klass = array_class_of(jni_object(component), count);
-    if (!klass) return NULL;
     int32_t lengths[MAX_DIMENSIONS];
-    memcpy(lengths, ARRAY_ELEMENTS(int32_t, jni_object(dimensions)), count * sizeof *lengths);
-    return jni_local(array_new_multi(klass, count, lengths));
+    memcpy(lengths, ARRAY_ELEMENTS(int32_t, jni_object(dimensions)), MIN(count, MAX_DIMENSIONS) * sizeof *lengths);
+    Class *klass = array_class_of(jni_object(component), lengths, count);
+    return klass ? jni_local(array_new_multi(klass, count, lengths)) : NULL;
 }
