@@ -12,9 +12,24 @@
 
 #define SEPARATORS ", \t"
 
-typedef enum { VERB_COMPILE_ONLY, VERB_EXCLUDE, VERB_DONT_INLINE, VERB_INLINE, VERB_QUIET, VERB_COUNT } Verb;
+typedef enum { VERB_COMPILE_ONLY, VERB_EXCLUDE, VERB_DONT_INLINE, VERB_INLINE, VERB_IGNORED } Verb;
 
-static const char *const verb_names[VERB_COUNT] = {"compileonly", "exclude", "dontinline", "inline", "quiet"};
+static const struct {
+    const char *name;
+    Verb verb;
+} verbs[] = {
+    {"compileonly", VERB_COMPILE_ONLY},
+    {"exclude", VERB_EXCLUDE},
+    {"dontinline", VERB_DONT_INLINE},
+    {"inline", VERB_INLINE},
+    // JMH names an empty method whose arguments must still be computed, which a real call ensures.
+    {"blackhole", VERB_DONT_INLINE},
+    // These only steer HotSpot's diagnostics and its own compilers.
+    {"quiet", VERB_IGNORED},
+    {"print", VERB_IGNORED},
+    {"log", VERB_IGNORED},
+    {"option", VERB_IGNORED},
+};
 
 typedef struct {
     const char *text; // Without the stars.
@@ -65,13 +80,14 @@ static bool parse_pattern(Command *command, char *pattern) {
 static const char *parse_command(char *line) {
     line += strspn(line, SEPARATORS);
     size_t length = strcspn(line, SEPARATORS);
-    Command command = {0};
-    while (command.verb < VERB_COUNT &&
-           (strlen(verb_names[command.verb]) != length || strncasecmp(line, verb_names[command.verb], length) != 0))
-        command.verb++;
-    if (command.verb == VERB_QUIET) return NULL;
-    if (command.verb == VERB_COUNT)
+    size_t row = 0;
+    while (row < COUNT_OF(verbs) &&
+           (strlen(verbs[row].name) != length || strncasecmp(line, verbs[row].name, length) != 0))
+        row++;
+    if (row == COUNT_OF(verbs))
         return flags.IgnoreUnrecognizedVMOptions ? NULL : "expected compileonly, exclude, dontinline, inline or quiet";
+    Command command = {verbs[row].verb};
+    if (command.verb == VERB_IGNORED) return NULL;
     if (!parse_pattern(&command, line + length + strspn(line + length, SEPARATORS)))
         return "expected a pattern such as java.lang.String::index*";
     has_compile_only |= command.verb == VERB_COMPILE_ONLY;

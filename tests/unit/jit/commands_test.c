@@ -47,6 +47,9 @@ static void commands_combine(void **state) {
     assert_null(commands_parse("compileonly,Other::*\nCompileOnly *::indexOf\ndontinline,*String::*"));
     assert_true(commands_allow_compiling(&index_of));
     assert_false(commands_allow_inlining(&index_of));
+    assert_null(commands_parse("print,*::*\noption,*::indexOf,Vectorize\nblackhole,*::indexOf"));
+    assert_true(commands_allow_compiling(&index_of));
+    assert_false(commands_allow_inlining(&index_of));
     assert_null(commands_parse(NULL));
     assert_true(commands_allow_inlining(&index_of));
 }
