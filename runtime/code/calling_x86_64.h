@@ -22,6 +22,12 @@
 // The interpreter frames that one compiled frame stands for may take this many slots, with OSR_STACK_GAP for each.
 #define MAX_DEOPTIMIZED_SLOTS 8192
 
+// A result comes back in the first integer or float.
+typedef struct {
+    Value integers[INTEGER_ARGUMENT_REGISTERS];
+    Value floats[FLOAT_ARGUMENT_REGISTERS];
+} ArgumentRegisters;
+
 // The entry of a method that has no compiled code.
 void stub_enter_runtime(void);
 

@@ -60,9 +60,6 @@
 .macro LOAD register, at
     mov \register, [rsp + \at]
 .endm
-.macro STORE_FLOAT register, at
-    movq qword ptr [rsp + \at], \register
-.endm
 .macro STORE_XMM register, at
     movups [rsp + \at], \register
 .endm
@@ -75,21 +72,26 @@
 .macro LOAD_YMM register, at
     vmovups \register, [rsp + \at]
 .endm
+.macro STORE_ARGUMENT register, at
+    mov gs:[\at], \register
+.endm
+.macro STORE_FLOAT_ARGUMENT register, at
+    movq qword ptr gs:[\at], \register
+.endm
 .macro LOAD_ARGUMENT register, at
-    mov \register, [rbx + \at]
+    mov \register, gs:[\at]
 .endm
 .macro LOAD_FLOAT_ARGUMENT register, at
-    movq \register, qword ptr [rbx + \at]
+    movq \register, qword ptr gs:[\at]
 .endm
 
-// Passes the ArgumentRegisters at rsp to a transition, and returns its result from the frame that it names.
+// Calls a transition, and returns its result from the frame that it names.
 .macro TRANSITION function
-    mov rdi, rsp
-    mov rsi, rbp
+    mov rdi, rbp
     call \function
     mov rbp, rax
-    mov rax, [rsp]
-    movq xmm0, qword ptr [rsp + ARGUMENT_FLOATS]
+    LOAD_ARGUMENT rax, 0
+    LOAD_FLOAT_ARGUMENT xmm0, ARGUMENT_FLOATS
     leave
     ret
 .endm
@@ -102,14 +104,13 @@ FUNCTION stub_call_compiled
     push r13
     push r14
     push r15
-    push rdi
-    mov rbx, rdi
-    mov r10, rsi
+    push rax // Aligns the stack.
+    mov r10, rdi
     EACH_ARGUMENT LOAD_ARGUMENT, LOAD_FLOAT_ARGUMENT
     call r10
-    pop rdi
-    mov [rdi], rax
-    movq qword ptr [rdi + ARGUMENT_FLOATS], xmm0
+    STORE_ARGUMENT rax, 0
+    STORE_FLOAT_ARGUMENT xmm0, ARGUMENT_FLOATS
+    pop rax
     pop r15
     pop r14
     pop r13
@@ -120,8 +121,9 @@ FUNCTION stub_call_compiled
 END stub_call_compiled
 
 FUNCTION stub_enter_runtime
-    ENTER_FRAME ARGUMENT_REGISTERS_SIZE
-    EACH_ARGUMENT STORE, STORE_FLOAT
+    push rbp
+    mov rbp, rsp
+    EACH_ARGUMENT STORE_ARGUMENT, STORE_FLOAT_ARGUMENT
     TRANSITION transition_enter_runtime
 END stub_enter_runtime
 
@@ -154,7 +156,7 @@ FUNCTION stub_trap
     call deoptimize_frame
     // Take the compiled frame's place, so that its caller gets the result.
     mov rbp, rax
-    lea rsp, [rbp - ARGUMENT_REGISTERS_SIZE]
+    mov rsp, rbp
     TRANSITION transition_resume_deoptimized
 END stub_trap
 

@@ -1,21 +1,15 @@
 // The runtime's side of the stubs in stubs_x86_64.S.
 #pragma once
 
-// The stubs' frames hold these two structures, directly below their frame pointers.
+// Where a Thread has the floats of its `registers`. The integers come first.
 #define ARGUMENT_FLOATS 96
-#define ARGUMENT_REGISTERS_SIZE 160
+// A stub that saves registers keeps them directly below its frame pointer.
 #define SAVED_VECTORS 128
 #define SAVED_REGISTERS_SIZE 640
 
 #ifndef __ASSEMBLER__
 
-#include "runtime/code/calling_x86_64.h"
-
-// A result comes back in the first integer or float.
-typedef struct {
-    Value integers[INTEGER_ARGUMENT_REGISTERS];
-    Value floats[FLOAT_ARGUMENT_REGISTERS];
-} ArgumentRegisters;
+#include "runtime/threads/thread.h"
 
 enum { DWARF_RAX = 0, DWARF_XMM0 = 17 };
 
@@ -24,8 +18,8 @@ typedef struct SavedRegisters {
     Value vectors[16][4];
 } SavedRegisters;
 
-_Static_assert(offsetof(ArgumentRegisters, floats) == ARGUMENT_FLOATS, "the stubs rely on it");
-_Static_assert(sizeof(ArgumentRegisters) == ARGUMENT_REGISTERS_SIZE, "the stubs rely on it");
+_Static_assert(offsetof(Thread, registers.integers) == 0, "the stubs rely on it");
+_Static_assert(offsetof(Thread, registers.floats) == ARGUMENT_FLOATS, "the stubs rely on it");
 _Static_assert(offsetof(SavedRegisters, vectors) == SAVED_VECTORS, "the stubs rely on it");
 _Static_assert(sizeof(SavedRegisters) == SAVED_REGISTERS_SIZE, "the stubs rely on it");
 
@@ -35,7 +29,8 @@ static inline SavedRegisters *stub_saved_registers(void **stub_frame) {
 
 extern bool stub_has_avx;
 
-void stub_call_compiled(ArgumentRegisters *registers, const void *entry);
+// Takes the arguments from the thread's `registers`, and leaves the result there.
+void stub_call_compiled(const void *entry);
 // The return address of a frame that must deoptimize.
 void stub_deoptimize_return(void);
 
@@ -43,9 +38,9 @@ void stub_deoptimize_return(void);
 
 typedef void SlowPath(int64_t, int64_t, int64_t, int64_t);
 void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c, int64_t d, void **stub_frame);
-void **transition_enter_runtime(ArgumentRegisters *registers, void **stub_frame);
+void **transition_enter_runtime(void **stub_frame);
 // Runs the interpreter frames that deoptimize_frame left, in the place of the compiled frame.
-void **transition_resume_deoptimized(ArgumentRegisters *registers, void **compiled_frame);
+void **transition_resume_deoptimized(void **compiled_frame);
 
 // Replaces the compiled frame that called the stub by interpreter frames, and returns its frame pointer.
 // `trap` is negative if the frame was returned to and did not ask.

@@ -16,8 +16,8 @@ typedef struct {
     int integers, floats;
 } ArgumentPlaces;
 
-static ArgumentPlaces places_start(Thread *thread, ArgumentRegisters *registers) {
-    return (ArgumentPlaces){.registers = registers, .overflow = thread->overflow_arguments, .integers = 1};
+static ArgumentPlaces places_start(Thread *thread) {
+    return (ArgumentPlaces){.registers = &thread->registers, .overflow = thread->overflow_arguments, .integers = 1};
 }
 
 static inline Value *places_next(ArgumentPlaces *places, BasicType type) {
@@ -29,31 +29,30 @@ static inline Value *places_next(ArgumentPlaces *places, BasicType type) {
     return places->overflow++;
 }
 
-static void call_and_finish(Thread *thread, Method *method, const void *entry, ArgumentRegisters *registers) {
+static void call_and_finish(Thread *thread, Method *method, const void *entry) {
     Frame *caller = thread->stack.top_frame;
+    ArgumentRegisters *registers = &thread->registers;
     registers->integers[0].j = (intptr_t)method;
-    stub_call_compiled(registers, entry);
+    stub_call_compiled(entry);
     if (UNLIKELY(thread->stack.top_frame != caller || thread->exception)) return;
     const BasicType type = method->result_type;
     interpreter_finish_call(caller, type, type_is_floating(type) ? registers->floats[0] : registers->integers[0]);
 }
 
 void transition_call_compiled(Thread *thread, Method *method, const void *entry) {
-    ArgumentRegisters registers;
-    ArgumentPlaces places = places_start(thread, &registers);
+    ArgumentPlaces places = places_start(thread);
     const Value *slot = thread->stack.top_frame->sp;
     for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
         *places_next(&places, *type) = *slot;
-    call_and_finish(thread, method, entry, &registers);
+    call_and_finish(thread, method, entry);
 }
 
 void transition_enter_osr(Thread *thread, const Code *code) {
     COUNT("jit.osr_entries");
     const Frame *frame = thread->stack.top_frame;
-    ArgumentRegisters registers;
-    registers.integers[1].j = (intptr_t)frame_locals(frame);
+    thread->registers.integers[1].j = (intptr_t)frame_locals(frame);
     thread->stack.top_frame = frame->caller;
-    call_and_finish(thread, frame->method, code->start + code->entry_offset, &registers);
+    call_and_finish(thread, frame->method, code->start + code->entry_offset);
 }
 
 static bool always(const Code *code) {
@@ -73,32 +72,32 @@ static inline void **leave_exit(Thread *thread, const Frame *exit) {
     return thread->exception ? compiled_frames_unwind(&thread->stack, exit->stub_frame) : exit->stub_frame;
 }
 
-static inline void **run_above_exit(Thread *thread, Frame *exit, ArgumentRegisters *registers) {
+static inline void **run_above_exit(Thread *thread, Frame *exit) {
     if (thread->stack.top_frame != exit) interpreter_run(thread);
-    registers->integers[0] = registers->floats[0] = *frame_operands(exit);
+    thread->registers.integers[0] = thread->registers.floats[0] = *frame_operands(exit);
     return leave_exit(thread, exit);
 }
 
-void **transition_enter_runtime(ArgumentRegisters *registers, void **stub_frame) {
+void **transition_enter_runtime(void **stub_frame) {
     Thread *thread = thread_current();
-    Method *method = (Method *)registers->integers[0].j;
+    Method *method = (Method *)thread->registers.integers[0].j;
     Frame *exit = frame_push_boundary(&thread->stack, FRAME_EXIT, stub_frame);
-    ArgumentPlaces places = places_start(thread, registers);
+    ArgumentPlaces places = places_start(thread);
     Value *slot = exit->sp;
     for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
         *slot = *places_next(&places, *type);
     interpreter_invoke(thread, method);
-    return run_above_exit(thread, exit, registers);
+    return run_above_exit(thread, exit);
 }
 
-void **transition_resume_deoptimized(ArgumentRegisters *registers, void **compiled_frame) {
+void **transition_resume_deoptimized(void **compiled_frame) {
     Thread *thread = thread_current();
     CompiledFrame caller;
     // An interpreter that made the call runs the new frames itself, so going back and forth takes no stack.
     if (!compiled_frame_above(&thread->stack, compiled_frame, &caller)) return compiled_frame;
     Frame *exit = thread->stack.top_frame;
     while (exit->kind != FRAME_EXIT) exit = exit->caller;
-    return run_above_exit(thread, exit, registers);
+    return run_above_exit(thread, exit);
 }
 
 void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c, int64_t d, void **stub_frame) {

@@ -74,8 +74,7 @@ static void invoke_native(Thread *thread, Method *method) {
     if (LIKELY(!thread->exception))
         result = method->builtin ? method->builtin(arguments) : library_hooks.call_native(method, arguments);
     // A thread that was stopped or suspended, or that faulted, while it was in there must not go back to Java code.
-    if (UNLIKELY(thread->requests & ~REQUEST_SAFEPOINT))
-        result = answer_requests_keeping(method->result_type, result);
+    if (UNLIKELY(thread->requests & ~REQUEST_SAFEPOINT)) result = answer_requests_keeping(method->result_type, result);
     if (UNLIKELY(method->access & ACC_SYNCHRONIZED)) pop_frame(thread);
     thread->stack.top_frame = caller;
     if (LIKELY(!thread->exception)) interpreter_finish_call(caller, method->result_type, result);

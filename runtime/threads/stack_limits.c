@@ -12,6 +12,12 @@
 #define CRITICAL_DEPTH 16
 // Deoptimization never checks the limit, and neither do the entry and exit frames around it.
 #define SLOT_RESERVE (CRITICAL_RESERVE + (MAX_DEOPTIMIZED_SLOTS * sizeof(Value)) + (16 * KIB))
+// Calls between tiers take more native stack than either tier's frames do, so it is twice as large, up to this much.
+#define MOST_ROOM_FOR_TRANSITIONS (256 * MIB)
+
+size_t stack_native_size(size_t size) {
+    return align_up(size + MIN(size, MOST_ROOM_FOR_TRANSITIONS), PAGE_BYTES) + NATIVE_STACK_RESERVE;
+}
 
 bool stack_allocate(JavaStack *stack, size_t size) {
     if (size > SIZE_MAX / 2) return false;

@@ -6,6 +6,9 @@
 // Below the limit of Java frames there is room for the VM's own C code and for JNI libraries.
 #define NATIVE_STACK_RESERVE (160 * KIB)
 
+// How large a native stack must be to hold as many Java frames as a stack of `size` bytes should.
+size_t stack_native_size(size_t size);
+
 // Maps the slot stack. Returns false if there is no memory for it.
 bool stack_allocate(JavaStack *stack, size_t size);
 void stack_free(JavaStack *stack);

@@ -1,7 +1,6 @@
 // The list of threads, and their beginning and end.
 #include "runtime/threads/thread.h"
 
-#include "base/pages.h"
 #include "runtime/classes/known.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/monitor.h"
@@ -117,7 +116,7 @@ int thread_start(Thread *thread, size_t stack_size, void (*body)(void *argument)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    int error = pthread_attr_setstacksize(&attributes, align_up(stack_size, PAGE_BYTES) + NATIVE_STACK_RESERVE);
+    int error = pthread_attr_setstacksize(&attributes, stack_native_size(stack_size));
     if (!error) error = pthread_create(&(pthread_t){0}, &attributes, run_thread, start);
     pthread_attr_destroy(&attributes);
     if (error) free(start);

@@ -7,7 +7,7 @@
 
 #include "base/vec.h"
 #include "gc/heap.h"
-#include "runtime/types.h"
+#include "runtime/code/calling_x86_64.h"
 
 #include <pthread.h>
 
@@ -61,6 +61,8 @@ enum { REQUEST_SAFEPOINT = 1, REQUEST_EXCEPTION = 2, REQUEST_SUSPEND = 4, REQUES
 
 // Compiled code finds this at %gs:0. The structures are reused and never freed, so waking a stale one is harmless.
 struct Thread {
+    // Arguments and results pass through here between tiers, so that a recursion through both takes little stack.
+    ArgumentRegisters registers;
     // Compiled code calls slow_poll when rsp is below this. It is stack.native_limit, or all ones during a request.
     _Atomic uintptr_t poll_limit;
     Tlab tlab;
