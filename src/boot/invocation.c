@@ -4,6 +4,7 @@
 #include "runtime/frames/walker.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
+#include "runtime/threads/stack_limits.h"
 #include "src/boot/boot.h"
 #include "src/jni/jni_internal.h"
 #include "src/options/options.h"
@@ -115,7 +116,7 @@ EXPORT jint JNI_GetDefaultJavaVMInitArgs(void *args) {
     if (takes_init_args(old->version)) return JNI_OK;
     if (old->version == JNI_VERSION_1_1) {
         old->version = JNI_VERSION_1_2;
-        old->java_stack_size = (jint)(flags.ThreadStackSize * KIB);
+        old->java_stack_size = (jint)stack_native_size(flags.ThreadStackSize * KIB);
     }
     return JNI_ERR;
 }

@@ -144,6 +144,8 @@ void java_thread_finish(void) {
     HANDLE_SCOPE;
     Thread *thread = thread_current();
     Handle self = handle_new(thread->object);
+    // A stop that is still pending must not be thrown in the middle of Thread.exit.
+    safepoint_answer_requests();
     report_uncaught(self);
     call_special(self, known.Thread, "exit", "()V");
     exception_take();
