@@ -29,14 +29,15 @@ import javax.tools.ToolProvider;
 public final class Generator {
     private static final Pattern HOLE = Pattern.compile("\\$(\\w+)(?:\\*(\\d+))?(?:\\((\\w+=\\S*)\\)(?= |$))?");
     private static final Pattern NEW_NAME = Pattern.compile("#(\\w)");
-    private static final int MAX_RUNS = 3000, MAX_BLOCK_DEPTH = 4, MAX_EXPRESSION_DEPTH = 4;
+    private static final int MAX_RUNS = 3000, MAX_BLOCK_DEPTH = 4, MAX_EXPRESSION_DEPTH = 4, MAX_RECURSION = 3;
     private static final int[] EMPHASES = {0, 0, 1, 1, 1, 4};
 
     private record Rule(int weight, String text, int runs) {}
 
     private record Binding(String symbol, String text) {}
 
-    private record Scope(int runs, int blockDepth, int expressionDepth, List<Binding> bindings) {}
+    /** The recursion is how many times in a row a symbol has been expanded inside itself. */
+    private record Scope(int runs, int blockDepth, int expressionDepth, int recursion, List<Binding> bindings) {}
 
     private final Map<String, List<Rule>> grammar;
     private final Map<Rule, Integer> emphases = new HashMap<>();
@@ -56,7 +57,7 @@ public final class Generator {
         int first = Integer.parseInt(args[2]), count = Integer.parseInt(args[3]);
         for (int seed = first; seed < first + count; seed++) {
             Generator generator = new Generator(grammar, seed);
-            String source = indent(generator.expand("program", new Scope(1, 0, 0, List.of())));
+            String source = indent(generator.expand("program", new Scope(1, 0, 0, 0, List.of())));
             javac.add(Files.writeString(Path.of(args[1], generator.name + ".java"), source).toString());
         }
         System.exit(ToolProvider.getSystemJavaCompiler().run(null, null, null, javac.toArray(String[]::new)));
@@ -99,21 +100,22 @@ public final class Generator {
         // A rule that only names another symbol, or that is a statement, does not deepen an expression.
         int depth = text.endsWith(";") || text.endsWith("}") || text.matches("\\$\\w+") ? 0 : 1;
         return HOLE.matcher(text).replaceAll(
-                hole -> Matcher.quoteReplacement(expand(hole.group(1), enter(scope, hole, depth))));
+                hole -> Matcher.quoteReplacement(expand(hole.group(1), enter(scope, symbol, hole, depth))));
     }
 
-    private static Scope enter(Scope scope, MatchResult hole, int depth) {
+    private static Scope enter(Scope scope, String parent, MatchResult hole, int depth) {
         List<Binding> bindings = new ArrayList<>(scope.bindings);
         if (hole.group(3) != null) {
             for (String binding : hole.group(3).split(","))
                 bindings.add(new Binding(binding.split("=")[0], binding.split("=")[1]));
         }
-        return new Scope(scope.runs * runsOf(hole), scope.blockDepth, scope.expressionDepth + depth, bindings);
+        int recursion = parent.equals(hole.group(1)) ? scope.recursion + 1 : 0;
+        return new Scope(scope.runs * runsOf(hole), scope.blockDepth, scope.expressionDepth + depth, recursion, bindings);
     }
 
     private Rule choose(List<Rule> rules, Scope scope) {
-        boolean hasHoles = rules.stream().anyMatch(rule -> rule.text.contains("$"));
-        boolean mustFinish = hasHoles && 1 + random.nextInt(MAX_EXPRESSION_DEPTH) < scope.expressionDepth;
+        if (scope.recursion > MAX_RECURSION) return rules.get(0);
+        boolean mustFinish = 1 + random.nextInt(MAX_EXPRESSION_DEPTH) < scope.expressionDepth;
         Rule chosen = rules.get(0);
         int total = 0;
         for (Rule rule : rules) {
@@ -128,7 +130,7 @@ public final class Generator {
     private String block(Scope scope) {
         boolean isMethod = scope.blockDepth == 0;
         if (isMethod) statementsLeft = scope.runs == 1 ? 6 + random.nextInt(14) : 3;
-        Scope inner = new Scope(scope.runs, scope.blockDepth + 1, 0, scope.bindings);
+        Scope inner = new Scope(scope.runs, scope.blockDepth + 1, 0, 0, scope.bindings);
         StringBuilder text = new StringBuilder();
         do {
             boolean isSimple = --statementsLeft < 0 || inner.blockDepth > MAX_BLOCK_DEPTH;

@@ -1,4 +1,6 @@
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -8,7 +10,8 @@ import java.util.SplittableRandom;
  * What the random programs share, and their driver: {@code Program FIRST_SEED COUNT}.
  *
  * <p>A program is called with tame inputs until it is compiled. Then each phase disturbs the inputs in one way, to make
- * a kind of guess fail. Each phase prints a digest of all that its calls returned, threw and stored, and how many threw.
+ * a kind of guess fail. Some programs also have a habit, a disturbance that is in the profile from the start.
+ * Each phase prints a digest of all that its calls returned, threw and stored, and how many threw.
  */
 public abstract class Program {
     private static final int WARM_UP_CALLS = 260, PHASES = 5, PHASE_CALLS = 24, LONG_LOOP = 2500;
@@ -79,6 +82,7 @@ public abstract class Program {
     static final VarHandle LONG_VIEW = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     static final VarHandle INT_ELEMENT = MethodHandles.arrayElementVarHandle(int[].class);
     static final VarHandle NODE_X = nodeField("x", int.class), NODE_NEXT = nodeField("next", Node.class);
+    static final MethodHandle CHOICE = choice();
 
     static int shared;
     volatile int published;
@@ -97,14 +101,15 @@ public abstract class Program {
     short[] shorts;
     boolean[] booleans;
     Node[] nodes;
-    Object[] objects;
+    Object[] objects, things;
     Node head;
     Object thing, kept, garbage;
     Op op;
     Op[] ops;
     String text;
     private SplittableRandom random;
-    private int usualReceivers;
+    private int argument, usualReceivers, firstKind, usualKinds;
+    private Disturbance habit;
 
     abstract long test(int p, Node node);
 
@@ -125,12 +130,25 @@ public abstract class Program {
         }
     }
 
+    /** A handle for {@code (i, node) -> (i & 1) != 0 ? node.y : 0}. */
+    private static MethodHandle choice() {
+        MethodType type = MethodType.methodType(long.class, int.class, Node.class);
+        MethodHandle isOdd = MethodHandles.explicitCastArguments(
+                MethodHandles.identity(boolean.class), MethodType.methodType(boolean.class, int.class));
+        MethodHandle getter = nodeField("y", long.class).toMethodHandle(VarHandle.AccessMode.GET);
+        return MethodHandles.guardWithTest(
+                isOdd, MethodHandles.dropArguments(getter, 0, int.class), MethodHandles.empty(type));
+    }
+
     private void run(int seed) {
         random = new SplittableRandom(seed);
         shared = 0;
         // Only a long loop reaches the widest vector instructions.
         length = random.nextInt(4) == 0 ? 160 : 48;
         usualReceivers = 1 + random.nextInt(3);
+        firstKind = random.nextInt(8);
+        usualKinds = 1 << random.nextInt(4);
+        habit = random.nextBoolean() ? null : random.nextBoolean() ? Disturbance.EDGES : anyDisturbance();
         System.out.print(seed);
         if (random.nextInt(3) == 0) phase(Disturbance.LONG_LOOPS, 1);
         if (random.nextInt(3) == 0) phase(anyDisturbance(), PHASE_CALLS);
@@ -151,8 +169,9 @@ public abstract class Program {
             if (call % 32 == 0 || disturbance != null && call % 4 < 2) resetHeap();
             resetScalars();
             if (isDisturbed) disturb(disturbance);
+            else if (habit != null && call % 32 >= (habit == Disturbance.EDGES ? 8 : 29)) disturb(habit);
             try {
-                digest = mix(digest, test(random.nextInt(100) - 20, head));
+                digest = mix(digest, test(argument, head));
             } catch (RuntimeException e) {
                 digest = mix(digest, describe(e));
                 thrown++;
@@ -164,7 +183,8 @@ public abstract class Program {
     }
 
     private void resetScalars() {
-        x = random.nextInt(200) - 100;
+        argument = random.nextInt(60) - 6;
+        x = random.nextBoolean() ? argument + random.nextInt(5) - 2 : random.nextInt(200) - 100;
         n = 6 + random.nextInt(7);
         m = 1 + random.nextInt(12);
         small = 1 + random.nextInt(3);
@@ -208,6 +228,9 @@ public abstract class Program {
         text = "0123456789abcdef".repeat(length / 16);
         ops = new Op[4];
         for (int i = 0; i < ops.length; i++) op = ops[i] = (Op) receiver(i % usualReceivers);
+        Object[] kinds = {head, otherInts, op, 7, nodes, text, new Leaf(1), grid};
+        things = new Object[8];
+        for (int i = 0; i < things.length; i++) things[i] = kinds[(firstKind + i % usualKinds) % kinds.length];
     }
 
     private long edge() {
@@ -219,6 +242,7 @@ public abstract class Program {
         switch (disturbance) {
             case EDGES -> {
                 ints[i] = x = (int) edge();
+                if (i % 4 != 0) argument = i % 2 == 0 ? x + 1 : (int) edge();
                 longs[i] = wide = edge();
                 doubles[i] = real = REAL_EDGES[random.nextInt(REAL_EDGES.length)];
                 floats[i] = single = (float) real;
@@ -244,7 +268,7 @@ public abstract class Program {
                 if (i % 4 == 0) otherInts = null;
                 if (i % 4 == 1) head = null;
                 if (i % 4 == 2) n = 0;
-                thing = nodes[i] = null;
+                thing = things[i & 7] = nodes[i] = null;
                 grid[i & 7] = null;
                 ops[i & 3] = null;
             }
@@ -256,7 +280,7 @@ public abstract class Program {
             case CLASSES -> {
                 op = ops[i & 3] = (Op) receiver(i / 2);
                 head = nodes[i] = new Leaf(i);
-                thing = new Object[] {i, op, ints, nodes, "text", 1.5}[i % 6];
+                thing = things[i & 7] = new Object[] {i, op, ints, nodes, "text", 1.5}[i % 6];
                 if (i % 2 == 0) objects = new Leaf[length];
                 text = text.replace('7', '\u20ac');
             }
