@@ -17,6 +17,7 @@ java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack|OldToYoung)/" gc.you
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack)/batch" gc.moved_under_compiled_frames=1)
 java_counters("^programs/MovedUnderCompiledFrame/batch"
               jit.compiles=1..1 jit.deoptimizations=0..0 gc.moved_under_compiled_frames=2)
+java_counters("^programs/JitInnerPointers/batch" gc.moved_under_compiled_frames=1)
 java_counters("^programs/SymbolChurn/" classes.unloaded=2000 symbols.freed=8000)
 java_counters("^programs/LoaderChurn/" gc.full=1)
 java_counters("/interpreted" jit.compiles=0..0)

@@ -30,7 +30,7 @@ public final class Generator {
     private static final Pattern HOLE = Pattern.compile("\\$(\\w+)(?:\\*(\\d+))?(?:\\((\\w+=\\S*)\\)(?= |$))?");
     private static final Pattern NEW_NAME = Pattern.compile("#(\\w)");
     private static final int MAX_RUNS = 3000, MAX_BLOCK_DEPTH = 4, MAX_EXPRESSION_DEPTH = 4, MAX_RECURSION = 3;
-    private static final int[] EMPHASES = {0, 0, 1, 1, 1, 4};
+    private static final int[] EMPHASES = {0, 0, 0, 1, 1, 1, 1, 1, 4, 12};
 
     private record Rule(int weight, String text, int runs) {}
 
