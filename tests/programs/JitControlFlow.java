@@ -1,3 +1,4 @@
+// flags: -XX:+IgnoreUnrecognizedVMOptions -XX:-OmitStackTraceInFastThrow
 import java.util.*;
 
 /** Handlers, locks, switches and loop nests behave the same when they are inlined and when their cold paths first run. */
