@@ -218,11 +218,12 @@ public class LinkageRules {
         return checked;
     }
 
-    public static class Asker implements Callable<Object> {
+    public static class Asker extends java.util.zip.CRC32 implements Callable<Object> {
         static final Object usedEarlier = java.time.Month.class;
 
         public Object call() throws Exception {
-            return List.of(Class.forName("java.util.zip.Adler32"), Class.forName("java.time.Month"));
+            return List.of(Class.forName("java.util.zip.Adler32"), Class.forName("java.time.Month"),
+                    Class.forName("java.util.zip.CRC32"));
         }
     }
 

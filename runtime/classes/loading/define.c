@@ -216,6 +216,14 @@ static bool attach(Class *klass, const ClassDefinition *definition) {
     return !exception_pending();
 }
 
+// This needs the protection domain, which the mirror holds.
+static bool check_supertype_packages(const Class *klass) {
+    for (uint32_t i = 0; i < klass->interface_count; i++) {
+        if (!class_check_package_access(klass, klass->loader, klass->interfaces[i])) return false;
+    }
+    return !klass->super || class_check_package_access(klass, klass->loader, klass->super);
+}
+
 static Class *find_duplicate(const Class *parsed) {
     CLASSES_LOCKED;
     return parsed->is_hidden ? NULL : loader_recorded(parsed->loader, parsed->name);
@@ -249,7 +257,7 @@ static Class *derive(const ClassDefinition *definition, Provenance provenance, b
 
     if (!registry_make_room(2 * definition->length + parsed->method_count * sizeof(Method))) return NULL;
     Class *klass = build(file, definition, symbols);
-    if (!klass || !attach(klass, definition)) return NULL;
+    if (!klass || !attach(klass, definition) || !check_supertype_packages(klass)) return NULL;
     hierarchy_note_loaded(klass);
     Class *recorded = klass->is_hidden ? klass : loader_record(klass->loader, klass);
     *is_new = recorded == klass;
