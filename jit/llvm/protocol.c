@@ -78,6 +78,7 @@ static void transfer_request(Message *message, void *contents) {
     Request *request = contents;
     Graph *graph = &request->graph;
     transfer(message, &request->print_llvm, sizeof request->print_llvm);
+    transfer(message, &request->verify, sizeof request->verify);
     transfer(message, &graph->result, sizeof graph->result);
     TRANSFER_VEC(message, &graph->parameters);
     TRANSFER_VEC(message, &graph->nodes);

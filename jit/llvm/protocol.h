@@ -6,6 +6,7 @@
 typedef struct {
     Graph graph;     // Lowered. Its `floating` map is not sent.
     bool print_llvm; // Put LLVM's IR in the reply's log.
+    bool verify;     // Have LLVM check its IR between stages.
 } Request;
 
 typedef struct {

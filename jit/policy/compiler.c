@@ -93,7 +93,7 @@ static bool generate_code(LlvmClient *client, Compilation *compilation, Reply *r
     if (!build_graph(compilation)) return false;
     optimize_graph(compilation);
     if (compilation->failure) return false;
-    Request request = {compilation->graph, flags.PrintLLVM};
+    Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR};
     save_request(&request, compilation->id);
     thread_become_safe();
     if (is_within_budget(&request.graph)) {

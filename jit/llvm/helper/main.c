@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 #ifdef KILN_ASSERTS
-#define VERIFY_WHEN_SERVING true
+#define ALWAYS_VERIFY true
 #else
-#define VERIFY_WHEN_SERVING false
+#define ALWAYS_VERIFY false
 #endif
 
 // The VM hangs up when it ends, or when it tires of waiting. A compile that is under way is then of no use.
@@ -57,7 +57,8 @@ static int serve(void) {
         Request request = {0};
         Reply reply = {0};
         is_open = request_read(STDIN_FILENO, &request);
-        if (is_open) pipeline_compile(&request, VERIFY_WHEN_SERVING, &reply);
+        request.verify |= ALWAYS_VERIFY;
+        if (is_open) pipeline_compile(&request, &reply);
         is_open = is_open && reply_write(STDIN_FILENO, &reply);
         ir_free(&request.graph);
         reply_free(&reply);
@@ -74,10 +75,11 @@ static int replay(const char *path, int option_count, char **options) {
     }
     close(file);
     request.print_llvm = option_count > 0 && strcmp(options[0], "--print") == 0;
+    request.verify = request.print_llvm;
     pipeline_initialize(option_count - request.print_llvm, options + request.print_llvm);
     Reply reply = {0};
     clock_t start = clock();
-    pipeline_compile(&request, request.print_llvm, &reply);
+    pipeline_compile(&request, &reply);
     printf("%s%s: ", text_string(&reply.log), path);
     bool has_failed = reply.failure.length;
     if (has_failed) {

@@ -119,7 +119,6 @@ static bool run_passes(Unit *unit, const char *passes) {
 
 typedef struct {
     const Request *request;
-    bool verify;
     Reply *reply;
 } Job;
 
@@ -129,7 +128,7 @@ static bool inspect(const Job *job, Unit *unit, const char *stage) {
         text_printf(&job->reply->log, "; LLVM IR %s\n%s\n", stage, text);
         LLVMDisposeMessage(text);
     }
-    if (!job->verify) return true;
+    if (!job->request->verify) return true;
     char *message;
     bool is_broken = LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &message);
     if (is_broken) unit_fail(unit, "bad LLVM IR %s: %s", stage, message);
@@ -161,8 +160,8 @@ static bool attempt(const Job *job, Shape shape) {
     return true;
 }
 
-void pipeline_compile(const Request *request, bool verify, Reply *reply) {
-    Job job = {request, verify, reply};
+void pipeline_compile(const Request *request, Reply *reply) {
+    Job job = {request, reply};
     for (Shape shape = shape_of(&request->graph); !attempt(&job, shape) && shape != SHAPE_STRAIGHT; shape--) {
         if (request->print_llvm) text_printf(&reply->log, "; Trying fewer passes: %s\n", text_string(&reply->failure));
         text_free(&reply->failure);

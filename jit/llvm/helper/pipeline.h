@@ -5,5 +5,4 @@
 
 // Sets LLVM up for the host's processor. `extra` holds further options for LLVM itself.
 void pipeline_initialize(int extra_count, char **extra);
-// With `verify`, LLVM also checks its IR between stages.
-void pipeline_compile(const Request *request, bool verify, Reply *reply);
+void pipeline_compile(const Request *request, Reply *reply);
