@@ -14,8 +14,8 @@ import javax.tools.ToolProvider;
 /**
  * Writes and compiles random programs: {@code Generator GRAMMAR FOLDER FIRST_SEED COUNT}.
  *
- * <p>In the grammar, a symbol's name is followed by its rules, each a weight and a text. A line with no weight continues
- * the text, and " | " separates rules of the same weight. The first rule must be the quickest way to finish. In a text:
+ * <p>In the grammar, a symbol's name is followed by its rules, each a weight and a text. A line with no weight
+ * continues the text, and " | " separates rules of the same weight. The first rule must lead to an end. In a text:
  *
  * <ul>
  *   <li>{@code $symbol} is expanded. {@code $block} is a few statements, and {@code $name} is the program's name.
@@ -110,7 +110,8 @@ public final class Generator {
                 bindings.add(new Binding(binding.split("=")[0], binding.split("=")[1]));
         }
         int recursion = parent.equals(hole.group(1)) ? scope.recursion + 1 : 0;
-        return new Scope(scope.runs * runsOf(hole), scope.blockDepth, scope.expressionDepth + depth, recursion, bindings);
+        int runs = scope.runs * runsOf(hole);
+        return new Scope(runs, scope.blockDepth, scope.expressionDepth + depth, recursion, bindings);
     }
 
     private Rule choose(List<Rule> rules, Scope scope) {

@@ -179,7 +179,8 @@ public abstract class Program {
             digest = mix(digest, digest(kept));
             if (call % 32 == 31 || disturbance != null && call % 4 != 2) digest = mix(digest, digestHeap());
         }
-        System.out.print(" " + (disturbance == null ? "TAME" : disturbance) + "=" + Long.toHexString(digest) + "/" + thrown);
+        Object label = disturbance == null ? "TAME" : disturbance;
+        System.out.print(" " + label + "=" + Long.toHexString(digest) + "/" + thrown);
     }
 
     private void resetScalars() {
