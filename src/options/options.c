@@ -288,7 +288,8 @@ static bool parse_compile_only(Parser *parser, const Rule *rule, const char *res
     AUTO_FREE char *list = memory_copy_string(rest);
     for (char *remaining = list, *item; (item = strsep(&remaining, ","));) {
         if (!*item) continue;
-        const char *any_method = !strpbrk(item, ":.") ? "::*" : strchr(":.", item[strlen(item) - 1]) ? "*" : "";
+        const char *any_method = strchr(":.", item[strlen(item) - 1]) ? "*" : "";
+        if (!strpbrk(item, ":.")) any_method = "::*";
         SCOPED_TEXT(command);
         text_printf(&command, "compileonly,%s%s%s", strchr(":.", *item) ? "*" : "", item, any_method);
         set_flag("CompileCommand", text_string(&command));

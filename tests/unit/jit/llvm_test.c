@@ -1,4 +1,5 @@
 // Compiles hand-built graphs with the real helper, and runs the code against a thread and stubs of the test's own.
+#include "base/pages.h"
 #include "gc/barrier.h"
 #include "jit/llvm/client.h"
 #include "runtime/threads/thread.h"
@@ -51,7 +52,8 @@ static int set_up(void **state) {
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     text_printf(&program, "%s/../lib/kiln/kiln-llvm", dirname(self));
     client.program = text_string(&program);
-    text = map_low();
+    // UndefinedBehaviorSanitizer reads the bytes before a function that is called through a pointer.
+    text = (uint8_t *)map_low() + PAGE_BYTES;
     cards = map_low();
     heap = map_low();
     return (int)syscall(SYS_arch_prctl, ARCH_SET_GS, &thread);
@@ -101,14 +103,14 @@ static void *finish(NodeId result) {
     reply_free(&reply);
     llvm_compile(&client, &request, &reply);
     assert_string_equal(text_string(&reply.failure), "");
-    mprotect(text, LOW_MEMORY_BYTES, PROT_READ | PROT_WRITE);
+    mprotect(text, LOW_MEMORY_BYTES - PAGE_BYTES, PROT_READ | PROT_WRITE);
     memcpy(text, reply.code.bytes.items, reply.code.bytes.count);
     VEC_EACH (relocation, &reply.code.relocations) {
         uintptr_t value = address_of(relocation->target) + relocation->addend;
         if (relocation->kind == RELOCATION_RELATIVE_32) value -= (uintptr_t)text + relocation->offset;
         memcpy(text + relocation->offset, &value, relocation->kind == RELOCATION_ABSOLUTE_64 ? 8 : 4);
     }
-    mprotect(text, LOW_MEMORY_BYTES, PROT_READ | PROT_EXEC);
+    mprotect(text, LOW_MEMORY_BYTES - PAGE_BYTES, PROT_READ | PROT_EXEC);
     return text;
 }
 
