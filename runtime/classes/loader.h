@@ -67,9 +67,6 @@ static inline bool class_is_dead(const Class *klass) {
     return klass->layout.unloadable && !klass->layout.mirror;
 }
 
-// Calls `visit` for each class, which must not collect or define classes.
-void classes_each(void (*visit)(Class *klass, void *context), void *context);
-
 typedef struct {
     uint64_t loaded, unloaded;
 } ClassCounts;

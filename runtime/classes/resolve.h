@@ -17,9 +17,8 @@ Class *resolve_descriptor(const Class *from, const char *descriptor);
 // With a security manager, asks the loader whether the protection domain of `from` may use a class that it loaded.
 bool class_check_package_access(const Class *from, const Loader *loader, const Class *klass);
 
-// Members by name, for method handles and JNI. A NULL `from` skips access checks and loader constraints.
+// A method by name, for method handles and JNI. A NULL `from` skips access checks and loader constraints.
 // A signature-polymorphic name resolves to its declaration, whatever the descriptor.
-Field *resolve_field_in(Class *from, Class *klass, const Symbol *name, const Symbol *descriptor, Opcode opcode);
 Method *resolve_method_in(Class *from, Class *klass, const Symbol *name, const Symbol *descriptor, Opcode opcode);
 // Requires the loaders of `from`, if any, and of the field's holder to agree on its type.
 bool field_add_constraints(Class *from, const Field *field);

@@ -83,10 +83,3 @@ Field *resolve_field_quietly(const Method *from, uint32_t index, Opcode opcode) 
 bool field_add_constraints(Class *from, const Field *field) {
     return check_constraints((Resolver){from}, field);
 }
-
-// Whether a method handle may store to a final field is the library's decision.
-Field *resolve_field_in(Class *from, Class *klass, const Symbol *name, const Symbol *descriptor, Opcode opcode) {
-    Resolver resolver = {from};
-    Field *field = look_up(resolver, klass, name, descriptor);
-    return field && check_staticness(resolver, klass, field, opcode) ? field : NULL;
-}

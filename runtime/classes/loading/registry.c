@@ -35,20 +35,6 @@ void registry_publish(Class *klass, const char *source) {
     counts.loaded++;
 }
 
-void classes_each(void (*visit)(Class *klass, void *context), void *context) {
-    // The visitor may look classes up, so it runs without the lock. None is unloaded while this thread is running.
-    VEC(Class *) listed = {0};
-    {
-        CLASSES_LOCKED;
-        VEC_EACH (klass, &permanent) vec_push(&listed, *klass);
-        VEC_EACH (klass, &unloadable) vec_push(&listed, *klass);
-    }
-    VEC_EACH (klass, &listed) {
-        if ((*klass)->is_published) visit(*klass, context);
-    }
-    vec_free(&listed);
-}
-
 ClassCounts classes_counts(void) {
     CLASSES_LOCKED;
     return counts;

@@ -19,13 +19,6 @@ static bool next_caller(Walker *walker) {
     return false;
 }
 
-Class *reflection_caller_class(int depth) {
-    for (Walker walker = walker_start(thread_current()); next_caller(&walker); depth--) {
-        if (depth == 0) return walker.method->holder;
-    }
-    return NULL;
-}
-
 Object *reflection_sensitive_caller(void) {
     Walker walker = walker_start(thread_current());
     for (int depth = 0; depth < 2; depth++) {
