@@ -9,6 +9,7 @@
 
 typedef struct {
     uint32_t id;
+    Tier tier;
     Method *method;
     int osr_bci;        // Or NOT_OSR.
     int osr_lock_count; // The locks that the interpreter frame holds there.

@@ -251,7 +251,7 @@ static Code *allocate_with_tables(const Builder *builder, const Compilation *com
     return code;
 }
 
-Code *install_code(const Compilation *compilation, const MachineCode *machine_code, int tier) {
+Code *install_code(const Compilation *compilation, const MachineCode *machine_code) {
     CLEANUP(builder_free)
     Builder builder = {
         .graph = &compilation->graph,
@@ -264,7 +264,7 @@ Code *install_code(const Compilation *compilation, const MachineCode *machine_co
     code->method = compilation->method;
     code->id = compilation->id;
     code->osr_bci = compilation->osr_bci;
-    code->tier = (uint8_t)tier;
+    code->tier = compilation->tier;
     link_instructions(code, machine_code);
     return code;
 }

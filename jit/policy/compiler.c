@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define LLVM_TIER 2
 // LLVM's time grows faster than the graph. These keep it to seconds.
 #define MAX_NODES 40000
 #define MAX_SITE_VALUES 400000
@@ -27,7 +26,7 @@ int64_t jit_total_compile_nanos(void) {
 
 static void print_event(uint32_t id, const Method *method, int osr_bci, const char *event) {
     SCOPED_TEXT(line);
-    text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, id, osr_bci == NOT_OSR ? ' ' : '%', LLVM_TIER);
+    text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, id, osr_bci == NOT_OSR ? ' ' : '%', TIER_LLVM);
     describe_method(&line, method);
     if (osr_bci != NOT_OSR) text_printf(&line, " @ %d", osr_bci);
     log_printf("%s (%u bytes)   %s\n", text_string(&line), method->code_length, event);
@@ -108,7 +107,7 @@ static bool generate_code(LlvmClient *client, Compilation *compilation, Reply *r
 }
 
 static Outcome publish(Compilation *compilation, const MachineCode *machine_code) {
-    Code *code = install_code(compilation, machine_code, LLVM_TIER);
+    Code *code = install_code(compilation, machine_code);
     if (!code) {
         compilation->failure = "the code cache is full";
         return OUTCOME_CACHE_FULL;
@@ -146,6 +145,7 @@ Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry) {
     CLEANUP(compilation_free)
     Compilation compilation = {
         .id = ++last_id,
+        .tier = TIER_LLVM,
         .method = method,
         .osr_bci = entry.osr_bci,
         .osr_lock_count = entry.lock_count,

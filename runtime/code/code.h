@@ -110,6 +110,8 @@ typedef struct {
 #undef X
 } CodeCounts;
 
+typedef enum : uint8_t { TIER_INTERPRETER, TIER_FAST, TIER_LLVM } Tier;
+
 typedef enum : uint8_t {
     CODE_UNPUBLISHED,
     CODE_IN_USE,
@@ -120,7 +122,7 @@ struct Code {
     Method *method;
     uint32_t id;
     int32_t osr_bci;
-    uint8_t tier;
+    Tier tier;
     _Atomic CodeState state;
     bool is_active; // Some stack had a frame of it when the world was last stopped to look.
     bool has_young_objects;

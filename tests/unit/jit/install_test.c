@@ -52,7 +52,7 @@ static void equal_callers_are_stored_once(void **state) {
         add_site(ir_add_state(graph, (FrameState){.caller = caller, .bci = bci, .local_count = 1}, locals),
                  IN_FRAME(-8));
     }
-    const Code *code = install_code(&compilation, &machine_code, 2);
+    const Code *code = install_code(&compilation, &machine_code);
     assert_int_equal(code->counts.scopes, 3);
     assert_in_range(code->counts.locations, 4, 5);
     const CodeScope *scope = &code->scopes[code->sites[1].scope];
@@ -70,7 +70,7 @@ static void roots_include_bases_and_the_state(void **state) {
     NodeId object = add((Node){IR_PARAMETER, T_REF});
     for (int i = 0; i < 2; i++) vec_push(&machine_code.roots, (CodeRoot){IN_REGISTER(3), IN_REGISTER(4)});
     add_site(ir_add_state(graph, (FrameState){.local_count = 1}, &object), IN_FRAME(-8));
-    const Code *code = install_code(&compilation, &machine_code, 2);
+    const Code *code = install_code(&compilation, &machine_code);
     assert_int_equal(code->sites[0].root_count, 3);
     assert_location(code->roots[0].base, LOCATION_REGISTER, 3);
     assert_location(code->roots[0].derived, LOCATION_REGISTER, 4);
@@ -85,7 +85,7 @@ static void virtual_objects_are_followed_through_a_cycle(void **state) {
     vec_push(&graph->fields, (StateField){inner, add((Node){IR_PARAMETER, T_REF}), 20, T_REF});
     FrameState shape = {.local_count = 1, .first_field = graph->fields.count - 3, .field_count = 3};
     add_site(ir_add_state(graph, shape, &outer), IN_REGISTER(5));
-    const Code *code = install_code(&compilation, &machine_code, 2);
+    const Code *code = install_code(&compilation, &machine_code);
     assert_int_equal(code->sites[0].virtual_count, 2);
     assert_location(code->virtual_fields[code->virtuals[0].first_field].value, LOCATION_VIRTUAL, 1);
     assert_int_equal(code->virtuals[1].length, 7);
@@ -99,7 +99,7 @@ static void relocations_are_applied(void **state) {
     vec_push(&machine_code.relocations, (Relocation){0, RELOCATION_ABSOLUTE_64, LINK_stub_trap});
     vec_push(&machine_code.relocations, (Relocation){8, RELOCATION_RELATIVE_32, LINK_CODE, 2});
     vec_push(&machine_code.relocations, (Relocation){12, RELOCATION_ABSOLUTE_32, LINK_OBJECTS, 8});
-    const Code *code = install_code(&compilation, &machine_code, 2);
+    const Code *code = install_code(&compilation, &machine_code);
     const struct {
         void (*function)(void);
         int32_t relative, absolute;
