@@ -6,6 +6,7 @@
 #include "jit/install/disassembler.h"
 #include "jit/install/install.h"
 #include "jit/jit.h"
+#include "jit/tier1/tier1.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/safepoint.h"
 
@@ -24,9 +25,9 @@ int64_t jit_total_compile_nanos(void) {
     return total_nanos;
 }
 
-static void print_event(uint32_t id, const Method *method, int osr_bci, const char *event) {
+static void print_event(uint32_t id, Tier tier, const Method *method, int osr_bci, const char *event) {
     SCOPED_TEXT(line);
-    text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, id, osr_bci == NOT_OSR ? ' ' : '%', TIER_LLVM);
+    text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, id, osr_bci == NOT_OSR ? ' ' : '%', tier);
     describe_method(&line, method);
     if (osr_bci != NOT_OSR) text_printf(&line, " @ %d", osr_bci);
     log_printf("%s (%u bytes)   %s\n", text_string(&line), method->code_length, event);
@@ -36,7 +37,7 @@ void report_retirement(const Code *code, const char *reason) {
     if (!flags.PrintCompilation) return;
     SCOPED_TEXT(event);
     text_printf(&event, "retired: %s", reason);
-    print_event(code->id, code->method, code->osr_bci, text_string(&event));
+    print_event(code->id, code->tier, code->method, code->osr_bci, text_string(&event));
 }
 
 void report_deoptimization(const Code *code, const Method *method, int bci, const char *reason) {
@@ -45,7 +46,7 @@ void report_deoptimization(const Code *code, const Method *method, int bci, cons
     text_printf(&event, "deoptimized: %s at ", reason);
     describe_method(&event, method);
     text_printf(&event, " @ %d", bci);
-    print_event(code->id, code->method, code->osr_bci, text_string(&event));
+    print_event(code->id, code->tier, code->method, code->osr_bci, text_string(&event));
 }
 
 static void add_to_perf_map(const Code *code) {
@@ -92,6 +93,12 @@ static bool generate_code(LlvmClient *client, Compilation *compilation, Reply *r
     if (!build_graph(compilation)) return false;
     optimize_graph(compilation);
     if (compilation->failure) return false;
+    if (compilation->tier == TIER_FAST) {
+        thread_become_safe();
+        compilation->failure = tier1_generate(&compilation->graph, &reply->code);
+        thread_become_running();
+        return !compilation->failure;
+    }
     Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR};
     save_request(&request, compilation->id);
     thread_become_safe();
@@ -134,9 +141,9 @@ static void report_compile(const Compilation *compilation, uint32_t code_bytes, 
     if (!flags.PrintCompilation) return;
     const char *event = compilation->failure
                             ? scratch_printf("failed: %s", compilation->failure)
-                            : scratch_printf("%u inlined, %u of code, %.1f ms", compilation->inlined_bytes, code_bytes,
+                            : scratch_printf("%u inlined, %u of code, %.2f ms", compilation->inlined_bytes, code_bytes,
                                              (double)nanos / 1e6);
-    print_event(compilation->id, compilation->method, compilation->osr_bci, event);
+    print_event(compilation->id, compilation->tier, compilation->method, compilation->osr_bci, event);
 }
 
 Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry) {
@@ -145,7 +152,7 @@ Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry) {
     CLEANUP(compilation_free)
     Compilation compilation = {
         .id = ++last_id,
-        .tier = TIER_LLVM,
+        .tier = flags.TieredStopAtLevel == TIER_FAST ? TIER_FAST : TIER_LLVM,
         .method = method,
         .osr_bci = entry.osr_bci,
         .osr_lock_count = entry.lock_count,

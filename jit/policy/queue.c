@@ -5,6 +5,7 @@
 #include "jit/policy/queue.h"
 
 #include "base/counters.h"
+#include "base/flags.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/safepoint.h"
 
@@ -101,7 +102,7 @@ static Task await_task(Compiler *compiler) {
     Task task = remove_best();
     pthread_mutex_unlock(&lock);
     // The helper loads while the graph is being built. If this fails, so does the compile, which says why.
-    if (!is_stale(&task)) llvm_connect(&compiler->client);
+    if (!is_stale(&task) && flags.TieredStopAtLevel >= TIER_LLVM) llvm_connect(&compiler->client);
     thread_become_running();
     return task;
 }

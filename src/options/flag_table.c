@@ -22,8 +22,6 @@ static const char *const tolerated[] = {
     "UseSerialGC",
     "UseParallelGC",
     "UseG1GC",
-    "TieredCompilation",
-    "TieredStopAtLevel",
     "CICompilerCount",
     "UsePerfData",
     "UseCompressedOops",
@@ -49,6 +47,7 @@ static const Range ranges[] = {
     {&flags.MaxTenuringThreshold, 0, 16},          {&flags.SurvivorRatio, 1, INT32_MAX},
     {&flags.ThreadStackSize, 0, GIB / KIB},        {&flags.ScavengeALotInterval, 1, INT32_MAX},
     {&flags.DeoptimizeALotInterval, 1, INT32_MAX}, {&flags.MaxJavaStackTraceDepth, 0, INT32_MAX / 2},
+    {&flags.TieredStopAtLevel, 0, 4},
 };
 
 static bool is_named(const char *full, const char *name, size_t length) {

@@ -433,6 +433,23 @@ static void add_given(const JavaVMInitArgs *given, StringList *list) {
     }
 }
 
+static void change_default(const char *name, int64_t value) {
+    const FlagInfo *flag = flag_find(name, strlen(name));
+    if (!flag->is_set) *(Flag_INT *)flag->value = value;
+}
+
+static void settle_tiers(void) {
+    if (flags.TieredStopAtLevel == 0) {
+        flags.UseCompiler = false;
+        flags.UseInterpreter = true;
+    }
+    if (flags.TieredStopAtLevel == 1) flags.TieredCompilation = true;
+    if (flags.TieredCompilation) return;
+    // A method that goes straight to LLVM must be much hotter to be worth it.
+    change_default("CompileThreshold", 10000);
+    change_default("BackEdgeThreshold", 60000);
+}
+
 bool options_parse(const JavaVMInitArgs *given, Text *error) {
     Parser parser = {.error = error, .host_ignores_unknown = given->ignoreUnrecognized};
     CLEANUP(string_list_free) StringList list = {0};
@@ -447,6 +464,7 @@ bool options_parse(const JavaVMInitArgs *given, Text *error) {
     int64_t default_stack_size = flags.ThreadStackSize;
     if (!parse_list(&parser, &list)) return false;
 
+    settle_tiers();
     if (flags.ThreadStackSize == 0) flags.ThreadStackSize = default_stack_size;
     if ((size_t)flags.ThreadStackSize * KIB >= MIN_THREAD_STACK_SIZE) return true;
     return refuse(&parser, "\nThe Java thread stack size specified is too small. Specify at least %zuk",
