@@ -5,6 +5,28 @@
 #include "runtime/code/calling_x86_64.h"
 #include "runtime/threads/thread.h"
 
+// Tier 1 compiles thousands of methods, most of which never get hot, so it inlines little beyond the small and frequent.
+static const InliningBudget fast_budget = {
+    .rules =
+        {
+            {.max_size = 12, .min_frequency = 0, .max_parsed = 4000},
+            {.max_size = 35, .min_frequency = 0.05F, .max_parsed = 1500},
+            {.max_size = 70, .min_frequency = 0.3F, .max_parsed = 1000},
+            {.max_size = 120, .min_frequency = 0.7F, .max_parsed = 500},
+            {.max_size = 250, .min_frequency = 3, .max_parsed = 1000},
+        },
+    .trivial_size = 12,
+    .small_size = 35,
+    .max_compiled_size = 1500,
+    .max_nodes = 8000,
+    .max_nesting = 12,
+    .max_forced_nesting = 80,
+    .max_recursion = 1,
+    .max_recursive_size = 35,
+    .min_certainty = 0.3F,
+    .max_receivers = PROFILED_CLASSES,
+};
+
 // LLVM takes about a millisecond for every 20 bytes of bytecode, so the rules tighten as a compile grows.
 static const InliningBudget optimizing_budget = {
     .rules =
@@ -141,7 +163,8 @@ bool build_graph(Compilation *compilation) {
     Graph *graph = &compilation->graph;
     ir_initialize(graph);
     graph->result = type_widened(compilation->method->result_type);
-    Builder builder = {compilation, graph, &compilation->arena, &optimizing_budget, .path.block = ENTRY_BLOCK};
+    const InliningBudget *budget = compilation->tier == TIER_FAST ? &fast_budget : &optimizing_budget;
+    Builder builder = {compilation, graph, &compilation->arena, budget, .path.block = ENTRY_BLOCK};
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);
     if (!compilation->failure && graph->nodes.count > MAX_GRAPH_NODES) compilation->failure = "the graph is too large";

@@ -6,6 +6,8 @@
 // then on the loop hoists only the checks that each trip makes, and each of those takes its own blame.
 #include "jit/passes/loops/loops.h"
 
+#define MIN_FAST_PREDICATED_TRIPS 12
+
 static NodeId value_at_entry(void *context, NodeId value) {
     const LoopPlan *loop = context;
     const Node *node = ir_node(loop->graph, value);
@@ -78,6 +80,11 @@ static LoopPlan start_plan(Compilation *compilation, Flow *flow, LoopId id) {
     return loop;
 }
 
+// Tier 1 does not vectorize, so it gains only the checks themselves, and pays for several guards before the loop.
+static bool is_worth_predicating(const LoopPlan *loop) {
+    return loop->count.phi && (loop->compilation->tier != TIER_FAST || loop->shape->trips >= MIN_FAST_PREDICATED_TRIPS);
+}
+
 bool optimize_loops(Compilation *compilation) {
     flow_shape_loops(&compilation->graph);
     SCOPED_FLOW(flow, &compilation->graph);
@@ -88,7 +95,7 @@ bool optimize_loops(Compilation *compilation) {
         if (!loop->poll) continue;
         if (pass_is_enabled("hoisting")) hoist_invariants(loop);
         if (pass_is_enabled("counting")) find_count(loop);
-        if (loop->count.phi && pass_is_enabled("predication")) predicate_checks(loop);
+        if (is_worth_predicating(loop) && pass_is_enabled("predication")) predicate_checks(loop);
         if (pass_is_enabled("polls")) plan_polls(loop, loops);
     }
     for (LoopId id = 1; id <= flow.loop_count; id++)
