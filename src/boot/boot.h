@@ -24,7 +24,7 @@ bool boot_has_stopped(void);
 // Finds the JDK or JDK image that the VM belongs to. Returns NULL if nothing says.
 char *boot_find_java_home(void);
 
-// Installs the signal handlers that print the crash report.
+// Installs the signal handlers that print the crash report, as a part of signals_install.
 void crash_install(void);
 
 // Recovers from an access to a mapped file that has been cut short. Returns false if the signal is something else.

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "runtime/frames/walker.h"
 #include "src/boot/boot.h"
+#include "src/services/chaining.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -22,7 +23,6 @@ typedef struct {
 } NativeFrame;
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-static struct sigaction earlier_actions[NSIG];
 static _Atomic pid_t reporting_thread;
 static sigjmp_buf next_section;
 static NativeFrame top; // The newest frame from which frame pointers can be followed.
@@ -150,21 +150,17 @@ static void run_section(void (*section)(const ucontext_t *context), const uconte
     }
 }
 
-// A fault on a thread of the host program belongs to the host's handler, if it has one.
-static bool pass_to_host(int number, siginfo_t *info, void *context) {
-    const struct sigaction *earlier = &earlier_actions[number];
-    if (thread_current() || earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) return false;
-    if (earlier->sa_flags & SA_SIGINFO) {
-        earlier->sa_sigaction(number, info, context);
-    } else {
-        earlier->sa_handler(number);
-    }
-    return true;
+// A fault in Java code or the VM is a crash even if the host has a handler, which could do nothing about it.
+static bool may_belong_to_host(const siginfo_t *info) {
+    const Thread *thread = thread_current();
+    const bool was_sent = info->si_code == SI_USER || info->si_code == SI_QUEUE;
+    return was_sent || !thread || thread->is_safe || thread->critical_depth || boot_has_stopped();
 }
 
 static void on_crash(int number, siginfo_t *info, void *context) {
     if (reporting_thread == gettid()) siglongjmp(next_section, 1);
-    if (mapping_fault_recover(info, context) || pass_to_host(number, info, context)) return;
+    if (mapping_fault_recover(info, context)) return;
+    if (may_belong_to_host(info) && chaining_pass_to_host(number, info, context)) return;
     pid_t nobody = 0;
     while (!atomic_compare_exchange_strong(&reporting_thread, &nobody, gettid())) pause();
 
@@ -177,13 +173,12 @@ static void on_crash(int number, siginfo_t *info, void *context) {
     run_section(report_chained_frames, context);
     run_section(report_java_stack, context);
 
-    (void)signal(number, SIG_DFL);
+    chaining_restore_default(number);
     if (host_hooks.abort) host_hooks.abort();
     (void)raise(number);
 }
 
 void crash_install(void) {
     struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
-    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
-        sigaction(crash_signals[i], &action, &earlier_actions[crash_signals[i]]);
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++) chaining_install(crash_signals[i], &action);
 }

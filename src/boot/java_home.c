@@ -12,7 +12,7 @@ static char *real_path_of_jdk(const char *folder) {
     return access(text_string(&library), F_OK) == 0 ? realpath(folder, NULL) : NULL;
 }
 
-// Looks some levels above the library that holds an address. In a JDK image the library is a link out of the image, so
+// Looks some levels above the library that holds an address. Most libraries of a JDK image are links out of it, so
 // only the folder is resolved.
 static char *jdk_above(const void *address, int levels) {
     Dl_info info;

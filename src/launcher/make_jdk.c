@@ -39,8 +39,8 @@ static void link_entry(const char *source, const char *target, const char *name)
     if (symlink(source, target) != 0) launcher_fail("Cannot create %s: %m", target);
 }
 
-// A tool finds its JDK from its own real path, so a link to it would run HotSpot.
-static void copy_tool(const char *source, const char *target, const char *name) {
+// A tool finds its JDK from its own real path, and so does the VM, so a link to either would lead out of the image.
+static void copy_program(const char *source, const char *target, const char *name) {
     int from = open(source, O_RDONLY | O_CLOEXEC);
     if (from < 0) launcher_fail("Cannot read %s: %m", source);
     int to = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0777);
@@ -70,7 +70,7 @@ static void mirror_library(const char *source, const char *target, const char *n
 
 static void mirror_top_entry(const char *source, const char *target, const char *name) {
     if (strcmp(name, "bin") == 0) {
-        mirror_folder(source, target, copy_tool);
+        mirror_folder(source, target, copy_program);
     } else if (strcmp(name, "lib") == 0) {
         mirror_folder(source, target, mirror_library);
     } else {
@@ -85,5 +85,7 @@ void launcher_make_jdk(const char *jdk, const char *vm_folder, const char *image
     mirror_folder(jdk, image, mirror_top_entry);
     SCOPED_TEXT(server);
     text_printf(&server, "%s/lib/server", image);
-    mirror_folder(vm_folder, text_string(&server), link_entry);
+    mirror_folder(vm_folder, text_string(&server), copy_program);
+    text_append(&server, "/libjsig.so");
+    link_entry("../libjsig.so", text_string(&server), "libjsig.so");
 }

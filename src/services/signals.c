@@ -4,7 +4,9 @@
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
+#include "src/boot/boot.h"
 #include "src/management/thread_dump.h"
+#include "src/services/chaining.h"
 #include "src/services/services.h"
 
 #include <errno.h>
@@ -27,7 +29,8 @@ static void count_signal(int number) {
 }
 
 // Child processes would inherit SIG_IGN, but do not inherit a handler.
-static void discard_signal(int number) {
+static void discard_signal(int number, siginfo_t *info, void *context) {
+    chaining_pass_to_host(number, info, context);
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler) {
@@ -46,8 +49,12 @@ static bool is_shutdown_signal(int number) {
 
 void signals_install(void) {
     sem_init(&arrivals, false, 0);
-    set_handler(SIGPIPE, discard_signal);
-    set_handler(SIGXFSZ, discard_signal);
+    const struct sigaction discard = {.sa_sigaction = discard_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    chaining_begin();
+    crash_install();
+    chaining_install(SIGPIPE, &discard);
+    chaining_install(SIGXFSZ, &discard);
+    chaining_end();
     if (!flags.ReduceSignalUsage) set_handler(SIGQUIT, count_signal);
 }
 
@@ -96,7 +103,7 @@ EXPORT void *JVM_RegisterSignal(jint number, void *handler) {
         if (is_ignored(number)) return (void *)SIG_IGN;
     }
     sighandler_t earlier = set_handler(number, handler == JAVA_HANDLER ? count_signal : (sighandler_t)handler);
-    if (earlier == discard_signal) return (void *)SIG_IGN;
+    if ((void *)earlier == (void *)discard_signal) return (void *)SIG_IGN;
     return earlier == count_signal ? JAVA_HANDLER : (void *)earlier;
 }
 
