@@ -250,9 +250,10 @@ static bool check_owner(const Thread *thread, const Object *object) {
 }
 
 // Returns whether the thread was notified, and otherwise takes it out of the queue.
-static bool await_notification(Thread *thread, int64_t deadline) {
+static bool await_notification(Thread *thread, int64_t deadline, bool is_interruptible) {
     for (uint32_t seen; seen = thread->wakeups, thread->queue_state == QUEUED_TO_BE_NOTIFIED;) {
-        if (!sleep_is_disturbed(thread) && (deadline == NO_DEADLINE || clock_nanos() < deadline)) {
+        const bool is_interrupted = is_interruptible && sleep_is_disturbed(thread);
+        if (!is_interrupted && (deadline == NO_DEADLINE || clock_nanos() < deadline)) {
             sleep_until(thread, seen, deadline);
             continue;
         }
@@ -268,6 +269,21 @@ static bool await_notification(Thread *thread, int64_t deadline) {
     return true;
 }
 
+// Gives up the lock meanwhile. Returns whether the thread was notified.
+static bool wait_on(Thread *thread, Object *object, int64_t millis, bool is_interruptible) {
+    const int64_t start = sleep_begin(thread, millis ? THREAD_IN_TIMED_WAIT : THREAD_IN_WAIT);
+    thread->awaited = object;
+    Bucket *bucket = bucket_lock(object);
+    enqueue(bucket, thread, QUEUED_TO_BE_NOTIFIED);
+    bucket_unlock(bucket);
+    release(object);
+    const int64_t deadline = millis ? sleep_deadline(millis, 1000000) : NO_DEADLINE;
+    const bool was_notified = await_notification(thread, deadline, is_interruptible);
+    acquire_awaited(thread, was_notified);
+    sleep_end(thread, start);
+    return was_notified;
+}
+
 void monitor_wait(Handle object, int64_t millis) {
     Thread *thread = thread_current();
     if (millis < 0) {
@@ -275,17 +291,12 @@ void monitor_wait(Handle object, int64_t millis) {
         return;
     }
     if (!check_owner(thread, *object) || sleep_throw_if_disturbed(thread, NULL)) return;
-    const int64_t start = sleep_begin(thread, millis ? THREAD_IN_TIMED_WAIT : THREAD_IN_WAIT);
-    thread->awaited = *object;
-    Bucket *bucket = bucket_lock(*object);
-    enqueue(bucket, thread, QUEUED_TO_BE_NOTIFIED);
-    bucket_unlock(bucket);
-    release(*object);
-    const bool was_notified = await_notification(thread, millis ? sleep_deadline(millis, 1000000) : NO_DEADLINE);
-    acquire_awaited(thread, was_notified);
-    sleep_end(thread, start);
     // A thread that took a notification must not throw it away with an interrupt.
-    if (!was_notified) sleep_throw_if_disturbed(thread, NULL);
+    if (!wait_on(thread, *object, millis, true)) sleep_throw_if_disturbed(thread, NULL);
+}
+
+void monitor_wait_uninterruptibly(Handle object) {
+    wait_on(thread_current(), *object, 0, false);
 }
 
 void monitor_notify(Object *object, bool all) {

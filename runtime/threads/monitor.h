@@ -27,6 +27,8 @@ bool monitor_is_held(const Thread *thread, const Object *object);
 // These throw as Object's methods do. A timeout of zero waits for ever.
 void monitor_wait(Handle object, int64_t millis);
 void monitor_notify(Object *object, bool all);
+// For the VM's own use of a monitor that it holds. An interrupt stays pending.
+void monitor_wait_uninterruptibly(Handle object);
 
 // Throws InterruptedException as Thread.sleep does.
 void thread_sleep(int64_t nanos);

@@ -160,15 +160,52 @@ static Class *call_load_class(Loader *loader, Handle object, const Symbol *name)
     return loader_record(loader, klass);
 }
 
+// A loader that is not parallel capable expects the VM to lock it, and to ask it for a name only once at a time even if
+// it gives up that lock by waiting on itself. Its monitor guards the list of these.
+typedef struct LoadRequest {
+    const Symbol *name;
+    const Thread *thread;
+    bool is_awaited;
+    struct LoadRequest *next;
+} LoadRequest;
+
+// A thread with a request of its own waits for no other, or two could wait for each other.
+static LoadRequest *request_to_await(const Loader *loader, const Symbol *name) {
+    LoadRequest *found = NULL;
+    for (LoadRequest *request = loader->requests; request; request = request->next) {
+        if (request->thread == thread_current()) return NULL;
+        if (request->name == name) found = request;
+    }
+    return found;
+}
+
+static Class *load_in_turn(Loader *loader, Handle object, const Symbol *name) {
+    for (LoadRequest *other; (other = request_to_await(loader, name));) {
+        // Its thread is waiting on the loader, perhaps for this one to get here.
+        if (!other->is_awaited) monitor_notify(*object, true);
+        other->is_awaited = true;
+        monitor_wait_uninterruptibly(object);
+    }
+    Class *klass = find_recorded(loader, name);
+    if (klass) return klass;
+    LoadRequest own = {.name = name, .thread = thread_current(), .next = loader->requests};
+    loader->requests = &own;
+    klass = call_load_class(loader, object, name);
+    LoadRequest **link = &loader->requests;
+    while (*link != &own) link = &(*link)->next;
+    *link = own.next;
+    if (own.is_awaited) monitor_notify(*object, true);
+    return klass;
+}
+
 static Class *load_by_upcall(Loader *loader, const Symbol *name) {
     HANDLE_SCOPE;
     Handle object = handle_new(loader_object(loader));
     if (!loader_make_room(loader)) return NULL;
     if (object_get_ref(*object, OFFSET(ClassLoader, parallelLockMap))) return call_load_class(loader, object, name);
-    // A loader that is not parallel capable expects the VM to lock it. No Java frame owns that lock.
+    // No Java frame owns this lock.
     monitor_enter_from_jni(*object);
-    Class *klass = find_recorded(loader, name);
-    if (!klass) klass = call_load_class(loader, object, name);
+    Class *klass = load_in_turn(loader, object, name);
     monitor_exit_from_jni(*object);
     return klass;
 }

@@ -44,6 +44,7 @@ struct Loader {
     Map modules;     // By name.
     Module unnamed;
     Loader *resolver; // Finds the classes that its classes name: itself, or the parent of one of reflection's loaders.
+    struct LoadRequest *requests; // The VM's unfinished calls of loadClass, unless it is parallel capable.
     uint32_t kept_count;
     bool is_permanent, is_platform, is_reflective;
     Loader *next;
