@@ -54,8 +54,8 @@ Method *class_superinterface_method(const Class *klass, const Symbol *name, cons
     int defaults = 0;
     VEC_EACH (method, &methods) {
         if ((*method)->access & ACC_ABSTRACT) continue;
-        chosen = *method;
-        defaults++;
+        // Among conflicting methods the choice is free, and one of the class's own loader adds no constraint.
+        if (defaults++ == 0 || (*method)->holder->loader == klass->loader) chosen = *method;
     }
     vec_free(&methods);
     *conflicts = defaults > 1;

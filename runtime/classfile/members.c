@@ -47,23 +47,23 @@ static inline uint32_t search(Members members, MemberIndex index, const Symbol *
     return ABSENT;
 }
 
-// Returns the position of a duplicate, or ABSENT.
+// Returns the position of the first duplicate, or ABSENT.
 static uint32_t build_index(Members members, MemberIndex *index, Arena *arena) {
     if (count_of(members) > LONGEST_SCAN) {
         index->mask = UINT32_MAX >> __builtin_clz(2 * count_of(members) - 1);
         index->slots = arena_array(arena, uint16_t, index->mask + 1);
     }
+    uint32_t duplicate = ABSENT;
     for (uint32_t i = 0; i < count_of(members); i++) {
         Key key = key_at(members, i);
-        if (index->slots) {
-            uint16_t *slot = probe(members, *index, key.name, key.descriptor);
-            if (*slot) return i;
+        uint16_t *slot = index->slots ? probe(members, *index, key.name, key.descriptor) : NULL;
+        if (slot && !*slot) {
             *slot = (uint16_t)(i + 1);
-        } else if (search(members, *index, key.name, key.descriptor) != i) {
-            return i;
+        } else if (slot || search(members, *index, key.name, key.descriptor) != i) {
+            duplicate = MIN(duplicate, i);
         }
     }
-    return ABSENT;
+    return duplicate;
 }
 
 const Field *members_index_fields(Class *klass, Arena *arena) {

@@ -21,11 +21,12 @@ enum {
 typedef struct {
     const uint8_t *bytes;
     size_t length;
-    const Symbol *name;  // What the bytes must define, or NULL. A hidden class takes this name instead of its own.
-    SymbolSet *symbols;  // What holds the pool's symbols, or NULL.
-    bool is_trusted;     // Skip the costly checks.
-    bool is_privileged;  // Honour the JDK's internal annotations.
-    bool allows_padding; // Honour @Contended.
+    const Symbol *name;     // What the bytes must define, or NULL. A hidden class takes this name instead of its own.
+    SymbolSet *symbols;     // What holds the pool's symbols, or NULL.
+    bool is_trusted;        // Skip the costly checks.
+    bool is_privileged;     // Honour the JDK's internal annotations.
+    bool allows_padding;    // Honour @Contended.
+    bool allows_duplicates; // Of two members with one name and descriptor, the first hides the second.
     bool is_hidden;
     bool allows_preview;
 } ParseRequest;

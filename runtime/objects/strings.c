@@ -1,6 +1,7 @@
 // java.lang.String from C, and the weak table of interned strings.
 #include "runtime/objects/strings.h"
 
+#include "base/flags.h"
 #include "runtime/classes/known.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
@@ -14,7 +15,7 @@
 // The values of String.coder, which are also the log of a character's size.
 typedef enum : uint8_t { CODER_LATIN1, CODER_UTF16 } Coder;
 
-// A string uses UTF-16 only if it must, so equal strings have equal contents.
+// Either all strings use UTF-16 or only those that must, so equal strings have equal contents.
 typedef struct {
     const uint8_t *bytes;
     size_t size;
@@ -52,7 +53,7 @@ static Object *string_allocate(size_t length, Coder coder, uint8_t **bytes) {
 static Object *string_from_units(const uint16_t *units, size_t length) {
     uint16_t all_bits = 0;
     for (size_t i = 0; i < length; i++) all_bits |= units[i];
-    Coder coder = all_bits > UINT8_MAX ? CODER_UTF16 : CODER_LATIN1;
+    Coder coder = all_bits > UINT8_MAX || !flags.CompactStrings ? CODER_UTF16 : CODER_LATIN1;
     uint8_t *bytes;
     Object *string = string_allocate(length, coder, &bytes);
     if (!string) return NULL;
@@ -105,7 +106,8 @@ static Object *string_decode(const uint8_t *bytes, size_t length) {
 }
 
 Object *string_from_utf8(const char *bytes, size_t length) {
-    if (!is_ascii((const uint8_t *)bytes, length)) return string_decode((const uint8_t *)bytes, length);
+    if (!flags.CompactStrings || !is_ascii((const uint8_t *)bytes, length))
+        return string_decode((const uint8_t *)bytes, length);
     uint8_t *characters;
     Object *string = string_allocate(length, CODER_LATIN1, &characters);
     if (string) memcpy(characters, bytes, length);

@@ -1,22 +1,40 @@
 // How much of its two stacks a thread may use.
 #include "runtime/threads/stack_limits.h"
 
+#include "base/flags.h"
 #include "base/pages.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/walker.h"
 
+#include <link.h>
 #include <sys/mman.h>
 
 // What a @ReservedStackAccess method and its callees may take of either stack, and how deep they are looked for.
-#define CRITICAL_RESERVE (16 * KIB)
+#define CRITICAL_RESERVE ((size_t)flags.StackReservedPages * PAGE_BYTES)
 #define CRITICAL_DEPTH 16
 // Deoptimization never checks the limit, and neither do the entry and exit frames around it.
 #define SLOT_RESERVE (CRITICAL_RESERVE + (MAX_DEOPTIMIZED_SLOTS * sizeof(Value)) + (16 * KIB))
 // Calls between tiers take more native stack than either tier's frames do, so it is twice as large, up to this much.
 #define MOST_ROOM_FOR_TRANSITIONS (256 * MIB)
 
+// The C library takes the thread-local variables of the program and its libraries out of each new stack.
+static size_t thread_local_bytes;
+
+static int add_thread_locals(struct dl_phdr_info *library, size_t unused, void *context) {
+    for (int i = 0; i < library->dlpi_phnum; i++)
+        if (library->dlpi_phdr[i].p_type == PT_TLS) thread_local_bytes += library->dlpi_phdr[i].p_memsz;
+    return 0;
+}
+
+static void measure_thread_locals(void) {
+    dl_iterate_phdr(add_thread_locals, NULL);
+}
+
 size_t stack_native_size(size_t size) {
-    return align_up(size + MIN(size, MOST_ROOM_FOR_TRANSITIONS), PAGE_BYTES) + NATIVE_STACK_RESERVE;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, measure_thread_locals);
+    return align_up(size + MIN(size, MOST_ROOM_FOR_TRANSITIONS) + thread_local_bytes, PAGE_BYTES) +
+           NATIVE_STACK_RESERVE;
 }
 
 bool stack_allocate(JavaStack *stack, size_t size) {

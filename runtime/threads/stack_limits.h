@@ -5,6 +5,8 @@
 
 // Below the limit of Java frames there is room for the VM's own C code and for JNI libraries.
 #define NATIVE_STACK_RESERVE (160 * KIB)
+// The limit of -XX:StackReservedPages.
+#define MOST_RESERVED_PAGES 10
 
 // How large a native stack must be to hold as many Java frames as a stack of `size` bytes should.
 size_t stack_native_size(size_t size);

@@ -100,7 +100,8 @@ static void set_unsafe_constants(void) {
 // After this there are threads, properties and the standard streams.
 static void start_core_library(void) {
     HANDLE_SCOPE;
-    initialize("java/lang/String");
+    Class *string = initialize("java/lang/String");
+    OBJECT_FIELD(bool, class_mirror(string), known_field_offset(string, "COMPACT_STRINGS")) = flags.CompactStrings;
     initialize("java/lang/System");
     initialize("java/lang/Class");
     java_threads_initialize();
@@ -147,7 +148,6 @@ static void start_modules_and_system_loader(void) {
 
 void boot_start(void) {
     boot_start_nanos = clock_nanos();
-    crash_install();
     signals_install();
     start_runtime();
     start_core_library();

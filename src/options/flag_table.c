@@ -1,6 +1,8 @@
 // The -XX options by name, from base/flags.def.
 #include "src/options/flag_table.h"
 
+#include "runtime/threads/stack_limits.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -36,17 +38,39 @@ static const char *const tolerated[] = {
     "VerifyBeforeExit",
     "VerifyStringTableAtExit",
     "PerfAllowAtExitRegistration",
+    "PerfDisableSharedMem",
+    "AdjustStackSizeForTLS",
+    "DisablePrimordialThreadGuardPages",
+    "InitialCodeCacheSize",
+    "SegmentedCodeCache",
+    "UseCodeCacheFlushing",
+    "UseBiasedLocking",
+    "UseStringDeduplication",
+    "OptimizeStringConcat",
+    "MaxGCPauseMillis",
+    "ConcGCThreads",
+    "ParallelRefProcEnabled",
+    "ExplicitGCInvokesConcurrent",
+    "G1HeapRegionSize",
+    "InitiatingHeapOccupancyPercent",
+    "UseNUMA",
 };
 
 typedef struct {
     const int64_t *value;
     int64_t lowest, highest;
+    int64_t multiple; // Zero if any value will do.
 } Range;
 
 static const Range ranges[] = {
-    {&flags.MaxTenuringThreshold, 0, 16},          {&flags.SurvivorRatio, 1, INT32_MAX},
-    {&flags.ThreadStackSize, 0, GIB / KIB},        {&flags.ScavengeALotInterval, 1, INT32_MAX},
-    {&flags.DeoptimizeALotInterval, 1, INT32_MAX}, {&flags.MaxJavaStackTraceDepth, 0, INT32_MAX / 2},
+    {&flags.MaxTenuringThreshold, 0, 16},
+    {&flags.SurvivorRatio, 1, INT32_MAX},
+    {&flags.ThreadStackSize, 0, GIB / KIB},
+    {&flags.ScavengeALotInterval, 1, INT32_MAX},
+    {&flags.DeoptimizeALotInterval, 1, INT32_MAX},
+    {&flags.MaxJavaStackTraceDepth, 0, INT32_MAX / 2},
+    {&flags.ContendedPaddingWidth, 0, 8 * KIB, 8},
+    {&flags.StackReservedPages, 0, MOST_RESERVED_PAGES},
     {&flags.TieredStopAtLevel, 0, 4},
 };
 
@@ -97,6 +121,10 @@ static bool set_int(FlagInfo *flag, const char *text, Text *error) {
     if (value < range.lowest || value > range.highest) {
         text_printf(error, "%s=%" PRId64 " is outside the allowed range [ %" PRId64 " ... %" PRId64 " ]\n", flag->name,
                     value, range.lowest, range.highest);
+        return false;
+    }
+    if (range.multiple && value % range.multiple != 0) {
+        text_printf(error, "%s (%" PRId64 ") must be a multiple of %" PRId64 "\n", flag->name, value, range.multiple);
         return false;
     }
     *(Flag_INT *)flag->value = value;

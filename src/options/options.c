@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MAX_FILE_NESTING 8
+#define SETTINGS_FILE "-XX:Flags="
 
 Options options;
 
@@ -271,6 +272,26 @@ static bool parse_options_file(Parser *parser, const Rule *rule, const char *res
     return accepted;
 }
 
+// Each word is an -XX option without that prefix, and a comment runs from # to the end of its line.
+static bool read_settings_file(Parser *parser, const char *path) {
+    SCOPED_TEXT(contents);
+    if (!read_file(path, &contents)) return refuse(parser, "Could not open flags file '%s'", path);
+    CLEANUP(string_list_free) StringList settings = {0};
+    for (char *remaining = contents.bytes; remaining;) {
+        char *line = strsep(&remaining, "\n");
+        if (!options_split(strsep(&line, "#"), &settings)) return refuse(parser, "Unmatched quote in %s", path);
+    }
+    VEC_EACH (setting, &settings) {
+        if (!parse_flag(parser, NULL, *setting)) return false;
+    }
+    return true;
+}
+
+// options_parse reads this option before the others, so that they override it.
+static bool parse_read_already(Parser *parser, const Rule *rule, const char *rest) {
+    return true;
+}
+
 // Each line that is not blank or a comment is one -XX:CompileCommand.
 static bool parse_command_file(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(contents);
@@ -316,6 +337,7 @@ static bool parse_print_version(Parser *parser, const Rule *rule, const char *re
 static const Rule rules[] = {
     {"-D", parse_property},
     {"-XX:VMOptionsFile=", parse_options_file},
+    {SETTINGS_FILE, parse_read_already},
     {"-XX:CompileCommandFile=", parse_command_file},
     {"-XX:CompileOnly=", parse_compile_only},
     {"-XX:+PrintFlagsFinal", parse_print_flags},
@@ -462,6 +484,10 @@ bool options_parse(const JavaVMInitArgs *given, Text *error) {
         if (strcmp(*option, "-XX:+IgnoreUnrecognizedVMOptions") == 0) flags.IgnoreUnrecognizedVMOptions = true;
     }
     int64_t default_stack_size = flags.ThreadStackSize;
+    VEC_EACH (option, &list) {
+        if (starts_with(*option, SETTINGS_FILE) && !read_settings_file(&parser, *option + strlen(SETTINGS_FILE)))
+            return false;
+    }
     if (!parse_list(&parser, &list)) return false;
 
     settle_tiers();

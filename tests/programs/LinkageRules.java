@@ -50,7 +50,7 @@ public class LinkageRules {
 
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-            if (!name.startsWith("LinkageRules")) return super.loadClass(name, resolve);
+            if (!name.startsWith("LinkageRules") || name.endsWith("$Far")) return super.loadClass(name, resolve);
             try {
                 Class<?> loaded = findLoadedClass(name);
                 return loaded != null ? loaded : define(name, name);
@@ -159,6 +159,29 @@ public class LinkageRules {
         }
     }
 
+    public interface Near {
+        default Base near() { return null; }
+    }
+
+    /** Only the application's loader defines this one. */
+    public interface Far {
+        default Base far() { return null; }
+    }
+
+    public static class Torn implements Near, Far {}
+
+    public static class ByConflict implements Callable<Object> {
+        public Object call() throws Exception {
+            // Each loader now has a Base of its own.
+            Class.forName(Base.class.getName(), false, ClassLoader.getSystemClassLoader());
+            try {
+                return new Torn().near();
+            } catch (LinkageError e) {
+                return e.getClass();
+            }
+        }
+    }
+
     @Retention(RetentionPolicy.RUNTIME)
     @interface Padded {
         String value() default "";
@@ -239,6 +262,7 @@ public class LinkageRules {
         run("Nosy", "Secretive LinkageRules LinkageRules$Absent");
         run("Nosy", "Secretive LinkageRules java/lang/String", "Nosy LinkageRules LinkageRules$Base");
         run("ByFieldHandle");
+        run("ByConflict", "Near near far", "ByConflict near far");
         show("special handle", () -> MethodHandles.privateLookupIn(Leaf.class, MethodHandles.lookup())
                 .findSpecial(Middle.class, "other", MethodType.methodType(int.class), Leaf.class));
         show("void array", () -> Array.newInstance(void.class, -1));

@@ -3,6 +3,7 @@
 // An object grows eight bytes at a time. A smaller field splits such a word in halves, and the halves that it does not
 // use are gaps for later fields, a subclass's included. So there is at most one gap of each size, and every field is
 // aligned. References are placed first, which keeps them in few runs.
+#include "base/flags.h"
 #include "runtime/classes/building/building.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
@@ -10,8 +11,6 @@
 #include <string.h>
 
 #define WORD_SHIFT 3
-// Two cache lines, because processors fetch them in pairs.
-#define CONTENDED_PADDING 128
 
 typedef struct {
     uint32_t size;
@@ -34,7 +33,7 @@ static uint32_t take(Space *space, int shift) {
 }
 
 static void pad(Space *space) {
-    *space = (Space){.size = space->size + CONTENDED_PADDING};
+    *space = (Space){.size = space->size + (uint32_t)flags.ContendedPaddingWidth};
 }
 
 // Fields are placed group by group. Each group of contended fields has a number past these.

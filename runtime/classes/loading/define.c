@@ -35,7 +35,8 @@ static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *are
         .symbols = symbols,
         .is_trusted = is_trusted && !flags.BytecodeVerificationLocal,
         .is_privileged = is_privileged,
-        .allows_padding = is_privileged || !flags.RestrictContended,
+        .allows_padding = flags.EnableContended && (is_privileged || !flags.RestrictContended),
+        .allows_duplicates = !flags.BytecodeVerificationRemote,
         .is_hidden = definition->is_hidden,
         .allows_preview = flags.EnablePreview,
     };

@@ -125,7 +125,7 @@ static void parse_fields(Parser *parser) {
     klass->fields = arena_array(parser->arena, Field, klass->field_count);
     for (uint32_t i = 0; i < klass->field_count; i++) parse_field(parser, &klass->fields[i]);
     const Field *duplicate = members_index_fields(klass, parser->arena);
-    if (duplicate) {
+    if (duplicate && !parser->request->allows_duplicates) {
         REJECT(parser, "Duplicate field name \"%s\" with signature \"%s\"", duplicate->name->text,
                duplicate->descriptor->text);
     }
@@ -190,7 +190,7 @@ static void parse_methods(Parser *parser) {
     parser->file->argument_types = arena_array(parser->arena, BasicType, MIN(pool_bytes, longest_lists));
     for (uint32_t i = 0; i < klass->method_count; i++) parse_method(parser, &klass->methods[i]);
     const Method *duplicate = members_index_methods(klass, parser->arena);
-    if (duplicate) {
+    if (duplicate && !parser->request->allows_duplicates) {
         REJECT(parser, "Duplicate method name \"%s\" with signature \"%s\"", duplicate->name->text,
                duplicate->descriptor->text);
     }

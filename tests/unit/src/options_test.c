@@ -54,6 +54,9 @@ static void bad_options_get_javas_messages(void **state) {
         {"-XX:+NewRatio", "Unexpected +/- setting in VM option 'NewRatio'"},
         {"-XX:NewRatio", "Improperly specified VM option 'NewRatio'"},
         {"-XX:NewRatio=x", "Improperly specified VM option 'NewRatio=x'"},
+        {"-XX:ContendedPaddingWidth=12", "ContendedPaddingWidth (12) must be a multiple of 8\n"
+                                         "Improperly specified VM option 'ContendedPaddingWidth=12'"},
+        {"-XX:Flags=/nowhere", "Could not open flags file '/nowhere'"},
         {"--patch-module=m", "Missing '=' in --patch-module specification"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
