@@ -8,12 +8,8 @@ typedef struct {
     Builtin *(*find_builtin)(const Method *method);
     // Binds and calls a JNI method. `args` are the slots of its frame, which is pushed and, if need be, locked.
     Value (*call_native)(Method *method, Value *args);
-    // The C function that a JNI method is bound to now, or NULL.
-    const void *(*bound_native)(const Method *method);
     // Runs the JDK's verifier for class files without stack maps. Fails with an exception pending.
     bool (*verify_by_inference)(Class *klass);
-    // The class is about to be freed, with the world stopped.
-    void (*forget_native_bindings)(Class *klass);
 } LibraryHooks;
 
 // These are NULL under -Xint. The first two are called by the thread that runs the method, when its countdown ends,

@@ -1,7 +1,6 @@
 // Decodes instructions and works out their stack effects, from the table in bytecodes.def.
 #include "runtime/bytecode/bytecode.h"
 
-#include "runtime/classes/class.h"
 #include "runtime/classfile/descriptor.h"
 
 #include <string.h>
@@ -18,22 +17,32 @@ enum {
     VARIES = TRAIT_VARIES,
 };
 
+// Switches and wide instructions are longer than this says.
+enum {
+    LENGTH_NONE = 1,
+    LENGTH_IMPLIED_LOCAL = 1,
+    LENGTH_LOCAL = 2,
+    LENGTH_INCREMENT = 3,
+    LENGTH_BYTE = 2,
+    LENGTH_SHORT = 3,
+    LENGTH_POOL_BYTE = 2,
+    LENGTH_POOL = 3,
+    LENGTH_POOL_PADDED = 5,
+    LENGTH_DIMENSIONS = 4,
+    LENGTH_BRANCH = 3,
+    LENGTH_FAR_BRANCH = 5,
+    LENGTH_TABLE = 1,
+    LENGTH_LOOKUP = 1,
+    LENGTH_WIDE = 4,
+    WIDE_IINC_LENGTH = 6,
+};
+
 const OpcodeInfo opcode_info[OP_COUNT] = {
 #define BYTECODE(name, text, folded, format, implied, pops, pushes, traits) \
-    {OP_##folded, FORMAT_##format, implied, traits, sizeof(pops) - 1, sizeof(pushes) - 1, pops, pushes},
+    {OP_##folded, FORMAT_##format, LENGTH_##format, implied, traits, sizeof(pops) - 1, sizeof(pushes) - 1, pops, pushes},
 #include "runtime/bytecode/bytecodes.def"
 #undef BYTECODE
 };
-
-// Switches and wide instructions are longer than this says.
-static const uint8_t format_lengths[] = {
-    [FORMAT_NONE] = 1,        [FORMAT_IMPLIED_LOCAL] = 1, [FORMAT_LOCAL] = 2,     [FORMAT_INCREMENT] = 3,
-    [FORMAT_BYTE] = 2,        [FORMAT_SHORT] = 3,         [FORMAT_POOL_BYTE] = 2, [FORMAT_POOL] = 3,
-    [FORMAT_POOL_PADDED] = 5, [FORMAT_DIMENSIONS] = 4,    [FORMAT_BRANCH] = 3,    [FORMAT_FAR_BRANCH] = 5,
-    [FORMAT_TABLE] = 1,       [FORMAT_LOOKUP] = 1,        [FORMAT_WIDE] = 4,
-};
-
-enum { WIDE_IINC_LENGTH = 6 };
 
 const char *opcode_name(Opcode opcode) {
     static const char names[OP_COUNT][sizeof "invokeinterface"] = {
@@ -71,28 +80,19 @@ SwitchCase bytecode_switch_case(const Instruction *instruction, int index) {
     return (SwitchCase){switch_word(table, 2 + 2 * index), instruction->bci + switch_word(table, 3 + 2 * index)};
 }
 
-Instruction bytecode_decode(const Method *method, int bci) {
+Instruction bytecode_decode_rare(const Method *method, int bci) {
     const uint8_t *code = method->code + bci;
     const OpcodeInfo *info = &opcode_info[code[0]];
-    Instruction result = {.opcode = info->folded, .bci = bci, .length = format_lengths[info->format]};
+    Instruction result = {.opcode = info->folded, .bci = bci, .length = info->length};
     switch (info->format) {
-    case FORMAT_NONE: result.value = info->implied; break;
-    case FORMAT_IMPLIED_LOCAL: result.index = info->implied; break;
-    case FORMAT_LOCAL:
-    case FORMAT_POOL_BYTE: result.index = code[1]; break;
     case FORMAT_INCREMENT:
         result.index = code[1];
         result.value = (int8_t)code[2];
         break;
-    case FORMAT_BYTE: result.value = (int8_t)code[1]; break;
-    case FORMAT_SHORT: result.value = (int16_t)read_u16(code + 1); break;
-    case FORMAT_POOL:
-    case FORMAT_POOL_PADDED: result.index = read_u16(code + 1); break;
     case FORMAT_DIMENSIONS:
         result.index = read_u16(code + 1);
         result.value = code[3];
         break;
-    case FORMAT_BRANCH: result.target = bci + (int16_t)read_u16(code + 1); break;
     case FORMAT_FAR_BRANCH: result.target = bci + (int32_t)read_u32(code + 1); break;
     case FORMAT_TABLE:
     case FORMAT_LOOKUP:
@@ -109,6 +109,7 @@ Instruction bytecode_decode(const Method *method, int bci) {
             result.length = WIDE_IINC_LENGTH;
         }
         break;
+    default: UNREACHABLE();
     }
     return result;
 }
@@ -116,7 +117,7 @@ Instruction bytecode_decode(const Method *method, int bci) {
 int bytecode_checked_length(const Method *method, int bci) {
     Opcode opcode = method->code[bci];
     if (opcode >= OP_COUNT) return 0;
-    int64_t end = bci + format_lengths[opcode_info[opcode].format];
+    int64_t end = bci + opcode_info[opcode].length;
     if (opcode == OP_WIDE && end <= method->code_length) {
         Opcode widened = method->code[bci + 1];
         if (widened == OP_IINC)

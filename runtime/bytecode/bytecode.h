@@ -1,7 +1,7 @@
 // Decodes bytecode into a regular form, which everything that reads instructions shares.
 #pragma once
 
-#include "runtime/types.h"
+#include "runtime/classes/class.h"
 
 // OP_NOP, OP_ACONST_NULL and so on: the specification's names in capitals.
 typedef enum : uint8_t {
@@ -15,14 +15,15 @@ typedef enum : uint8_t {
     FORMAT_NONE,
     FORMAT_IMPLIED_LOCAL,
     FORMAT_LOCAL,
-    FORMAT_INCREMENT, // A local and a signed byte.
     FORMAT_BYTE,
     FORMAT_SHORT,
     FORMAT_POOL_BYTE,
     FORMAT_POOL,
     FORMAT_POOL_PADDED, // A pool index and two bytes that only the verifier reads.
-    FORMAT_DIMENSIONS,  // A pool index and an unsigned byte.
     FORMAT_BRANCH,
+    // The rest are rare, or have more than one operand.
+    FORMAT_INCREMENT,  // A local and a signed byte.
+    FORMAT_DIMENSIONS, // A pool index and an unsigned byte.
     FORMAT_FAR_BRANCH,
     FORMAT_TABLE,
     FORMAT_LOOKUP,
@@ -44,6 +45,7 @@ typedef enum : uint8_t {
 typedef struct {
     Opcode folded;
     OperandFormat format;
+    uint8_t length; // The least, for a switch or a wide instruction.
     int8_t implied;
     uint8_t traits;
     uint8_t pop_count, push_count;
@@ -68,8 +70,29 @@ typedef struct {
     int32_t key, target;
 } SwitchCase;
 
-// The code must have passed the verifier, or be the JDK's own.
-Instruction bytecode_decode(const Method *method, int bci);
+Instruction bytecode_decode_rare(const Method *method, int bci);
+
+// The code must have passed the verifier, or be the JDK's own. One format follows another at random, so the common ones
+// are told apart by arithmetic and not by branches.
+static inline Instruction bytecode_decode(const Method *method, int bci) {
+    const uint8_t *code = method->code + bci;
+    const OpcodeInfo *info = &opcode_info[code[0]];
+    if (UNLIKELY(info->format > FORMAT_BRANCH)) return bytecode_decode_rare(method, bci);
+    const int size = MIN(info->length - 1, 2);
+    const int32_t bits = (code[(size + 1) / 2] << 8 | code[size]) & ((1 << 8 * size) - 1);
+    const int32_t sign = (1 << 8 * size) >> 1;
+    const int32_t implied = (int32_t)info->implied & -(size == 0);
+    const int32_t number = ((bits ^ sign) - sign) | implied;
+    const int32_t is_value = (1 << FORMAT_NONE | 1 << FORMAT_BYTE | 1 << FORMAT_SHORT) >> info->format & 1;
+    const int32_t is_branch = info->format == FORMAT_BRANCH;
+    return (Instruction){.opcode = info->folded,
+                         .bci = bci,
+                         .length = info->length,
+                         .index = (bits | implied) & ((is_value | is_branch) - 1),
+                         .value = number & -is_value,
+                         .target = (bci + number) & -is_branch};
+}
+
 // The length of the instruction, or 0 if it is malformed or runs past the end. It trusts nothing, and an instruction
 // that it accepts is safe to decode.
 int bytecode_checked_length(const Method *method, int bci);

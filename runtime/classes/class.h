@@ -131,7 +131,7 @@ struct Method {
     struct MethodProfile *profile;
     struct SlotTypes *_Atomic slot_types;
     Builtin *builtin;
-    struct NativeBinding *_Atomic native_binding;
+    void *_Atomic native_function; // What a JNI method is bound to now.
     Code *_Atomic compiled;
     int32_t countdown; // Calls and loop trips until the interpreter next asks the compilation policy.
     uint32_t calls, loop_trips;

@@ -4,6 +4,7 @@
 #include "base/counters.h"
 #include "base/flags.h"
 #include "runtime/frames/compiled_frame.h"
+#include "runtime/frames/native_frame.h"
 #include "runtime/frames/stubs_x86_64.h"
 #include "runtime/interpreter/interpreter.h"
 
@@ -78,6 +79,10 @@ static inline void **run_above_exit(Thread *thread, Frame *exit) {
     return leave_exit(thread, exit);
 }
 
+static inline bool has_room_for_native(const JavaStack *stack, const Value *arguments_end) {
+    return arguments_end < stack->slots_limit && (uintptr_t)__builtin_frame_address(0) >= stack->native_limit;
+}
+
 void **transition_enter_runtime(void **stub_frame) {
     Thread *thread = thread_current();
     Method *method = (Method *)thread->registers.integers[0].j;
@@ -86,6 +91,10 @@ void **transition_enter_runtime(void **stub_frame) {
     Value *slot = exit->sp;
     for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
         *slot = *places_next(&places, *type);
+    if ((method->builtin || method->native_function) && has_room_for_native(&thread->stack, slot)) {
+        thread->registers.integers[0] = thread->registers.floats[0] = native_frame_call(thread, method, exit->sp);
+        return leave_exit(thread, exit);
+    }
     interpreter_invoke(thread, method);
     return run_above_exit(thread, exit);
 }

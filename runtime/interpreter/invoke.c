@@ -3,6 +3,7 @@
 #include "base/pages.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
+#include "runtime/frames/native_frame.h"
 #include "runtime/frames/transitions.h"
 #include "runtime/hooks.h"
 #include "runtime/interpreter/interpreter.h"
@@ -57,26 +58,9 @@ static void pop_frame(Thread *thread) {
     thread->stack.top_frame = frame->caller;
 }
 
-static Value answer_requests_keeping(BasicType type, Value result) {
-    Handle object = type == T_REF && !exception_pending() ? handle_new(result.ref) : NULL;
-    safepoint_answer_requests();
-    return object ? (Value){.ref = *object} : result;
-}
-
 static void invoke_native(Thread *thread, Method *method) {
     Frame *caller = thread->stack.top_frame;
-    Value *arguments = caller->sp;
-    HANDLE_SCOPE;
-    interpreter_lock_method(frame_push(&thread->stack, FRAME_NATIVE, method, arguments));
-    // A compiled loop that makes a call has no poll of its own.
-    if (UNLIKELY(thread->requests)) safepoint_answer_requests();
-    Value result = NO_VALUE;
-    if (LIKELY(!thread->exception))
-        result = method->builtin ? method->builtin(arguments) : library_hooks.call_native(method, arguments);
-    // A thread that was stopped or suspended, or that faulted, while it was in there must not go back to Java code.
-    if (UNLIKELY(thread->requests & ~REQUEST_SAFEPOINT)) result = answer_requests_keeping(method->result_type, result);
-    if (UNLIKELY(method->access & ACC_SYNCHRONIZED)) pop_frame(thread);
-    thread->stack.top_frame = caller;
+    const Value result = native_frame_call(thread, method, caller->sp);
     if (LIKELY(!thread->exception)) interpreter_finish_call(caller, method->result_type, result);
 }
 
@@ -163,7 +147,7 @@ void interpreter_invoke(Thread *thread, Method *method) {
         transition_call_compiled(thread, method, entry);
         return;
     }
-    if (UNLIKELY(!method->builtin && !method->cells && !method->native_binding)) bind_builtin(method);
+    if (UNLIKELY(!method->builtin && !method->cells && !method->native_function)) bind_builtin(method);
     if (method->kind == METHOD_BYTECODE && !method->builtin) {
         invoke_bytecode(thread, method);
         return;

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define CHUNK_HANDLES 126
 // Address space for each kind of global handle. Only what is used takes memory.
 #define GLOBAL_CAPACITY ((size_t)1 << 26)
 
@@ -31,8 +30,16 @@ void handles_initialize_area(HandleArea *area) {
     enter_chunk(area, memory_zeroed(sizeof(HandleChunk)));
 }
 
+static void free_strings(HandleArea *area, const ScratchString *oldest_kept) {
+    while (area->strings != oldest_kept) {
+        ScratchString *string = area->strings;
+        area->strings = string->older;
+        free(string);
+    }
+}
+
 void handles_free_area(HandleArea *area) {
-    handles_free_strings(area, NULL);
+    free_strings(area, NULL);
     HandleChunk *chunk = area->chunk;
     while (chunk->previous) chunk = chunk->previous;
     for (HandleChunk *next; chunk; chunk = next) {
@@ -41,21 +48,22 @@ void handles_free_area(HandleArea *area) {
     }
 }
 
-Handle handle_new(Object *object) {
-    if (!object) return NULL;
-    HandleArea *area = &thread_current()->stack.handles;
-    if (UNLIKELY(area->top == area->end)) {
-        if (!area->chunk->next) {
-            area->chunk->next = memory_zeroed(sizeof(HandleChunk));
-            area->chunk->next->previous = area->chunk;
-        }
-        enter_chunk(area, area->chunk->next);
+void handles_extend_area(HandleArea *area) {
+    if (!area->chunk->next) {
+        area->chunk->next = memory_zeroed(sizeof(HandleChunk));
+        area->chunk->next->previous = area->chunk;
     }
-    *area->top = object;
-    return area->top++;
+    enter_chunk(area, area->chunk->next);
 }
 
-void handle_delete(Handle handle, const HandleArea *mark) {
+void handles_release_slowly(HandleArea *area, HandleMark mark) {
+    free_strings(area, mark.strings);
+    HandleChunk *chunk = area->chunk;
+    while ((uintptr_t)mark.top - (uintptr_t)chunk->objects > sizeof chunk->objects) chunk = chunk->previous;
+    enter_chunk(area, chunk);
+}
+
+void handle_delete(Handle handle, const HandleMark *mark) {
     if (!handle) return;
     HandleArea *area = &thread_current()->stack.handles;
     *handle = NULL;
@@ -81,14 +89,6 @@ const char *scratch_printf(const char *format, ...) {
     string->older = area->strings;
     area->strings = string;
     return string->text;
-}
-
-void handles_free_strings(HandleArea *area, const ScratchString *oldest_kept) {
-    while (area->strings != oldest_kept) {
-        ScratchString *string = area->strings;
-        area->strings = string->older;
-        free(string);
-    }
 }
 
 typedef struct {

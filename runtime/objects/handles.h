@@ -3,30 +3,49 @@
 
 #include "runtime/threads/thread.h"
 
+#define CHUNK_HANDLES 126
+
+// Moves on to the next chunk.
+void handles_extend_area(HandleArea *area);
+
 // Returns NULL for null. It never collects.
-Handle handle_new(Object *object);
+static inline Handle handle_new(Object *object) {
+    if (!object) return NULL;
+    HandleArea *area = &thread_current()->stack.handles;
+    if (UNLIKELY(area->top == area->end)) handles_extend_area(area);
+    *area->top = object;
+    return area->top++;
+}
 
 static inline Object *handle_get(Handle handle) {
     return handle ? *handle : NULL;
 }
 
-// Releases the local handles and scratch strings made from here to the end of the enclosing block.
-#define HANDLE_SCOPE CLEANUP(handles_release) HandleArea CONCAT(handle_scope_, __LINE__) = handles_mark()
+// How far a thread's local handles and scratch strings had got.
+typedef struct {
+    Object **top;
+    const struct ScratchString *strings;
+} HandleMark;
 
-static inline HandleArea handles_mark(void) {
-    return thread_current()->stack.handles;
+// Releases the local handles and scratch strings made from here to the end of the enclosing block.
+#define HANDLE_SCOPE CLEANUP(handles_release) HandleMark CONCAT(handle_scope_, __LINE__) = handles_mark()
+
+static inline HandleMark handles_mark(void) {
+    const HandleArea *area = &thread_current()->stack.handles;
+    return (HandleMark){area->top, area->strings};
 }
 
-void handles_free_strings(HandleArea *area, const struct ScratchString *oldest_kept);
+void handles_release_slowly(HandleArea *area, HandleMark mark);
 
-static inline void handles_release(const HandleArea *mark) {
+static inline void handles_release(const HandleMark *mark) {
     HandleArea *area = &thread_current()->stack.handles;
-    if (UNLIKELY(area->strings != mark->strings)) handles_free_strings(area, mark->strings);
-    *area = *mark;
+    const bool is_in_chunk = (uintptr_t)area->end - (uintptr_t)mark->top <= CHUNK_HANDLES * sizeof *area->top;
+    if (UNLIKELY(!is_in_chunk || area->strings != mark->strings)) handles_release_slowly(area, *mark);
+    area->top = mark->top;
 }
 
 // Clears a local handle, and reuses its room if it is the newest since `mark`.
-void handle_delete(Handle handle, const HandleArea *mark);
+void handle_delete(Handle handle, const HandleMark *mark);
 
 // Formats a string that lasts as long as a local handle would.
 const char *scratch_printf(const char *format, ...) PRINTF_LIKE(1);

@@ -76,9 +76,7 @@ static void start_runtime(void) {
     library_hooks = (LibraryHooks){
         .find_builtin = builtin_find,
         .call_native = native_call,
-        .bound_native = native_bound_function,
         .verify_by_inference = verifier_support_verify,
-        .forget_native_bindings = native_forget_bindings,
     };
     jni_initialize();
     check(runtime_initialize());

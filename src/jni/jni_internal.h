@@ -32,7 +32,7 @@ void jni_begin_thread(void);
 
 // The local references of a native method's call, or those made since a PushLocalFrame.
 typedef struct LocalFrame {
-    HandleArea mark;
+    HandleMark mark;
     struct LocalFrame *outer;
     bool is_pushed; // By PushLocalFrame, which allocated it.
 } LocalFrame;
@@ -52,7 +52,5 @@ void *native_lookup(Method *method);
 // Appends a name or descriptor as JNI spells it in a function's name. Returns false if the result would be ambiguous.
 bool native_append_mangled(Text *text, const char *bytes, size_t length);
 
-// The runtime's hooks.
+// The runtime's call_native hook.
 Value native_call(Method *method, Value *args);
-const void *native_bound_function(const Method *method);
-void native_forget_bindings(Class *klass);

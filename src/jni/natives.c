@@ -1,92 +1,42 @@
-// Binds native methods to C functions, and calls them through libffi.
+// Binds native methods to C functions, and calls them.
 #include "runtime/classes/loader.h"
 #include "runtime/frames/walker.h"
 #include "runtime/objects/exceptions.h"
+#include "src/jni/foreign_call.h"
 #include "src/jni/jni_internal.h"
+#include "src/library/builtins.h"
 
-#include <ffi.h>
 #include <string.h>
-
-// It lasts as long as its method, so that rebinding only changes `function`.
-typedef struct NativeBinding {
-    void *_Atomic function; // NULL while unbound.
-    ffi_cif cif;
-    ffi_type *parameters[];
-} NativeBinding;
-
-static ffi_type *const ffi_types[T_COUNT] = {
-    [T_VOID] = &ffi_type_void,   [T_REF] = &ffi_type_pointer,  [T_BOOLEAN] = &ffi_type_uint8,
-    [T_CHAR] = &ffi_type_uint16, [T_FLOAT] = &ffi_type_float,  [T_DOUBLE] = &ffi_type_double,
-    [T_BYTE] = &ffi_type_sint8,  [T_SHORT] = &ffi_type_sint16, [T_INT] = &ffi_type_sint32,
-    [T_LONG] = &ffi_type_sint64,
-};
-
-static NativeBinding *binding_of(Method *method) {
-    NativeBinding *existing = method->native_binding;
-    if (LIKELY(existing)) return existing;
-    NativeBinding *binding = memory_zeroed(sizeof *binding + ((method->argument_slots + 2) * sizeof(ffi_type *)));
-    unsigned count = 0;
-    binding->parameters[count++] = &ffi_type_pointer;
-    if (method_is_static(method)) binding->parameters[count++] = &ffi_type_pointer;
-    for (const BasicType *type = method->argument_types; *type != T_VOID; type++)
-        binding->parameters[count++] = ffi_types[*type];
-    CHECK(ffi_prep_cif(&binding->cif, FFI_DEFAULT_ABI, count, ffi_types[method->result_type], binding->parameters) ==
-          FFI_OK);
-    if (atomic_compare_exchange_strong(&method->native_binding, &existing, binding)) return binding;
-    free(binding);
-    return existing;
-}
 
 static Value java_result(BasicType type, Value raw) {
     if (exception_pending() || type == T_VOID) return NO_VALUE;
     if (type == T_REF) return (Value){.ref = jni_object((jobject)raw.ref)};
-    if (type == T_BOOLEAN) return (Value){.i = (jboolean)raw.i != 0};
-    return raw;
+    if (type == T_BOOLEAN) return (Value){.j = (jboolean)raw.i != 0};
+    return type_widened(type) == T_INT ? (Value){.j = type_narrow(type, raw.i)} : raw;
 }
 
 Value native_call(Method *method, Value *args) {
-    NativeBinding *binding = binding_of(method);
-    void *function = binding->function;
+    void *function = method->native_function;
     if (UNLIKELY(!function)) {
         function = native_lookup(method);
         if (!function) return NO_VALUE;
-        binding->function = function;
+        method->native_function = function;
     }
 
     Thread *thread = thread_current();
     LocalFrame frame;
     jni_enter_frame(&frame);
-    // libffi takes the address of each argument. A primitive is read from the low bytes of its slot.
-    void *pointers[binding->cif.nargs], *addresses[binding->cif.nargs];
-    unsigned count = 0;
-    pointers[count++] = (void *)jni_env(thread);
-    if (method_is_static(method)) pointers[count++] = jni_local_class(method->holder);
-    for (unsigned i = 0; i < count; i++) addresses[i] = (void *)&pointers[i];
-    for (const BasicType *type = method->argument_types; *type != T_VOID; args += type_slots(*type++), count++) {
-        if (*type == T_REF) pointers[count] = args->ref ? (void *)&args->ref : NULL;
-        addresses[count] = *type == T_REF ? (void *)&pointers[count] : args;
-    }
-
-    Value raw = NO_VALUE;
+    jclass holder = method_is_static(method) ? jni_local_class(method->holder) : NULL;
     bool was_in_native = thread->in_native;
     thread->in_native = true;
     thread_become_safe();
-    ffi_call(&binding->cif, FFI_FN(function), &raw, addresses);
+    Value raw = foreign_call(function, method, jni_env(thread), holder, args);
     thread_become_running();
     thread->in_native = was_in_native;
 
     Value result = java_result(method->result_type, raw);
     jni_leave_frame(&frame);
     return result;
-}
-
-const void *native_bound_function(const Method *method) {
-    const NativeBinding *binding = method->native_binding;
-    return binding ? binding->function : NULL;
-}
-
-void native_forget_bindings(Class *klass) {
-    for (uint32_t i = 0; i < klass->method_count; i++) free(atomic_exchange(&klass->methods[i].native_binding, NULL));
 }
 
 static void warn_if_hijacked(const Method *method) {
@@ -111,7 +61,9 @@ static bool register_native(const Class *klass, const JNINativeMethod *native) {
         throw_new("NoSuchMethodError", "Method '%s' is not declared as native", method_external_name(method));
     } else {
         warn_if_hijacked(method);
-        binding_of(method)->function = native->fnPtr;
+        // The first call looks for a builtin only if the method is unbound.
+        if (method->holder->loader == boot_loader) method->builtin = builtin_find(method);
+        method->native_function = native->fnPtr;
         return true;
     }
     return false;
@@ -128,10 +80,7 @@ static jint register_natives(JNIEnv *env, jclass type, const JNINativeMethod *na
 static jint unregister_natives(JNIEnv *env, jclass type) {
     ENTER_VM;
     Class *klass = jni_class(type);
-    for (uint32_t i = 0; i < klass->method_count; i++) {
-        NativeBinding *binding = klass->methods[i].native_binding;
-        if (binding) binding->function = NULL;
-    }
+    for (uint32_t i = 0; i < klass->method_count; i++) klass->methods[i].native_function = NULL;
     return JNI_OK;
 }
 

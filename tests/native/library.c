@@ -12,6 +12,22 @@ NATIVE(jdouble, mix)(JNIEnv *env, jclass type, jboolean z, jbyte b, jchar c, jsh
     return (double)(z + b + c + s + i + j + last + JNI(GetStringUTFLength, text)) + f + d;
 }
 
+// Its arguments fill both kinds of register, and the stack words that are passed without libffi.
+NATIVE(jfloat, crowded)(JNIEnv *env, jclass type, jint a, jint b, jint c, jint d, jdouble e, jdouble f, jdouble g,
+                        jdouble h, jdouble i, jdouble j, jdouble k, jfloat l, jfloat m, jbyte n, jdouble o, jlong p,
+                        jint q, jint r, jint s, jstring t) {
+    const double values[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, (double)p, q, r, s, JNI(GetStringLength, t)};
+    double sum = 0;
+    for (size_t at = 0; at < sizeof values / sizeof *values; at++) sum += (double)(at + 1) * values[at];
+    return (jfloat)sum;
+}
+
+NATIVE(jshort, overcrowded)(JNIEnv *env, jobject self, jint a, jint b, jint c, jint d, jint e, jint f, jint g, jint h,
+                            jint i, jint j, jfloat k, jbyte l, jobject absent, jstring m) {
+    return (jshort)-(a + (2 * b) + (3 * c) + (4 * d) + (5 * e) + (6 * f) + (7 * g) + (8 * h) + (9 * i) + (10 * j) +
+                     (int)(11 * k) + (12 * l) + (absent ? 0 : 13 * JNI(GetStringLength, m)));
+}
+
 NATIVE(jint, overloaded__I)(JNIEnv *env, jclass type, jint value) {
     return -value;
 }

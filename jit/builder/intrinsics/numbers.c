@@ -1,6 +1,5 @@
 // Intrinsics for arithmetic.
 #include "jit/builder/intrinsics/intrinsics.h"
-#include "runtime/hooks.h"
 #include "runtime/objects/java_math.h"
 
 bool intrinsic_operation(Expansion *expansion) {
@@ -17,7 +16,7 @@ bool intrinsic_pure_leaf(Expansion *expansion) {
 // StrictMath's natives only compute, and ignore their JNIEnv and class, so they need no transition.
 bool intrinsic_pure_native(Expansion *expansion) {
     Builder *builder = expansion->builder;
-    const void *function = library_hooks.bound_native(expansion->method);
+    const void *function = expansion->method->native_function;
     if (!function) return false;
     const int last = expansion->argument_count - 1;
     const NodeId unused = build_long(builder, 0);

@@ -2,7 +2,6 @@
 #include "base/counters.h"
 #include "base/flags.h"
 #include "runtime/classes/loading/loading.h"
-#include "runtime/hooks.h"
 #include "runtime/interpreter/profile.h"
 
 // In the order in which they got their mirrors.
@@ -79,7 +78,6 @@ static void forget_dead_classes(Class *klass, void *unused) {
 }
 
 static void retire(Class *klass) {
-    if (library_hooks.forget_native_bindings) library_hooks.forget_native_bindings(klass);
     if (!klass->is_published || class_is_array(klass)) return;
     counts.unloaded++;
     COUNT("classes.unloaded");
