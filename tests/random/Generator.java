@@ -1,159 +1,126 @@
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
+import java.util.function.Function;
 import java.util.regex.Pattern;
-import javax.tools.ToolProvider;
 
 /**
- * Writes and compiles random programs: {@code Generator GRAMMAR FOLDER FIRST_SEED COUNT}.
- *
- * <p>In the grammar, a symbol's name is followed by its rules, each a weight and a text. A line with no weight
- * continues the text, and " | " separates rules of the same weight. The first rule must lead to an end. In a text:
- *
- * <ul>
- *   <li>{@code $symbol} is expanded. {@code $block} is a few statements, and {@code $name} is the program's name.
- *   <li>{@code $symbol*12} runs about 12 times. A rule is not chosen where that would make the program slow.
- *   <li>{@code $symbol(int=v)} lets {@code $int} be {@code v} inside.
- *   <li>{@code #v} is a new name, the same throughout the text.
- * </ul>
- *
- * <p>Each program does without some rules and favours others, so that rare combinations are common in a few programs.
+ * Derives a program from a grammar and a seed. Each program does without some rules and favours others, so that rare
+ * combinations are common in a few programs.
  */
-public final class Generator {
-    private static final Pattern HOLE = Pattern.compile("\\$(\\w+)(?:\\*(\\d+))?(?:\\((\\w+=\\S*)\\)(?= |$))?");
+final class Generator {
     private static final Pattern NEW_NAME = Pattern.compile("#(\\w)");
-    private static final int MAX_RUNS = 3000, MAX_BLOCK_DEPTH = 4, MAX_EXPRESSION_DEPTH = 4, MAX_RECURSION = 3;
+    private static final int MAX_BLOCK_DEPTH = 4, MAX_RECURSION = 3, HELPER_STATEMENTS = 2;
     private static final int[] EMPHASES = {0, 0, 0, 1, 1, 1, 1, 1, 4, 12};
 
-    private record Rule(int weight, String text, int runs) {}
-
-    private record Binding(String symbol, String text) {}
+    /** The main method has at least `statements`, of which none runs more than about `runs` times a call. */
+    record Limits(int statements, int expressionDepth, int runs, int characters) {}
 
     /** The recursion is how many times in a row a symbol has been expanded inside itself. */
-    private record Scope(int runs, int blockDepth, int expressionDepth, int recursion, List<Binding> bindings) {}
+    private record Scope(int runs, int blockDepth, int expressionDepth, int recursion, List<Grammar.Binding> bindings) {}
 
-    private final Map<String, List<Rule>> grammar;
-    private final Map<Rule, Integer> emphases = new HashMap<>();
+    private final Grammar grammar;
+    private final Limits limits;
     private final SplittableRandom random;
     private final String name;
-    private int names, statementsLeft;
+    private final int[] emphases;
+    private int names = 10, statementsLeft;
 
-    private Generator(Map<String, List<Rule>> grammar, int seed) {
+    Generator(Grammar grammar, Limits limits, int seed) {
         this.grammar = grammar;
+        this.limits = limits;
         random = new SplittableRandom(seed);
-        name = "Random" + seed;
+        name = Programs.name(seed);
+        emphases = new int[grammar.ruleCount()];
     }
 
-    public static void main(String[] args) throws IOException {
-        Map<String, List<Rule>> grammar = parse(Files.readString(Path.of(args[0])));
-        List<String> javac = new ArrayList<>(List.of("-nowarn", "-proc:none", "-d", args[1]));
-        int first = Integer.parseInt(args[2]), count = Integer.parseInt(args[3]);
-        for (int seed = first; seed < first + count; seed++) {
-            Generator generator = new Generator(grammar, seed);
-            String source = indent(generator.expand("program", new Scope(1, 0, 0, 0, List.of())));
-            javac.add(Files.writeString(Path.of(args[1], generator.name + ".java"), source).toString());
+    Tree program() {
+        while (true) {
+            for (int i = 0; i < emphases.length; i++) emphases[i] = EMPHASES[random.nextInt(EMPHASES.length)];
+            Tree program = expand("program", new Scope(1, 0, 0, 0, List.of()));
+            if (program.size <= limits.characters) return program;
         }
-        System.exit(ToolProvider.getSystemJavaCompiler().run(null, null, null, javac.toArray(String[]::new)));
     }
 
-    private static Map<String, List<Rule>> parse(String source) {
-        Map<String, List<Rule>> grammar = new HashMap<>();
-        List<Rule> rules = null;
-        for (String line : source.replaceAll("\n {6}", " ").split("\n")) {
-            if (line.isEmpty() || line.startsWith("#")) continue;
-            if (!line.startsWith(" ")) {
-                grammar.put(line, rules = new ArrayList<>());
-                continue;
-            }
-            String[] parts = line.strip().split(" ", 2);
-            // A text with holes is Java, in which a bar is an operator.
-            for (String text : parts[1].contains("$") ? List.of(parts[1]) : List.of(parts[1].split(" \\| "))) {
-                int runs = HOLE.matcher(text).results().mapToInt(Generator::runsOf).max().orElse(1);
-                rules.add(new Rule(Integer.parseInt(parts[0]), text.replace("\\|", "|"), runs));
-            }
-        }
-        return grammar;
+    /** What the first rules make of a symbol. */
+    Tree simplest(String symbol) {
+        if (symbol.equals("name")) return new Tree(name);
+        List<Grammar.Rule> rules = grammar.rulesOf(symbol);
+        return rules.isEmpty() ? Tree.EMPTY : apply(symbol, rules.get(0), names++, hole -> simplest(hole.symbol()));
     }
 
-    private static int runsOf(MatchResult hole) {
-        return hole.group(2) == null ? 1 : Integer.parseInt(hole.group(2));
-    }
-
-    private String expand(String symbol, Scope scope) {
-        if (symbol.equals("name")) return name;
+    private Tree expand(String symbol, Scope scope) {
+        if (symbol.equals("name")) return new Tree(name);
         if (symbol.equals("block")) return block(scope);
-        List<Binding> bound = scope.bindings.stream().filter(each -> each.symbol.equals(symbol)).toList();
-        List<Rule> rules = grammar.getOrDefault(symbol, List.of());
-        if (!bound.isEmpty() && random.nextInt(10) < (rules.isEmpty() ? 10 : rules.size() == 1 ? 9 : 4))
-            return bound.get(random.nextInt(bound.size())).text;
-        Rule rule = choose(rules, scope);
-        if (rule.runs * scope.runs > MAX_RUNS) return expand("assignment", scope);
-        int number = rule.text.contains("#") ? ++names + 9 : 0;
-        String text = NEW_NAME.matcher(rule.text).replaceAll("$1" + number);
-        // A rule that only names another symbol, or that is a statement, does not deepen an expression.
-        int depth = text.endsWith(";") || text.endsWith("}") || text.matches("\\$\\w+") ? 0 : 1;
-        return HOLE.matcher(text).replaceAll(
-                hole -> Matcher.quoteReplacement(expand(hole.group(1), enter(scope, symbol, hole, depth))));
+        List<String> bound = new ArrayList<>();
+        for (Grammar.Binding binding : scope.bindings)
+            if (binding.symbol().equals(symbol)) bound.add(binding.text());
+        List<Grammar.Rule> rules = grammar.rulesOf(symbol);
+        if (!bound.isEmpty() && rules.isEmpty()) return new Tree(bound.get(bound.size() - 1));
+        if (!bound.isEmpty() && random.nextInt(10) < (rules.size() == 1 ? 8 : 5))
+            return new Tree(symbol, List.of(new Tree(bound.get(random.nextInt(bound.size())))));
+        if (rules.isEmpty()) throw new IllegalArgumentException("the grammar has no rule for " + symbol);
+        Grammar.Rule rule = choose(rules, scope);
+        if (isTooSlow(rule, scope)) return expand("assignment", scope);
+        int number = names++;
+        return apply(symbol, rule, number, hole -> expand(hole.symbol(), enter(scope, symbol, rule, hole, number)));
     }
 
-    private static Scope enter(Scope scope, String parent, MatchResult hole, int depth) {
-        List<Binding> bindings = new ArrayList<>(scope.bindings);
-        if (hole.group(3) != null) {
-            for (String binding : hole.group(3).split(","))
-                bindings.add(new Binding(binding.split("=")[0], binding.split("=")[1]));
+    private static Tree apply(String symbol, Grammar.Rule rule, int number, Function<Grammar.Hole, Tree> filler) {
+        List<Tree> parts = new ArrayList<>();
+        for (int i = 0; i < rule.texts.size(); i++) {
+            parts.add(new Tree(withNewNames(rule.texts.get(i), number)));
+            if (i < rule.holes.size()) parts.add(filler.apply(rule.holes.get(i)));
         }
-        int recursion = parent.equals(hole.group(1)) ? scope.recursion + 1 : 0;
-        int runs = scope.runs * runsOf(hole);
-        return new Scope(runs, scope.blockDepth, scope.expressionDepth + depth, recursion, bindings);
+        return new Tree(symbol, parts);
     }
 
-    private Rule choose(List<Rule> rules, Scope scope) {
-        if (scope.recursion > MAX_RECURSION) return rules.get(0);
-        boolean mustFinish = 1 + random.nextInt(MAX_EXPRESSION_DEPTH) < scope.expressionDepth;
-        Rule chosen = rules.get(0);
+    private static String withNewNames(String text, int number) {
+        return text.contains("#") ? NEW_NAME.matcher(text).replaceAll("$1" + number) : text;
+    }
+
+    private static Scope enter(Scope scope, String parent, Grammar.Rule rule, Grammar.Hole hole, int number) {
+        List<Grammar.Binding> bindings = hole.bindings().isEmpty() ? scope.bindings : new ArrayList<>(scope.bindings);
+        for (Grammar.Binding binding : hole.bindings())
+            bindings.add(new Grammar.Binding(binding.symbol(), withNewNames(binding.text(), number)));
+        int recursion = parent.equals(hole.symbol()) ? scope.recursion + 1 : 0;
+        int depth = scope.expressionDepth + (rule.isAlias || rule.isStatement ? 0 : 1);
+        return new Scope(scope.runs * hole.runs(), scope.blockDepth, depth, recursion, bindings);
+    }
+
+    private Grammar.Rule choose(List<Grammar.Rule> rules, Scope scope) {
+        Grammar.Rule chosen = rules.get(0);
+        if (scope.recursion > MAX_RECURSION) return chosen;
+        boolean mustFinish = 1 + random.nextInt(limits.expressionDepth) < scope.expressionDepth;
         int total = 0;
-        for (Rule rule : rules) {
-            if (mustFinish && rule.text.contains("$") && !rule.text.matches("\\$\\w+")) continue;
-            int weight = rule.weight * emphases.computeIfAbsent(rule, key -> EMPHASES[random.nextInt(EMPHASES.length)]);
+        for (Grammar.Rule rule : rules) {
+            if (mustFinish && !rule.holes.isEmpty() && !rule.isAlias) continue;
+            if (isTooSlow(rule, scope)) continue;
+            int weight = rule.weight * emphases[rule.index];
             total += weight;
             if (weight > 0 && random.nextInt(total) < weight) chosen = rule;
         }
         return chosen;
     }
 
-    private String block(Scope scope) {
-        boolean isMethod = scope.blockDepth == 0;
-        if (isMethod) statementsLeft = scope.runs == 1 ? 6 + random.nextInt(14) : 3;
-        Scope inner = new Scope(scope.runs, scope.blockDepth + 1, 0, 0, scope.bindings);
-        StringBuilder text = new StringBuilder();
-        do {
-            boolean isSimple = --statementsLeft < 0 || inner.blockDepth > MAX_BLOCK_DEPTH;
-            text.append(expand(isSimple ? "assignment" : "statement", inner));
-        } while (statementsLeft > 0 && (isMethod || random.nextInt(5) < 3));
-        return text.toString();
+    private boolean isTooSlow(Grammar.Rule rule, Scope scope) {
+        return rule.runs > 1 && rule.runs * scope.runs > limits.runs;
     }
 
-    /** Puts each statement on a line of its own, so that a stack trace tells them apart. */
-    private static String indent(String source) {
-        StringBuilder result = new StringBuilder(), line = new StringBuilder();
-        int braces = 0, parentheses = 0;
-        for (char c : source.toCharArray()) {
-            line.append(c);
-            if (c == '(') parentheses++;
-            if (c == ')') parentheses--;
-            if (parentheses > 0 || "{};".indexOf(c) < 0) continue;
-            if (c == '}') braces--;
-            result.append("    ".repeat(braces)).append(line.toString().strip()).append('\n');
-            if (c == '{') braces++;
-            line.setLength(0);
-        }
-        return result.toString();
+    /** A few programs are several times as long as the rest. */
+    private int mainStatements() {
+        return limits.statements + random.nextInt(limits.statements * (random.nextInt(8) == 0 ? 6 : 1) + 1);
+    }
+
+    private Tree block(Scope scope) {
+        boolean isMethod = scope.blockDepth == 0;
+        if (isMethod) statementsLeft = scope.runs == 1 ? mainStatements() : HELPER_STATEMENTS;
+        Scope inner = new Scope(scope.runs, scope.blockDepth + 1, 0, 0, scope.bindings);
+        List<Tree> statements = new ArrayList<>();
+        do {
+            boolean isSimple = --statementsLeft < 0 || inner.blockDepth > MAX_BLOCK_DEPTH;
+            statements.add(new Tree("line", List.of(expand(isSimple ? "assignment" : "statement", inner))));
+        } while (statementsLeft > 0 && (isMethod || random.nextInt(5) < 3));
+        return new Tree("block", statements);
     }
 }

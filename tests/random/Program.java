@@ -7,19 +7,21 @@ import java.util.Arrays;
 import java.util.SplittableRandom;
 
 /**
- * What the random programs share, and their driver: {@code Program FIRST_SEED COUNT}.
+ * What the random programs share, and their driver: {@code Program NAME...} prints a line for each program.
  *
  * <p>A program is called with tame inputs until it is compiled. Then each phase disturbs the inputs in one way, to make
  * a kind of guess fail. Some programs also have a habit, a disturbance that is in the profile from the start.
  * Each phase prints a digest of all that its calls returned, threw and stored, and how many threw.
  */
 public abstract class Program {
-    private static final int WARM_UP_CALLS = 260, PHASES = 5, PHASE_CALLS = 24, LONG_LOOP = 2500;
-    private static final long[] EDGES = {
+    private static final int WARM_UP_CALLS = 96, PHASES = 4, PHASE_CALLS = 8, LONG_LOOP = 800;
+    static final long[] EDGES = {
         0, 1, -1, 255, 65536, 1 << 30, Integer.MAX_VALUE, Integer.MAX_VALUE - 2, Integer.MIN_VALUE,
         Integer.MIN_VALUE + 2, 1L << 32, Long.MAX_VALUE, Long.MAX_VALUE - 2, Long.MIN_VALUE,
     };
-    private static final double[] REAL_EDGES = {0.0, -0.0, Double.NaN, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p63, 1e-320, 2.5};
+    static final double[] REAL_EDGES = {
+        0.0, -0.0, Double.NaN, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p31, 0x1p63, -0x1p63, 1e-320, 2.5, -0.5, 1,
+    };
 
     private enum Disturbance { EDGES, TRIPS, INDICES, SHORT_ARRAYS, NULLS, ALIASES, CLASSES, RARE_PATHS, LONG_LOOPS }
 
@@ -35,8 +37,11 @@ public abstract class Program {
         int x;
         long y;
         double d;
+        float f;
+        boolean z;
         byte b;
         char c;
+        short s;
         Node next;
 
         Node(int x, Node next) {
@@ -107,6 +112,7 @@ public abstract class Program {
     Op op;
     Op[] ops;
     String text;
+    private final StringBuilder report = new StringBuilder();
     private SplittableRandom random;
     private int argument, usualReceivers, firstKind, usualKinds;
     private Disturbance habit;
@@ -116,10 +122,21 @@ public abstract class Program {
     /** The class of each kind is loaded only when it is first asked for. */
     abstract Object receiver(int kind);
 
-    public static void main(String[] args) throws ReflectiveOperationException {
-        int first = Integer.parseInt(args[0]), count = Integer.parseInt(args[1]);
-        for (int seed = first; seed < first + count; seed++)
-            ((Program) Class.forName("Random" + seed).getDeclaredConstructor().newInstance()).run(seed);
+    /** Only a long loop reaches the widest vector instructions. */
+    int arrayLength(boolean isLong) {
+        return isLong ? 160 : 48;
+    }
+
+    /** A name is "Random", the seed, and for one of the shrinker's attempts "_" and a number. */
+    public static void main(String[] names) throws ReflectiveOperationException {
+        for (String name : names) {
+            int seed = Integer.parseInt(name.substring("Random".length()).split("_")[0]);
+            try {
+                System.out.println(((Program) Class.forName(name).getDeclaredConstructor().newInstance()).run(seed));
+            } catch (LinkageError e) {
+                System.out.println("rejected: " + e.toString().replace('\n', ' '));
+            }
+        }
     }
 
     private static VarHandle nodeField(String name, Class<?> type) {
@@ -140,21 +157,19 @@ public abstract class Program {
                 isOdd, MethodHandles.dropArguments(getter, 0, int.class), MethodHandles.empty(type));
     }
 
-    private void run(int seed) {
+    private String run(int seed) {
         random = new SplittableRandom(seed);
         shared = 0;
-        // Only a long loop reaches the widest vector instructions.
-        length = random.nextInt(4) == 0 ? 160 : 48;
+        length = arrayLength(random.nextInt(4) == 0);
         usualReceivers = 1 + random.nextInt(3);
         firstKind = random.nextInt(8);
         usualKinds = 1 << random.nextInt(4);
         habit = random.nextBoolean() ? null : random.nextBoolean() ? Disturbance.EDGES : anyDisturbance();
-        System.out.print(seed);
         if (random.nextInt(3) == 0) phase(Disturbance.LONG_LOOPS, 1);
         if (random.nextInt(3) == 0) phase(anyDisturbance(), PHASE_CALLS);
         phase(null, WARM_UP_CALLS);
         for (int i = 0; i < PHASES; i++) phase(anyDisturbance(), PHASE_CALLS);
-        System.out.println();
+        return report.toString();
     }
 
     private Disturbance anyDisturbance() {
@@ -177,10 +192,10 @@ public abstract class Program {
                 thrown++;
             }
             digest = mix(digest, digest(kept));
-            if (call % 32 == 31 || disturbance != null && call % 4 != 2) digest = mix(digest, digestHeap());
+            if (call % 32 == 31 || disturbance != null && call % 4 % 3 == 0) digest = mix(digest, digestHeap());
         }
         Object label = disturbance == null ? "TAME" : disturbance;
-        System.out.print(" " + label + "=" + Long.toHexString(digest) + "/" + thrown);
+        report.append(label).append('=').append(Long.toHexString(digest)).append('/').append(thrown).append(' ');
     }
 
     private void resetScalars() {
@@ -320,7 +335,8 @@ public abstract class Program {
         if (object instanceof Number) return object.hashCode();
         if (!(object instanceof Node node)) return object == null ? 0 : 1;
         long link = node.next == null ? 0 : node.next == node ? 1 : node.next.x + (node.next.next == node ? 2 : 3);
-        return node.x + 31 * (node.y + 31 * (bits(node.d) + 31 * (node.b + 31 * (node.c + 31 * link))));
+        long narrow = node.b + 31 * (node.c + 31 * (node.s + (node.z ? 31 : 0)));
+        return node.x + 31 * (node.y + 31 * (bits(node.d) + 31 * (bits(node.f) + 31 * (narrow + 31 * link))));
     }
 
     static int kind(RuntimeException e) {

@@ -1,0 +1,85 @@
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** A way to run programs, named as in "tier1" or "llvm+scavenge". */
+record Mode(Tiers tiers, Stress stress) {
+    static final Mode INTERPRETER = new Mode(Tiers.INTERPRETER, Stress.PLAIN);
+    /** After this many batches, the rotation has used each stress with each set-up of tiers. */
+    static final int ROTATION = 24;
+
+    private static final String COMPILING = """
+            -Xbatch -XX:CompileThreshold=48 -XX:BackEdgeThreshold=500 -XX:+VerifyIR
+            -XX:+DisplayVMOutputToStderr -XX:+PrintCompilation -XX:+PrintCounters
+            -XX:CompileCommand=compileonly,Random*::* -XX:CompileCommand=exclude,Random*::receiver
+            -XX:CompileCommand=dontinline,RandomBase::far*
+            """;
+
+    enum Tiers {
+        INTERPRETER("-Xint"),
+        /** The interpreter of the VM that runs the tester, as a check on kiln's. */
+        HOTSPOT("-Xint"),
+        TIER1(COMPILING + "-XX:TieredStopAtLevel=1"),
+        LLVM(COMPILING + "-XX:-TieredCompilation"),
+        TIERED(COMPILING + "-XX:CompileThreshold=30 -XX:PollsPerSample=20 -XX:Tier2Threshold=0");
+
+        final String options;
+
+        Tiers(String options) {
+            this.options = options;
+        }
+    }
+
+    enum Stress {
+        PLAIN(""),
+        SCAVENGE("-XX:+ScavengeALot -XX:ScavengeALotInterval=31 -XX:-UseTLAB"),
+        DEOPTIMIZE("-XX:+DeoptimizeALot -XX:-UseTLAB"),
+        LOOPS("-XX:CompileThreshold=80 -XX:BackEdgeThreshold=40"),
+        PROMOTE("-XX:+ScavengeALot -XX:ScavengeALotInterval=61 -XX:-UseTLAB -XX:MaxTenuringThreshold=1"),
+        UNPROFILED("-Xcomp"),
+        CALLS("-XX:-Inline -XX:+ScavengeALot -XX:ScavengeALotInterval=100"),
+        COLLECT("-Xmn1m -XX:+VerifyAfterGC");
+
+        final String options;
+
+        Stress(String options) {
+            this.options = options;
+        }
+    }
+
+    /** Throws IllegalArgumentException for an unknown name. */
+    static Mode named(String name) {
+        String[] parts = name.toUpperCase(Locale.ROOT).split("\\+", 2);
+        return new Mode(Tiers.valueOf(parts[0]), parts.length > 1 ? Stress.valueOf(parts[1]) : Stress.PLAIN);
+    }
+
+    List<String> options() {
+        return List.of((tiers.options + " " + stress.options).strip().split("\\s+"));
+    }
+
+    /** Whether the mode's tiers compiled enough of the programs for their agreement to mean something. */
+    boolean isShownBy(long programs, long inTier1, long inLlvm) {
+        long least = programs * 9 / 10;
+        return switch (tiers) {
+            case INTERPRETER, HOTSPOT -> true;
+            case TIER1 -> inTier1 >= least && inLlvm == 0;
+            case LLVM -> inLlvm >= least && inTier1 == 0;
+            case TIERED -> inTier1 >= least && inLlvm >= least / 2;
+        };
+    }
+
+    @Override
+    public String toString() {
+        return (stress == Stress.PLAIN ? tiers.name() : tiers + "+" + stress).toLowerCase(Locale.ROOT);
+    }
+
+    /** Each batch meets tier 1 and LLVM, and every third meets both in turn. */
+    static List<Mode> rotation(int batch) {
+        Stress stress = Stress.values()[batch % Stress.values().length];
+        List<Mode> modes = new ArrayList<>(List.of(new Mode(Tiers.TIER1, Stress.PLAIN)));
+        if (stress != Stress.PLAIN) modes.add(new Mode(Tiers.TIER1, stress));
+        modes.add(new Mode(Tiers.LLVM, stress));
+        if (batch % 3 == 0) modes.add(new Mode(Tiers.TIERED, stress));
+        return modes;
+    }
+}

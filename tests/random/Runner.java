@@ -1,0 +1,98 @@
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Runs many programs in one process. If one crashes or hangs, a new process runs the rest. */
+record Runner(String vm, Path classes, int patienceSeconds) {
+    private static final Pattern COMPILE = Pattern.compile(" ([12])  (Random[\\d_]+)\\S* .* of code");
+    private static final Pattern FAILURE = Pattern.compile(" (Random[\\d_]+)\\S* .* failed: (.*)");
+    private static final Pattern COUNTER = Pattern.compile("counter (\\S+) (\\d+)");
+    /** What the graph builder is meant to leave to the interpreter. */
+    private static final Set<String> REFUSALS = Set.of("uses subroutines", "has a loop with two entries");
+
+    static final class Results {
+        /** By program: what it printed, and what went wrong apart from that. */
+        final Map<String, String> outputs = new HashMap<>(), faults = new HashMap<>();
+        /** The programs of which a method was compiled, by tier 1 and by LLVM. */
+        final Set<String> inTier1 = new HashSet<>(), inLlvm = new HashSet<>();
+        final Map<String, Long> counters = new HashMap<>();
+
+        /** Null if the program did as in the reference. */
+        String difference(String name, Results reference) {
+            if (faults.containsKey(name)) return faults.get(name);
+            String expected = reference.outputs.get(name), actual = outputs.get(name);
+            return expected == null || expected.equals(actual) ? null : "expected " + expected + "\n  but got " + actual;
+        }
+    }
+
+    List<String> command(Mode mode, List<String> names) {
+        List<String> command = new ArrayList<>();
+        command.add(mode.tiers() == Mode.Tiers.HOTSPOT ? System.getProperty("java.home") + "/bin/java" : vm);
+        command.addAll(mode.options());
+        command.addAll(List.of("-cp", System.getProperty("java.class.path") + File.pathSeparator + classes, "Program"));
+        command.addAll(names);
+        return command;
+    }
+
+    Results run(Mode mode, List<String> names) throws IOException, InterruptedException {
+        Results results = new Results();
+        for (int done = 0; done < names.size();) done += runProcess(mode, names.subList(done, names.size()), results);
+        return results;
+    }
+
+    /** Returns how many programs it dealt with. */
+    private int runProcess(Mode mode, List<String> names, Results results) throws IOException, InterruptedException {
+        Path output = Files.createTempFile(classes, "run", ".out"), log = Files.createTempFile(classes, "run", ".log");
+        Process process = new ProcessBuilder(command(mode, names))
+                .redirectOutput(output.toFile()).redirectError(log.toFile()).start();
+        boolean hasEnded = awaitEnd(process, output);
+        List<String> lines = Files.readAllLines(output, StandardCharsets.ISO_8859_1);
+        List<String> messages = readLog(log, results);
+        Files.delete(output);
+        Files.delete(log);
+        int count = Math.min(lines.size(), names.size());
+        for (int i = 0; i < count; i++) {
+            if (lines.get(i).startsWith("rejected")) results.faults.put(names.get(i), lines.get(i));
+            else results.outputs.put(names.get(i), lines.get(i));
+        }
+        if (count == names.size() && process.exitValue() == 0) return count;
+        int culprit = Math.min(count, names.size() - 1);
+        String ending = hasEnded ? "exit status " + process.exitValue() : "no end after " + patienceSeconds + " s";
+        results.faults.put(names.get(culprit), ending + String.join("", messages.subList(0, Math.min(messages.size(), 12))));
+        return culprit + 1;
+    }
+
+    /** Waits for as long as the output grows, and otherwise kills the process and returns false. */
+    private boolean awaitEnd(Process process, Path output) throws IOException, InterruptedException {
+        for (long size = 0; !process.waitFor(patienceSeconds, TimeUnit.SECONDS); size = Files.size(output)) {
+            if (Files.size(output) > size) continue;
+            process.destroyForcibly().waitFor();
+            return false;
+        }
+        return true;
+    }
+
+    /** Returns the lines that are neither events of the compilers nor counters. */
+    private static List<String> readLog(Path log, Results results) throws IOException {
+        List<String> messages = new ArrayList<>();
+        for (String line : Files.readAllLines(log, StandardCharsets.ISO_8859_1)) {
+            Matcher compile = COMPILE.matcher(line), failure = FAILURE.matcher(line), counter = COUNTER.matcher(line);
+            if (compile.find()) (compile.group(1).equals("1") ? results.inTier1 : results.inLlvm).add(compile.group(2));
+            else if (counter.matches()) results.counters.merge(counter.group(1), Long.valueOf(counter.group(2)), Long::sum);
+            else if (!line.contains(" bytes)  ")) messages.add("\n  " + line);
+            else if (failure.find() && !REFUSALS.contains(failure.group(2))) results.faults.put(failure.group(1), line.strip());
+        }
+        return messages;
+    }
+}
