@@ -36,5 +36,6 @@ void compilation_free(Compilation *compilation) {
     vec_free(&compilation->objects);
     vec_free(&compilation->assumptions);
     vec_free(&compilation->traps);
+    vec_free(&compilation->inlined);
     arena_free(&compilation->arena);
 }

@@ -17,6 +17,7 @@ typedef struct {
     VEC(Handle) objects; // Become Code.objects. An IR_OBJECT holds an index into them.
     VEC(Assumption) assumptions;
     VEC(Trap) traps;
+    VEC(Method *) inlined; // Once for each copy.
     uint32_t inlined_bytes;
     Arena arena;
     const char *failure; // Why the compile was given up.

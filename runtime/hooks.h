@@ -19,6 +19,8 @@ typedef struct {
     void (*method_is_hot)(Method *method);
     // Called at a loop header, with the number of locks that the frame holds. Returns code to continue in, or NULL.
     Code *(*loop_is_hot)(Method *method, int bci, int lock_count);
+    // A guess has failed, which a new compile would not make. The hook may retire the code.
+    void (*guess_failed)(Code *code, const char *reason);
     // The code will not be entered again. This may be called with the world stopped, and must not block.
     void (*code_retired)(const Code *code, const char *reason);
     // A frame of the code is going back to the interpreter, because of this instruction.

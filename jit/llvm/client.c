@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ __attribute__((constructor)) static void find_helper(void) {
 
 typedef struct {
     const char *program;
+    int niceness;
     posix_spawn_file_actions_t actions;
     int error;
 } Spawn;
@@ -36,6 +38,7 @@ static int spawn_and_exit(void *argument) {
     Spawn *spawn = argument;
     char *arguments[] = {(char *)spawn->program, "--serve", NULL};
     pid_t helper;
+    if (spawn->niceness) setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + spawn->niceness);
     spawn->error = posix_spawn(&helper, spawn->program, &spawn->actions, NULL, arguments, environ);
     _exit(0);
 }
@@ -57,8 +60,8 @@ static int spawn_orphan(Spawn *spawn) {
     return spawn->error;
 }
 
-static int start_helper(const char *program, int its_end) {
-    Spawn spawn = {program};
+static int start_helper(const LlvmClient *client, int its_end) {
+    Spawn spawn = {client->program ?: text_string(&helper_path), client->niceness};
     posix_spawn_file_actions_init(&spawn.actions);
     posix_spawn_file_actions_adddup2(&spawn.actions, its_end, STDIN_FILENO);
     posix_spawn_file_actions_addopen(&spawn.actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
@@ -76,7 +79,7 @@ int llvm_connect(LlvmClient *client) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return errno;
     // The channel must not take the place of a standard stream that the program has closed.
     int channel = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int error = channel < 0 ? errno : start_helper(client->program ?: text_string(&helper_path), ends[1]);
+    int error = channel < 0 ? errno : start_helper(client, ends[1]);
     close(ends[0]);
     close(ends[1]);
     if (channel < 0) return error;

@@ -8,6 +8,7 @@ typedef struct {
     _Atomic int channel;
     _Atomic bool is_interrupted;
     int failures_in_a_row;
+    int niceness;        // How much lower the helper's priority is than the VM's.
     const char *program; // NULL for the kiln-llvm beside libjvm.so.
 } LlvmClient;
 

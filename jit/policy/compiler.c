@@ -66,7 +66,9 @@ static void add_to_perf_map(const Code *code) {
 static void save_request(const Request *request, uint32_t id) {
     const char *directory = secure_getenv("KILN_SAVE_REQUESTS");
     if (!directory) return;
-    const char *path = scratch_printf("%s/%u.request", directory, id);
+    SCOPED_TEXT(name);
+    text_printf(&name, "%s/%u.request", directory, id);
+    const char *path = text_string(&name);
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (file < 0 || !request_write(file, request)) log_printf("Cannot write %s: %m\n", path);
     if (file >= 0) close(file);
@@ -88,28 +90,25 @@ static bool is_within_budget(const Graph *graph) {
     return nodes <= MAX_NODES && site_values <= MAX_SITE_VALUES;
 }
 
+// Returns NULL, or why it failed.
+static const char *llvm_generate(LlvmClient *client, const Compilation *compilation, Reply *reply) {
+    Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR};
+    if (!is_within_budget(&request.graph)) return "too large for LLVM";
+    save_request(&request, compilation->id);
+    llvm_compile(client, &request, reply);
+    if (reply->log.length) log_printf("%s", text_string(&reply->log));
+    return reply->failure.length ? text_string(&reply->failure) : NULL;
+}
+
 // Returns false with the compilation's `failure` set.
 static bool generate_code(LlvmClient *client, Compilation *compilation, Reply *reply) {
     if (!build_graph(compilation)) return false;
     optimize_graph(compilation);
     if (compilation->failure) return false;
-    if (compilation->tier == TIER_FAST) {
-        thread_become_safe();
-        compilation->failure = tier1_generate(&compilation->graph, &reply->code);
-        thread_become_running();
-        return !compilation->failure;
-    }
-    Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR};
-    save_request(&request, compilation->id);
     thread_become_safe();
-    if (is_within_budget(&request.graph)) {
-        llvm_compile(client, &request, reply);
-    } else {
-        text_append(&reply->failure, "too large for LLVM");
-    }
-    if (reply->log.length) log_printf("%s", text_string(&reply->log));
+    compilation->failure = compilation->tier == TIER_FAST ? tier1_generate(&compilation->graph, &reply->code)
+                                                          : llvm_generate(client, compilation, reply);
     thread_become_running();
-    if (reply->failure.length) compilation->failure = text_string(&reply->failure);
     return !compilation->failure;
 }
 
@@ -126,8 +125,23 @@ static Outcome publish(Compilation *compilation, const MachineCode *machine_code
         log_printf("%s\n", text_string(&listing));
     }
     if (code_publish(code)) return OUTCOME_PUBLISHED;
-    compilation->failure = "an assumption broke meanwhile";
+    compilation->failure = "an assumption broke or better code came meanwhile";
     return OUTCOME_OVERTAKEN;
+}
+
+static void count_compile(const Compilation *compilation, int64_t nanos) {
+    const bool is_osr = compilation->osr_bci != NOT_OSR;
+    COUNT("jit.compiles");
+    COUNT_BY("jit.osr_compiles", is_osr);
+    if (compilation->tier == TIER_FAST) {
+        COUNT("jit.tier1_compiles");
+        COUNT_BY("jit.tier1_osr_compiles", is_osr);
+        COUNT_BY("jit.tier1_micros", nanos / 1000);
+    } else {
+        COUNT("jit.tier2_compiles");
+        COUNT_BY("jit.tier2_osr_compiles", is_osr);
+        COUNT_BY("jit.tier2_micros", nanos / 1000);
+    }
 }
 
 static void report_compile(const Compilation *compilation, uint32_t code_bytes, int64_t nanos) {
@@ -135,8 +149,7 @@ static void report_compile(const Compilation *compilation, uint32_t code_bytes, 
     if (compilation->failure) {
         COUNT("jit.failures");
     } else {
-        COUNT("jit.compiles");
-        if (compilation->osr_bci != NOT_OSR) COUNT("jit.osr_compiles");
+        count_compile(compilation, nanos);
     }
     if (!flags.PrintCompilation) return;
     const char *event = compilation->failure
@@ -146,22 +159,24 @@ static void report_compile(const Compilation *compilation, uint32_t code_bytes, 
     print_event(compilation->id, compilation->tier, compilation->method, compilation->osr_bci, event);
 }
 
-Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry) {
-    HANDLE_SCOPE;
-    int64_t start = clock_nanos();
-    CLEANUP(compilation_free)
-    Compilation compilation = {
-        .id = ++last_id,
-        .tier = flags.TieredStopAtLevel == TIER_FAST ? TIER_FAST : TIER_LLVM,
-        .method = method,
-        .osr_bci = entry.osr_bci,
-        .osr_lock_count = entry.lock_count,
-    };
+static uint8_t refusal_bit(Tier tier, bool is_for_loop) {
+    return 1 << ((2 * tier) + is_for_loop);
+}
+
+bool compiler_has_refused(Method *method, Tier tier, bool is_for_loop) {
+    return profile_compile_state(method)->refusals & refusal_bit(tier, is_for_loop);
+}
+
+Outcome compiler_run(Compilation *compilation, LlvmClient *client) {
+    const int64_t start = clock_nanos();
+    Method *method = compilation->method;
+    compilation->id = ++last_id;
     CLEANUP(reply_free) Reply reply = {0};
     thread_current()->compiling = method;
-    Outcome outcome =
-        generate_code(client, &compilation, &reply) ? publish(&compilation, &reply.code) : OUTCOME_REFUSED;
+    Outcome outcome = generate_code(client, compilation, &reply) ? publish(compilation, &reply.code) : OUTCOME_REFUSED;
     thread_current()->compiling = NULL;
-    if (!client->is_interrupted) report_compile(&compilation, reply.code.bytes.count, clock_nanos() - start);
+    if (outcome == OUTCOME_REFUSED)
+        profile_compile_state(method)->refusals |= refusal_bit(compilation->tier, compilation->osr_bci != NOT_OSR);
+    if (!client || !client->is_interrupted) report_compile(compilation, reply.code.bytes.count, clock_nanos() - start);
     return outcome;
 }

@@ -1,6 +1,7 @@
 // Takes one method from bytecode to published code, and reports on it.
 #pragma once
 
+#include "jit/compilation.h"
 #include "jit/llvm/client.h"
 
 // A method's entry, or one of its loop headers with the number of locks held there.
@@ -12,13 +13,18 @@ typedef struct {
 
 typedef enum {
     OUTCOME_PUBLISHED,
-    OUTCOME_OVERTAKEN, // An assumption broke meanwhile.
+    OUTCOME_OVERTAKEN, // An assumption broke meanwhile, or better code came.
     OUTCOME_CACHE_FULL,
     OUTCOME_REFUSED, // Trying again would fail again.
 } Outcome;
 
-// The calling thread must be running, and must keep the method's class alive. It may collect.
-Outcome compile_method(LlvmClient *client, Method *method, EntryPoint entry);
+// Runs a compilation whose method, tier and entry are filled in. Only LLVM needs a client. The calling thread must be
+// running in a HANDLE_SCOPE, and must keep the method's class alive. It may collect.
+Outcome compiler_run(Compilation *compilation, LlvmClient *client);
+
+// Whether a tier has given up on the method's entry, or on its loops.
+bool compiler_has_refused(Method *method, Tier tier, bool is_for_loop);
+
 // For -XX:+PrintCompilation. It never blocks at a safepoint.
 void report_retirement(const Code *code, const char *reason);
 void report_deoptimization(const Code *code, const Method *method, int bci, const char *reason);

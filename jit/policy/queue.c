@@ -1,11 +1,15 @@
-// The compile queue. A request's priority is the rate at which the interpreter is running its method now, so one
-// whose method has gone quiet, perhaps because a compiled caller has inlined it, sinks and is then dropped.
+// The compile queues. Each tier has its own, with its own threads, so that tier 1 never waits for LLVM.
+//
+// A method is sighted again and again while it waits, and its rank is the sum of those sightings, fading with time. One
+// that has gone quiet sinks, and is then dropped.
 //
 // Nobody becomes safe or running while holding the lock, so running threads may take it directly.
 #include "jit/policy/queue.h"
 
 #include "base/counters.h"
 #include "base/flags.h"
+#include "jit/policy/ranking.h"
+#include "jit/policy/spare_stack.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/safepoint.h"
 
@@ -14,182 +18,224 @@
 #define MAX_COMPILERS 4
 // A further compiler competes with the program, so it works only while this many requests wait for each other one.
 #define BACKLOG_PER_COMPILER 3
-#define COMPILER_STACK_BYTES (16 * MIB)
 #define IDLE_SECONDS 5
-#define MAX_BYTES_PER_CALL 200
-#define BYTES_PER_TRIP 100
-#define SAMPLE_NANOS 1000000
-#define STALE_NANOS 250000000
+#define HALF_LIVES_UNTIL_STALE 6
+// LLVM gives way to the program, the collector and tier 1, but still gets on when they keep every core busy.
+#define HELPER_NICENESS 5
 
-typedef struct {
-    Method *method;
+typedef struct CompileTask {
+    Rank rank;
+    Sighting sighting;
+    int64_t sighted_at;
     Handle mirror; // Keeps an unloadable class alive.
-    EntryPoint seen_at;
-    bool is_awaited;
-    uint32_t events; // The method's count at `sampled`.
-    int64_t sampled, last_active;
-    double rate;
 } Task;
 
 typedef struct {
+    struct Queue *queue;
     LlvmClient client;
     pthread_cond_t has_work;
 } Compiler;
 
+typedef struct Queue {
+    Ranking waiting;
+    Compiler compilers[MAX_COMPILERS];
+    uint32_t compiler_count, compiler_limit;
+    _Atomic bool is_open;
+} Queue;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t task_finished = PTHREAD_COND_INITIALIZER;
-static VEC(Task) tasks;
-static Compiler compilers[MAX_COMPILERS];
-static uint32_t compiler_count, compiler_limit;
+static Queue queues[] = {
+    [TIER_FAST] = {.waiting.half_life = 40000000},
+    [TIER_LLVM] = {.waiting.half_life = 400000000},
+};
 static QueueWorker *work;
-static _Atomic bool is_stopped;
+static bool has_one_core;
 
-// Roughly the bytecode that the interpreter has run, modulo 2^32. Small methods thus wait behind their callers,
-// which are likely to inline them.
-static uint32_t events_of(const Method *method) {
-    return (method->calls * MIN(method->code_length, MAX_BYTES_PER_CALL)) + (method->loop_trips * BYTES_PER_TRIP);
+// Holds the method's task from its request until the end of its compile.
+static Task **task_slot(Method *method, Tier tier) {
+    return &profile_compile_state(method)->tasks[tier - TIER_FAST];
 }
 
-static void sample(Task *task, int64_t now) {
-    if (now - task->sampled < SAMPLE_NANOS) return;
-    uint32_t events = events_of(task->method);
-    if (events != task->events) task->last_active = now;
-    task->rate = (task->rate + (double)(events - task->events) / (double)(now - task->sampled)) / 2;
-    task->events = events;
-    task->sampled = now;
+static bool is_needed(const Queue *queue, uint32_t compiler) {
+    return queue->is_open && queue->waiting.heap.count > compiler * BACKLOG_PER_COMPILER;
 }
 
-static bool is_stale(const Task *task) {
-    return !task->is_awaited && task->sampled - task->last_active > STALE_NANOS;
+static bool is_stale(const Queue *queue, const Task *task) {
+    return flags.BackgroundCompilation &&
+           clock_nanos() - task->sighted_at > HALF_LIVES_UNTIL_STALE * queue->waiting.half_life;
 }
 
-// A stale task is dealt with in no time, and one that a thread waits for holds that thread up.
-static bool goes_before(const Task *task, const Task *other) {
-    bool is_urgent = task->is_awaited || is_stale(task), other_is_urgent = other->is_awaited || is_stale(other);
-    return is_urgent == other_is_urgent ? task->rate > other->rate : is_urgent;
-}
-
-static Task remove_best(void) {
-    int64_t now = clock_nanos();
-    uint32_t best = 0;
-    for (uint32_t i = 0; i < tasks.count; i++) {
-        sample(&tasks.items[i], now);
-        if (goes_before(&tasks.items[i], &tasks.items[best])) best = i;
+static void wait_for_work(Compiler *compiler) {
+    if (!compiler->client.channel) {
+        pthread_cond_wait(&compiler->has_work, &lock);
+        return;
     }
-    Task task = tasks.items[best];
-    vec_remove_unordered(&tasks, best);
-    return task;
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += IDLE_SECONDS;
+    if (pthread_cond_clockwait(&compiler->has_work, &lock, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT)
+        llvm_disconnect(&compiler->client);
 }
 
-static bool is_needed(uint32_t compiler) {
-    return !is_stopped && tasks.count > compiler * BACKLOG_PER_COMPILER;
-}
-
-static Task await_task(Compiler *compiler) {
+static Task *await_task(Compiler *compiler) {
+    Queue *queue = compiler->queue;
     thread_become_safe();
     pthread_mutex_lock(&lock);
-    while (!is_needed(compiler - compilers)) {
-        if (!compiler->client.channel) {
-            pthread_cond_wait(&compiler->has_work, &lock);
-            continue;
-        }
-        struct timespec deadline;
-        clock_gettime(CLOCK_MONOTONIC, &deadline);
-        deadline.tv_sec += IDLE_SECONDS;
-        if (pthread_cond_clockwait(&compiler->has_work, &lock, CLOCK_MONOTONIC, &deadline) == ETIMEDOUT)
-            llvm_disconnect(&compiler->client);
-    }
-    Task task = remove_best();
+    while (!is_needed(queue, compiler - queue->compilers)) wait_for_work(compiler);
+    Task *task = (Task *)ranking_take(&queue->waiting);
     pthread_mutex_unlock(&lock);
     // The helper loads while the graph is being built. If this fails, so does the compile, which says why.
-    if (!is_stale(&task) && flags.TieredStopAtLevel >= TIER_LLVM) llvm_connect(&compiler->client);
+    if (task->sighting.tier == TIER_LLVM && !is_stale(queue, task)) llvm_connect(&compiler->client);
     thread_become_running();
     return task;
 }
 
-static void finish(const Task *task) {
+static void finish(Task *task) {
     pthread_mutex_lock(&lock);
-    profile_compile_state(task->method)->is_queued = false;
+    *task_slot(task->sighting.method, task->sighting.tier) = NULL;
     pthread_cond_broadcast(&task_finished);
     pthread_mutex_unlock(&lock);
     if (task->mirror) global_handle_free(task->mirror);
+    free(task);
+}
+
+static void close_queue(Queue *queue) {
+    pthread_mutex_lock(&lock);
+    queue->is_open = false;
+    for (uint32_t i = 0; i < queue->compiler_count; i++) llvm_interrupt(&queue->compilers[i].client);
+    pthread_cond_broadcast(&task_finished);
+    pthread_mutex_unlock(&lock);
 }
 
 static void run_compiler(void *argument) {
     Compiler *compiler = argument;
     while (!llvm_is_broken(&compiler->client)) {
-        Task task = await_task(compiler);
-        if (is_stale(&task)) {
+        Task *task = await_task(compiler);
+        if (is_stale(compiler->queue, task)) {
             COUNT("jit.stale_requests");
         } else {
-            work(&compiler->client, task.method, task.seen_at);
+            work(&task->sighting, task->sighting.tier == TIER_LLVM ? &compiler->client : NULL);
         }
-        finish(&task);
+        finish(task);
     }
-    queue_stop();
+    close_queue(compiler->queue);
 }
 
 static void start_compiler(Compiler *compiler) {
     Thread *thread = thread_create(64 * KIB);
     if (thread) {
-        thread->name = "Compiler";
+        thread->name = compiler->queue == &queues[TIER_FAST] ? "Tier 1 compiler" : "Tier 2 compiler";
         thread->is_daemon = true;
         if (thread_start(thread, COMPILER_STACK_BYTES, run_compiler, compiler) == 0) return;
         thread_destroy(thread);
     }
-    if (compiler == compilers) queue_stop();
-}
-
-static void add_task(Method *method, EntryPoint seen_at, bool wait) {
-    if (atomic_exchange(&profile_compile_state(method)->is_queued, true)) {
-        VEC_EACH (task, &tasks) {
-            if (task->method == method) task->seen_at = seen_at;
-        }
-        return;
-    }
-    const Class *holder = method->holder;
-    Handle mirror = holder->layout.unloadable ? global_handle_new(class_mirror(holder)) : NULL;
-    int64_t now = clock_nanos();
-    vec_push(&tasks, (Task){method, mirror, seen_at, wait, events_of(method), now, now});
-}
-
-static void await_turn(const CompileState *state) {
-    thread_become_safe();
-    pthread_mutex_lock(&lock);
-    while (state->is_queued && !is_stopped) pthread_cond_wait(&task_finished, &lock);
-    pthread_mutex_unlock(&lock);
-    thread_become_running();
+    if (compiler == compiler->queue->compilers) close_queue(compiler->queue);
 }
 
 // Returns a compiler that is needed and has no thread yet, or NULL.
-static Compiler *wake_compilers(void) {
-    for (uint32_t i = 0; i < MAX_COMPILERS && i < compiler_limit && is_needed(i); i++) {
-        if (i == compiler_count) return &compilers[compiler_count++];
-        pthread_cond_signal(&compilers[i].has_work);
+static Compiler *wake_compilers(Queue *queue) {
+    for (uint32_t i = 0; i < queue->compiler_limit && is_needed(queue, i); i++) {
+        if (i == queue->compiler_count) return &queue->compilers[queue->compiler_count++];
+        pthread_cond_signal(&queue->compilers[i].has_work);
     }
     return NULL;
 }
 
-void queue_request(Method *method, EntryPoint seen_at, bool wait) {
-    if (is_stopped) return;
+// Returns NULL if the method has a task already.
+static Task *add_task(const Sighting *sighting) {
+    Task **slot = task_slot(sighting->method, sighting->tier);
+    if (*slot) return NULL;
+    const Class *holder = sighting->method->holder;
+    *slot = memory_zeroed(sizeof(Task));
+    (*slot)->sighting = *sighting;
+    if (holder->layout.unloadable) (*slot)->mirror = global_handle_new(class_mirror(holder));
+    return *slot;
+}
+
+static void enqueue(const Sighting *sighting, double weight) {
+    Queue *queue = &queues[sighting->tier];
+    const int64_t now = clock_nanos();
     pthread_mutex_lock(&lock);
-    add_task(method, seen_at, wait);
-    Compiler *another = wake_compilers();
+    const bool is_new = add_task(sighting);
+    Task *task = *task_slot(sighting->method, sighting->tier);
+    if (is_new || task->rank.place) {
+        task->sighting = *sighting;
+        task->sighted_at = now;
+        ranking_notice(&queue->waiting, &task->rank, weight, now);
+    }
+    Compiler *another = is_new ? wake_compilers(queue) : NULL;
     pthread_mutex_unlock(&lock);
     if (another) start_compiler(another);
-    if (wait) await_turn(profile_compile_state(method));
+}
+
+static void await_turn(const Sighting *sighting) {
+    Task *const *slot = task_slot(sighting->method, sighting->tier);
+    thread_become_safe();
+    pthread_mutex_lock(&lock);
+    while (*slot && queue_is_open(sighting->tier)) pthread_cond_wait(&task_finished, &lock);
+    pthread_mutex_unlock(&lock);
+    thread_become_running();
+}
+
+static void compile_here(const void *sighting) {
+    pthread_mutex_lock(&lock);
+    Task *task = add_task(sighting);
+    pthread_mutex_unlock(&lock);
+    if (!task) return;
+    work(sighting, NULL);
+    finish(task);
+}
+
+void queue_request(const Sighting *sighting, double weight) {
+    if (!queue_is_open(sighting->tier)) return;
+    // Another thread is only a detour if this one would wait for it, or would share its core.
+    const bool stays_here = sighting->tier == TIER_FAST && (!flags.BackgroundCompilation || has_one_core);
+    if (stays_here && spare_stack_try_call(compile_here, sighting)) return;
+    enqueue(sighting, weight);
+    if (!flags.BackgroundCompilation) await_turn(sighting);
+}
+
+void queue_withdraw(Method *method, Tier tier) {
+    // A thread that waits for its request expects code.
+    if (!flags.BackgroundCompilation) return;
+    Task *const *slot = task_slot(method, tier);
+    pthread_mutex_lock(&lock);
+    Task *task = *slot && (*slot)->rank.place ? *slot : NULL;
+    if (task) ranking_remove(&queues[tier].waiting, &task->rank);
+    pthread_mutex_unlock(&lock);
+    if (!task) return;
+    COUNT("jit.withdrawn_requests");
+    finish(task);
+}
+
+bool queue_is_open(Tier tier) {
+    return queues[tier].is_open;
+}
+
+static void open_queue(Queue *queue, int compilers, int niceness) {
+    queue->compiler_limit = MIN(MAX(compilers, 1), MAX_COMPILERS);
+    for (Compiler *compiler = queue->compilers; compiler < queue->compilers + MAX_COMPILERS; compiler++) {
+        *compiler = (Compiler){queue, .client.niceness = niceness};
+        pthread_cond_init(&compiler->has_work, NULL);
+    }
+    queue->is_open = true;
 }
 
 void queue_start(QueueWorker *worker) {
+    const int cores = processor_count();
     work = worker;
-    compiler_limit = processor_count();
-    for (int i = 0; i < MAX_COMPILERS; i++) pthread_cond_init(&compilers[i].has_work, NULL);
+    has_one_core = cores == 1;
+    if (!flags.TieredCompilation) {
+        open_queue(&queues[TIER_LLVM], cores, 0);
+        return;
+    }
+    open_queue(&queues[TIER_FAST], cores / 3, 0);
+    if (flags.TieredStopAtLevel >= TIER_LLVM)
+        open_queue(&queues[TIER_LLVM], cores / 2, flags.BackgroundCompilation && !has_one_core ? HELPER_NICENESS : 0);
 }
 
 void queue_stop(void) {
-    pthread_mutex_lock(&lock);
-    is_stopped = true;
-    for (uint32_t i = 0; i < compiler_count; i++) llvm_interrupt(&compilers[i].client);
-    pthread_cond_broadcast(&task_finished);
-    pthread_mutex_unlock(&lock);
+    close_queue(&queues[TIER_FAST]);
+    close_queue(&queues[TIER_LLVM]);
 }

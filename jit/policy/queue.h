@@ -1,14 +1,26 @@
-// The methods that wait to be compiled, and the threads that compile them, hottest first.
+// The methods that wait for each tier, and the threads that compile them, hottest first.
 #pragma once
 
-#include "jit/policy/compiler.h"
+#include "jit/llvm/client.h"
 
-// Compiles a method on a compiler thread. `seen_at` is where the interpreter last was in it.
-typedef void QueueWorker(LlvmClient *client, Method *method, EntryPoint seen_at);
+// That a method was seen to use time, and where.
+typedef struct {
+    Method *method;
+    Tier tier;       // That it should be compiled for.
+    bool is_sampled; // It was running in tier 1, not in the interpreter.
+    int bci;         // A loop's header, or NOT_OSR.
+    int lock_count;  // That the interpreter's frame held.
+} Sighting;
+
+// Compiles a method whose turn has come, given its latest sighting. The client is NULL for tier 1.
+typedef void QueueWorker(const Sighting *sighting, LlvmClient *client);
 
 void queue_start(QueueWorker *worker);
-// Queues the method, or notes where it is now if it is queued already. With `wait` it returns when the method has had
-// its turn, and may collect.
-void queue_request(Method *method, EntryPoint seen_at, bool wait);
+// Queues the method, or moves it up by `weight`, which must be positive. Without background compilation it returns
+// when the method has had its turn, and may collect.
+void queue_request(const Sighting *sighting, double weight);
+// Drops the method's request, if it is still waiting.
+void queue_withdraw(Method *method, Tier tier);
+bool queue_is_open(Tier tier);
 // Takes no more requests, and ends the helpers.
 void queue_stop(void);

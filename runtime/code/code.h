@@ -131,6 +131,7 @@ struct Code {
     uint32_t size;
     uint32_t entry_offset;
     uint32_t block_size; // Of everything, this header and the tables included.
+    uint32_t trap_count; // How often its guesses have failed.
     Code *next_osr;      // In use for another loop of the same method.
     CodeCounts counts;
 #define X(Type, name) Type *name;
@@ -143,8 +144,8 @@ struct Code {
 Code *code_allocate(uint32_t size, const CodeCounts *counts);
 // Where to write the instructions: no page is both writable and executable.
 uint8_t *code_writable_start(const Code *code);
-// Checks the assumptions and puts the code to use, or frees it and returns false. Nothing may collect between
-// filling in `objects` and this.
+// Puts the code to use. If an assumption is false, or a higher tier's code has its place, it frees it instead and
+// returns false. Nothing may collect between filling in `objects` and this.
 bool code_publish(Code *code);
 void code_discard(Code *code);
 
@@ -153,6 +154,8 @@ void code_retire(Code *code, const char *reason);
 
 // The code in use for entering the method at a loop header, or NULL.
 Code *code_find_osr(const Method *method, int bci);
+// The start of the list of such code for all of its loops.
+Code *code_first_osr(const Method *method);
 // The code whose instructions hold this address, or NULL. It takes no lock.
 Code *code_find(const void *pc);
 const CodeSite *code_find_site(const Code *code, const void *return_address);

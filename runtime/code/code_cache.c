@@ -40,8 +40,12 @@ const CodeSite *code_find_site(const Code *code, const void *return_address) {
     return site->return_offset == offset ? site : NULL;
 }
 
+Code *code_first_osr(const Method *method) {
+    return method->profile ? method->profile->osr_code : NULL;
+}
+
 Code *code_find_osr(const Method *method, int bci) {
-    Code *code = method->profile ? method->profile->osr_code : NULL;
+    Code *code = code_first_osr(method);
     while (code && code->osr_bci != bci) code = code->next_osr;
     return code;
 }
@@ -93,8 +97,6 @@ void code_retire(Code *code, const char *reason) {
 
 static void link_to_method(Code *code) {
     Method *method = code->method;
-    Code *replaced = code->osr_bci == NOT_OSR ? method->compiled : code_find_osr(method, code->osr_bci);
-    if (replaced) retire_locked(replaced);
     if (code->osr_bci == NOT_OSR) {
         method->compiled = code;
         method->entry = (void *)(code->start + code->entry_offset);
@@ -106,8 +108,10 @@ static void link_to_method(Code *code) {
 
 bool code_publish(Code *code) {
     code_cache_lock();
-    const bool holds = assumptions_register(code);
+    Code *replaced = code->osr_bci == NOT_OSR ? code->method->compiled : code_find_osr(code->method, code->osr_bci);
+    const bool holds = (!replaced || replaced->tier <= code->tier) && assumptions_register(code);
     if (holds) {
+        if (replaced) retire_locked(replaced);
         code->state = CODE_IN_USE;
         code->has_young_objects = has_young_objects(code);
         if (code->has_young_objects) vec_push(&young, code);

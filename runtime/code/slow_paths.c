@@ -1,6 +1,7 @@
 // What compiled code calls when a fast path does not apply.
 #include "runtime/code/slow_paths.h"
 
+#include "base/flags.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/frames/frame.h"
@@ -16,8 +17,12 @@
 #include <string.h>
 
 void slow_poll(void) {
+    Thread *thread = thread_current();
+    if (thread->polls_until_sample < 0) {
+        thread->polls_until_sample = (int32_t)flags.PollsPerSample - 1;
+        thread_request_sample(thread);
+    }
     safepoint_answer_requests();
-    const Thread *thread = thread_current();
     const uintptr_t compiled_stack_pointer = (uintptr_t)(thread->stack.top_frame->stub_frame + 2);
     if (compiled_stack_pointer < thread->stack.native_limit && !stack_may_use_reserve(thread, NULL))
         throw_stack_overflow();

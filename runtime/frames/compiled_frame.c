@@ -91,6 +91,16 @@ static PatchedReturn patch_return(void **callee) {
     return patch;
 }
 
+static void sort_patches(JavaStack *stack) {
+    qsort(stack->patched_returns.items, stack->patched_returns.count, sizeof(PatchedReturn), compare_patches);
+}
+
+void compiled_frame_doom(JavaStack *stack, const CompiledFrame *frame) {
+    if (is_patched(frame->callee)) return;
+    vec_push(&stack->patched_returns, patch_return(frame->callee));
+    sort_patches(stack);
+}
+
 typedef struct {
     bool (*is_doomed)(const Code *code);
     VEC(void **) callees;
@@ -105,8 +115,7 @@ void compiled_frames_doom(JavaStack *stack, bool (*is_doomed)(const Code *code))
     Doom doom = {.is_doomed = is_doomed};
     compiled_frames_each(stack, collect_doomed, &doom);
     VEC_EACH (callee, &doom.callees) vec_push(&stack->patched_returns, patch_return(*callee));
-    if (doom.callees.count)
-        qsort(stack->patched_returns.items, stack->patched_returns.count, sizeof(PatchedReturn), compare_patches);
+    if (doom.callees.count) sort_patches(stack);
     vec_free(&doom.callees);
 }
 

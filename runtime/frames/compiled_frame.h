@@ -26,7 +26,9 @@ Value compiled_frame_read(const CompiledFrame *frame, Location location);
 // Returns how many of them moved.
 uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit);
 
-// Makes the frames for which `is_doomed` holds deoptimize when they are next returned to.
+// Makes a frame deoptimize when it is next returned to.
+void compiled_frame_doom(JavaStack *stack, const CompiledFrame *frame);
+// The same for all the frames for which `is_doomed` holds.
 void compiled_frames_doom(JavaStack *stack, bool (*is_doomed)(const Code *code));
 
 // Chooses where the pending exception goes from a stub that compiled code called, and returns the native frame to

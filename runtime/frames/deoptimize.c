@@ -6,6 +6,7 @@
 // collect after that, so values move from the compiled frame to the new ones as plain pointers.
 #include "base/arena.h"
 #include "base/counters.h"
+#include "base/flags.h"
 #include "runtime/bytecode/bytecode.h"
 #include "runtime/classes/known.h"
 #include "runtime/classfile/descriptor.h"
@@ -106,7 +107,7 @@ static BasicType awaited_result_type(const CompiledFrame *frame) {
     return descriptor_type(*descriptor_result(pool_member_descriptor(&scope->method->holder->pool, invoke.index)));
 }
 
-// Records why the frame is leaving, and retires code that would only do so again.
+// Records why the frame is leaving, and tells the policy if other code would do better.
 static void blame(const Deoptimization *deopt, int32_t trap_index) {
     Code *code = deopt->frame.code;
     const CodeScope *scope = &code->scopes[deopt->frame.site->scope];
@@ -115,13 +116,16 @@ static void blame(const Deoptimization *deopt, int32_t trap_index) {
         COUNT("jit.traps");
         compiler_hooks.frame_deoptimized(code, trap->method, trap->bci, trap_reason_text(trap->reason));
         profile_record_trap(trap->method, trap->bci, trap->reason);
-        if (trap_reason_retires(trap->reason)) code_retire(code, trap_reason_text(trap->reason));
+        if (trap_reason_retires(trap->reason)) compiler_hooks.guess_failed(code, trap_reason_text(trap->reason));
     } else if (exception_pending() && deopt->frame.site->unwind == UNWIND_DEOPTIMIZE) {
         compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, trap_reason_text(TRAP_EXCEPTION));
-        if (!exception_pending_is(known.VirtualMachineError)) code_retire(code, trap_reason_text(TRAP_EXCEPTION));
-    } else {
+        if (!exception_pending_is(known.VirtualMachineError))
+            compiler_hooks.guess_failed(code, trap_reason_text(TRAP_EXCEPTION));
+    } else if (code->is_invalid || flags.DeoptimizeALot) {
         COUNT("jit.invalidated_frames");
         compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, "invalidated");
+    } else {
+        compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, "on its way to better code");
     }
 }
 

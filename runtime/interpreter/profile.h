@@ -72,10 +72,12 @@ LinkedCall profile_linked_call(const Method *method, int bci);
 
 // The compilation policy's notes on a method.
 typedef struct {
-    _Atomic bool is_queued;
-    bool is_refused, is_osr_refused;          // The compiler gave up, so asking again is pointless.
+    struct CompileTask *tasks[2];             // In the queue of each compiled tier.
+    _Atomic uint8_t refusals;                 // Where a compiler gave up, so that asking again is pointless.
+    uint8_t promotions;                       // How often it has gone on from tier 1.
     uint16_t retirements;                     // How often its code has been thrown away.
-    uint32_t calls_before, loop_trips_before; // The method's counts when that last happened.
+    uint32_t calls_before, loop_trips_before; // The method's counts when its code last changed.
+    uint32_t tier1_micros;                    // Its sampled time in tier 1 since it last went on from there.
 } CompileState;
 
 CompileState *profile_compile_state(Method *method);

@@ -7,6 +7,7 @@
 
 #include "base/counters.h"
 #include "base/flags.h"
+#include "runtime/frames/sampler.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/threads/sleep.h"
 
@@ -62,6 +63,10 @@ void safepoint_answer_requests(void) {
     // A request that comes after this store raises the limit again.
     thread->poll_limit = thread->stack.native_limit;
     if (is_stopping) safepoint_poll();
+    if (thread->requests & REQUEST_SAMPLE) {
+        thread->requests &= ~REQUEST_SAMPLE;
+        sampler_answer(thread);
+    }
     sleep_while_suspended(thread);
     if (thread->requests & REQUEST_MEMORY_FAULT) {
         thread->requests &= ~REQUEST_MEMORY_FAULT;
@@ -139,6 +144,10 @@ void thread_post_exception(Thread *thread, Object *exception) {
 
 void thread_post_memory_fault(void) {
     request(thread_current(), REQUEST_MEMORY_FAULT);
+}
+
+void thread_request_sample(Thread *thread) {
+    request(thread, REQUEST_SAMPLE);
 }
 
 void thread_set_suspended(Thread *thread, bool is_suspended) {

@@ -24,6 +24,9 @@ void thread_post_exception(Thread *thread, Object *exception);
 // Makes the calling thread throw InternalError at its next poll. A signal handler may call it.
 void thread_post_memory_fault(void);
 
+// Makes a thread report to the sampler at its next poll in Java code.
+void thread_request_sample(Thread *thread);
+
 // A suspended thread waits at its next poll in Java code until it is resumed.
 void thread_set_suspended(Thread *thread, bool is_suspended);
 

@@ -45,6 +45,7 @@ Thread *thread_create(size_t stack_size) {
     memset(thread, 0, offsetof(Thread, overflow_arguments));
     thread->stack = stack;
     thread->is_safe = true;
+    thread->requests = REQUEST_SAMPLE; // Its answer wakes the sampler.
     thread->hash_seed = ++threads_created * 0x9e3779b9U;
     thread->next = all_threads;
     all_threads = thread;

@@ -55,7 +55,13 @@ typedef enum {
     THREAD_TERMINATED = 0x2,
 } ThreadStatus;
 
-enum { REQUEST_SAFEPOINT = 1, REQUEST_EXCEPTION = 2, REQUEST_SUSPEND = 4, REQUEST_MEMORY_FAULT = 8 };
+enum {
+    REQUEST_SAFEPOINT = 1,
+    REQUEST_EXCEPTION = 2,
+    REQUEST_SUSPEND = 4,
+    REQUEST_MEMORY_FAULT = 8,
+    REQUEST_SAMPLE = 16,
+};
 
 #define MAX_ARGUMENTS 256
 
@@ -72,6 +78,8 @@ struct Thread {
     JavaStack stack;
     _Atomic uint32_t requests;
     _Atomic uint32_t is_safe;
+    // Without background compilation, each poll of tier 1 takes one off this, and calls slow_poll if it is negative.
+    int32_t polls_until_sample;
     const void *jni_functions; // A JNIEnv is the address of this field.
     uint32_t critical_depth;   // Inside a JNI critical region the thread stays running, which defers collections.
     uint32_t hash_seed;

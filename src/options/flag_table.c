@@ -72,6 +72,7 @@ static const Range ranges[] = {
     {&flags.ContendedPaddingWidth, 0, 8 * KIB, 8},
     {&flags.StackReservedPages, 0, MOST_RESERVED_PAGES},
     {&flags.TieredStopAtLevel, 0, 4},
+    {&flags.PollsPerSample, 1, INT32_MAX},
 };
 
 static bool is_named(const char *full, const char *name, size_t length) {

@@ -465,6 +465,10 @@ static void settle_tiers(void) {
         flags.UseCompiler = false;
         flags.UseInterpreter = true;
     }
+    if (!flags.UseInterpreter) {
+        flags.BackgroundCompilation = false;
+        change_default("ToleratedTraps", 0);
+    }
     if (flags.TieredStopAtLevel == 1) flags.TieredCompilation = true;
     if (flags.TieredCompilation) return;
     // A method that goes straight to LLVM must be much hotter to be worth it.

@@ -103,6 +103,7 @@ static void return_to_caller(Builder *builder, const Scope *callee, StateId resu
 
 NodeId build_inlined_call(Builder *builder, const Call *call) {
     StateId resume_at_call = build_resume_state(builder);
+    vec_push(&builder->compilation->inlined, call->target);
     builder->compilation->inlined_bytes += call->target->code_length;
     Scope *callee = arena_array(builder->arena, Scope, 1);
     scope_enter(builder, callee, call);

@@ -1,0 +1,170 @@
+// Credits samples to the methods that run in tier 1, and asks for LLVM once a method has used enough time to pay for it.
+//
+// The time of a short callee that LLVM would inline goes mostly to its caller, so that one compile serves both. A method
+// with tier 1 code for its entry gets LLVM code for its entry. If it goes on using time in tier 1 after that, or has
+// been called only once, then one call of it is long, and gets code for the loop that it is in. The frame moves there by
+// way of the interpreter, at a later sample.
+#include "jit/policy/promotion.h"
+
+#include "base/counters.h"
+#include "base/flags.h"
+#include "jit/builder/outline.h"
+
+// What an LLVM compile takes, by the size of the method's tier 1 code.
+#define COST_MICROS 15000
+#define COST_MICROS_PER_BYTE 15
+// LLVM's time is this much dearer when it comes out of the program's.
+#define PRICE_WITHOUT_SPARE_CORE 4
+// Code for a loop may serve just one call.
+#define PRICE_OF_LOOP 2
+
+// What a callee is like if LLVM will probably inline it, and its caller gain by that.
+#define MAX_INLINED_BYTECODE 300
+#define MAX_INLINED_CODE_BYTES 5000
+#define MAX_INLINED_RECEIVERS 2
+#define MAX_CALLS_PER_INLINED_CALL 4
+#define MAX_INLINED_TRIPS_PER_CALL 16
+// The part of its time that such a callee keeps, in case it has other callers.
+#define CALLEE_SHARE_DIVISOR 4
+
+static const CodeScope *innermost_scope(const CompiledFrame *frame) {
+    return &frame->code->scopes[frame->site->scope];
+}
+
+static const CodeScope *outermost_scope(const CompiledFrame *frame) {
+    const CodeScope *scope = innermost_scope(frame);
+    while (scope->caller != NO_SCOPE) scope = &frame->code->scopes[scope->caller];
+    return scope;
+}
+
+static bool has_entry_in(const Method *method, Tier tier) {
+    const Code *code = method->compiled;
+    return code && code->tier == tier;
+}
+
+// The target of the innermost backward branch around an instruction, which is where the interpreter looks for code, or
+// NOT_OSR.
+static int loop_around(const Method *method, int bci) {
+    int header = NOT_OSR;
+    for (int at = bci; at < (int)method->code_length;) {
+        const Instruction instruction = bytecode_decode(method, at);
+        for (int i = 0; i < bytecode_target_count(&instruction); i++) {
+            const int target = bytecode_target(&instruction, i);
+            if (target <= bci) header = MAX(header, target);
+        }
+        at += instruction.length;
+    }
+    return header;
+}
+
+static bool has_llvm_loop_around(const Method *method, int bci) {
+    for (const Code *code = code_first_osr(method); code; code = code->next_osr)
+        if (code->tier == TIER_LLVM && code->osr_bci == loop_around(method, bci)) return true;
+    return false;
+}
+
+static void leave_tier1(const CompiledFrame *frame) {
+    COUNT("jit.frames_promoted");
+    compiled_frame_doom(&thread_current()->stack, frame);
+}
+
+static int64_t compile_cost_micros(const Code *code) {
+    return COST_MICROS + ((int64_t)code->size * COST_MICROS_PER_BYTE);
+}
+
+static bool has_earned_compile(const Code *code, const CompileState *state, bool is_for_loop) {
+    double price = (double)compile_cost_micros(code) * (double)flags.Tier2Threshold / 100;
+    if (!sampler_sees_spare_core()) price *= PRICE_WITHOUT_SPARE_CORE;
+    if (is_for_loop) price *= PRICE_OF_LOOP;
+    return (double)state->tier1_micros >= price * (1 + state->promotions);
+}
+
+// Returns whether the time may yet lead to better code.
+static bool credit(const CompiledFrame *frame, uint32_t micros) {
+    Method *method = frame->code->method;
+    CompileState *state = profile_compile_state(method);
+    const int bci = outermost_scope(frame)->bci;
+    if (has_llvm_loop_around(method, bci)) {
+        leave_tier1(frame);
+        return true;
+    }
+    const bool is_for_loop = !has_entry_in(method, TIER_FAST);
+    if (compiler_has_refused(method, TIER_LLVM, is_for_loop) || (is_for_loop && !flags.UseOnStackReplacement))
+        return false;
+    state->tier1_micros += micros;
+    if (!has_earned_compile(frame->code, state, is_for_loop)) return true;
+    const int header = is_for_loop ? loop_around(method, bci) : NOT_OSR;
+    if (!is_for_loop || header != NOT_OSR) {
+        queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = header},
+                      (double)micros / (double)compile_cost_micros(frame->code));
+    } else if (innermost_scope(frame)->caller != NO_SCOPE) {
+        // The long loop is an inlined callee's, which can have code of its own once it has a frame of its own.
+        state->tier1_micros = 0;
+        leave_tier1(frame);
+    }
+    return true;
+}
+
+static bool is_short_and_inlinable(const Code *callee) {
+    const Method *method = callee->method;
+    return callee->osr_bci == NOT_OSR && method->code_length <= MAX_INLINED_BYTECODE &&
+           method->loop_trips / MAX_INLINED_TRIPS_PER_CALL <= method->calls && !(method->hints & HINT_DONT_INLINE) &&
+           flags.Inline && commands_allow_inlining(method);
+}
+
+static bool would_inline(const CompiledFrame *caller, const Code *callee) {
+    const CodeScope *call = innermost_scope(caller);
+    if (caller->code->tier != TIER_FAST || caller->code->method == callee->method || !is_short_and_inlinable(callee) ||
+        compiler_has_refused(caller->code->method, TIER_LLVM, caller->code->osr_bci != NOT_OSR))
+        return false;
+    const TypeProfile receivers = profile_types(call->method, call->bci);
+    return !receivers.others && receivers.class_count <= MAX_INLINED_RECEIVERS &&
+           profile_call_count(call->method, call->bci) >= call->method->calls / MAX_CALLS_PER_INLINED_CALL;
+}
+
+// Adds time that was spent in a frame to its share, and to those of the callers that would inline it.
+static void share_out(const Sample *sample, int index, uint32_t micros, uint32_t *shares) {
+    if (sample->frames[index].code->tier != TIER_FAST) return;
+    for (uint32_t bytes = 0; index + 1 < sample->frame_count; index++) {
+        const Code *code = sample->frames[index].code;
+        bytes += code->size;
+        if (bytes > MAX_INLINED_CODE_BYTES || !would_inline(&sample->frames[index + 1], code)) break;
+        shares[index] += micros / CALLEE_SHARE_DIVISOR;
+    }
+    shares[index] += micros;
+}
+
+bool promotion_take_sample(const Sample *sample) {
+    if (!queue_is_open(TIER_LLVM)) return false;
+    uint32_t shares[MAX_SAMPLED_FRAMES] = {0};
+    const int sharers = sample->frames[0].site->resume == RESUME_ENTRY ? 2 : 1;
+    for (int i = 0; i < MIN(sharers, sample->frame_count); i++) share_out(sample, i, SAMPLE_MICROS / sharers, shares);
+    bool is_of_use = false;
+    for (int i = sample->frame_count; i-- > 0;)
+        if (shares[i]) is_of_use |= credit(&sample->frames[i], shares[i]);
+    return is_of_use;
+}
+
+// Returns false if the method has no block there.
+static bool find_loop_entry(const Method *method, int header, EntryPoint *entry) {
+    SCOPED_ARENA(arena);
+    const Outline *outline = outline_analyze(method, &arena);
+    if (outline->refusal || !outline->block_at[header]) return false;
+    *entry = (EntryPoint){header, outline->block_at[header]->lock_depth + ((method->access & ACC_SYNCHRONIZED) != 0)};
+    return true;
+}
+
+bool promotion_choose_entry(const Sighting *sighting, EntryPoint *entry) {
+    Method *method = sighting->method;
+    *entry = METHOD_ENTRY;
+    if (has_entry_in(method, TIER_FAST)) return !compiler_has_refused(method, TIER_LLVM, false);
+    // If the code for its entry has been retired meanwhile, the next has to prove itself first.
+    return sighting->bci != NOT_OSR && !has_llvm_loop_around(method, sighting->bci) &&
+           find_loop_entry(method, sighting->bci, entry);
+}
+
+void promotion_note_compile(Method *method) {
+    CompileState *state = profile_compile_state(method);
+    state->tier1_micros = 0;
+    state->promotions += state->promotions < UINT8_MAX;
+}
