@@ -52,6 +52,7 @@ static void sleep_until_answered(void) {
 }
 
 static void *run_timer(void *unused) {
+    pthread_setname_np(pthread_self(), "Sampler");
     const float cores = (float)processor_count();
     float load = 1;
     for (int idle_ticks = 0;;) {
