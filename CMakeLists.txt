@@ -53,7 +53,8 @@ kiln_layer(base)
 kiln_layer(gc USES kiln_base)
 kiln_layer(runtime USES kiln_gc m)
 # Most of the interpreter's operations are a few instructions long.
-set_source_files_properties(runtime/interpreter/interpreter.c PROPERTIES COMPILE_OPTIONS -momit-leaf-frame-pointer)
+file(GLOB handler_sources runtime/interpreter/handlers/*.c)
+set_source_files_properties(${handler_sources} PROPERTIES COMPILE_OPTIONS -momit-leaf-frame-pointer)
 kiln_layer(jit EXCLUDE llvm/helper USES kiln_runtime Zydis)
 kiln_layer(src EXCLUDE launcher USES kiln_jit ffi)
 

@@ -410,10 +410,20 @@ static int replay(const Method *method, int bci, int end, BasicType *types, int 
     return state.depth;
 }
 
-int slot_types_at(Method *method, int bci, BasicType *types) {
+static const SlotTypes *cache_of(Method *method) {
     // Threads that race here make equal caches, and either will do.
     SlotTypes *cache = atomic_load_explicit(&method->slot_types, memory_order_acquire);
     if (UNLIKELY(!cache)) method->slot_types = cache = analyze(method);
+    return cache;
+}
+
+int slot_types_depth_at(Method *method, int bci) {
+    const Checkpoint *checkpoint = find_checkpoint(cache_of(method), bci);
+    return checkpoint->bci == bci ? checkpoint->depth : -1;
+}
+
+int slot_types_at(Method *method, int bci, BasicType *types) {
+    const SlotTypes *cache = cache_of(method);
     const Checkpoint *checkpoint = find_checkpoint(cache, bci);
     memcpy(types, cache->rows + checkpoint->locals, method->max_locals);
     memcpy(types + method->max_locals, cache->rows + checkpoint->stack, checkpoint->depth);

@@ -10,3 +10,5 @@
 // In a method with subroutines only the operand stack's types are exact.
 // The analysis is cached in the method. It is thread-safe, may run inside a collection, and touches no object.
 int slot_types_at(Method *method, int bci, BasicType *types);
+// The depth of the operand stack at a handler, at the target of a jump or after a jsr, or -1 if no path leads there.
+int slot_types_depth_at(Method *method, int bci);

@@ -85,15 +85,15 @@ static void restore_locks(Deoptimization *deopt, const CodeScope *scope) {
     }
 }
 
-static void push_frames(Deoptimization *deopt, uint32_t index) {
+static void push_frames(Deoptimization *deopt, uint32_t index, bool is_calling) {
     const CodeScope *scope = &deopt->frame.code->scopes[index];
-    if (scope->caller != NO_SCOPE) push_frames(deopt, scope->caller);
+    if (scope->caller != NO_SCOPE) push_frames(deopt, scope->caller, true);
     Method *method = scope->method;
     interpreter_prepare(method);
     JavaStack *stack = &deopt->thread->stack;
     Value *locals = stack->top_frame->sp;
     Frame *frame = frame_push(stack, FRAME_INTERPRETED, method, locals);
-    frame->pc += scope->bci;
+    frame->pc = is_calling ? cell_of_instruction(method, scope->bci) : interpreter_resume_point(method, scope->bci);
     const Location *location = &deopt->frame.code->locations[scope->first_location];
     for (int i = 0; i < method->max_locals; i++) locals[i] = read_value(deopt, *location++);
     for (int i = 0; i < scope->stack_depth; i++) *frame->sp++ = read_value(deopt, *location++);
@@ -160,7 +160,7 @@ void **deoptimize_frame(int32_t trap, void **stub_frame) {
     const uint32_t scope = deopt.frame.site->scope;
     lift_locks(&deopt);
     const uint32_t lock_base = stack_lock_depth(stack);
-    push_frames(&deopt, scope);
+    push_frames(&deopt, scope, resume == RESUME_AFTER);
     arena_free(&deopt.arena);
 
     Frame *top = stack->top_frame;
@@ -171,7 +171,7 @@ void **deoptimize_frame(int32_t trap, void **stub_frame) {
     } else if (thread->exception) {
         if (resume == RESUME_ENTRY) stack->top_frame = top->caller;
     } else if (resume == RESUME_AFTER) {
-        interpreter_finish_call(top, result_type, result);
+        interpreter_finish_call(top, result);
     } else if (resume == RESUME_ENTRY) {
         interpreter_lock_method(top);
     }

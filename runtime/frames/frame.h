@@ -53,17 +53,27 @@ static inline uint32_t stack_lock_depth(const JavaStack *stack) {
     return (uint32_t)(stack->lock_top - stack->locks);
 }
 
+// A slot by its distance from the Frame, which is how the interpreter's operands name them.
+static inline Value *frame_slot(Frame *frame, intptr_t distance) {
+    return (Value *)frame + distance;
+}
+
 // Pushes an interpreted or native frame whose locals start at `locals`, with an empty operand stack.
-static inline Frame *frame_push(JavaStack *stack, FrameKind kind, Method *method, Value *locals) {
+static inline Frame *frame_push_above(JavaStack *stack, Frame *top, FrameKind kind, Method *method, Value *locals) {
     Frame *frame = (Frame *)(locals + (kind == FRAME_NATIVE ? method->argument_slots : method->max_locals));
-    *frame = (Frame){.caller = stack->top_frame,
-                     .method = method,
-                     .pc = method->cells,
-                     .sp = (Value *)(frame + 1),
-                     .lock_base = stack_lock_depth(stack),
-                     .kind = kind};
+    const Frame pushed = {.caller = top,
+                          .method = method,
+                          .pc = atomic_load_explicit(&method->cells, memory_order_relaxed),
+                          .sp = (Value *)(frame + 1),
+                          .lock_base = stack_lock_depth(stack),
+                          .kind = kind};
     stack->top_frame = frame;
+    *frame = pushed;
     return frame;
+}
+
+static inline Frame *frame_push(JavaStack *stack, FrameKind kind, Method *method, Value *locals) {
+    return frame_push_above(stack, stack->top_frame, kind, method, locals);
 }
 
 // Pushes an entry or exit frame. A return to it ends the interpreter's run.

@@ -37,7 +37,7 @@ static void call_and_finish(Thread *thread, Method *method, const void *entry) {
     stub_call_compiled(entry);
     if (UNLIKELY(thread->stack.top_frame != caller || thread->exception)) return;
     const BasicType type = method->result_type;
-    interpreter_finish_call(caller, type, type_is_floating(type) ? registers->floats[0] : registers->integers[0]);
+    interpreter_finish_call(caller, type_is_floating(type) ? registers->floats[0] : registers->integers[0]);
 }
 
 void transition_call_compiled(Thread *thread, Method *method, const void *entry) {

@@ -10,8 +10,17 @@
 // Resumes the top frame, and returns when an entry or exit frame is on top again.
 void interpreter_run(Thread *thread);
 
-// Makes the method's cells if it has none.
-void interpreter_prepare(Method *method);
+// Makes the cells of a method that has none.
+void interpreter_translate(Method *method);
+
+static inline void interpreter_prepare(Method *method) {
+    if (UNLIKELY(!method->cells)) interpreter_translate(method);
+}
+
+// The `pc` for a frame that is about to run this instruction, and whose operand stack is plain.
+Cell *interpreter_resume_point(Method *method, int bci);
+// Moves a frame from there to the method's own cells.
+void interpreter_leave_resume_point(Frame *frame);
 // Resolves what the top frame's instruction names, and rewrites it.
 void interpreter_quicken(Frame *frame);
 
@@ -21,15 +30,15 @@ void interpreter_invoke(Thread *thread, Method *method);
 // Takes the lock of the frame's method if it is synchronized.
 void interpreter_lock_method(const Frame *frame);
 // Returns from a method that uses locks.
-void interpreter_return_slowly(Thread *thread);
+void interpreter_return_slowly(Thread *thread, Value result);
 // A back edge has been taken, and a request or the end of the countdown needs attention.
 void interpreter_loop_slowly(Thread *thread);
 // Pops frames until one handles the pending exception, or an entry or exit frame is on top.
 void interpreter_unwind(Thread *thread);
 
-static inline void interpreter_finish_call(Frame *caller, BasicType type, Value result) {
+// The frame must resume before anything looks at it.
+static inline void interpreter_finish_call(Frame *caller, Value result) {
     *caller->sp = result;
-    caller->sp += type_slots(type);
     caller->pc += INVOKE_LENGTH;
 }
 

@@ -32,7 +32,7 @@ Frame *frame_push_boundary(JavaStack *stack, FrameKind kind, void **stub_frame) 
 }
 
 int frame_bci(const Frame *frame) {
-    return (int)(frame->pc - frame->method->cells);
+    return frame->pc->bci;
 }
 
 void interpreter_lock_method(const Frame *frame) {
@@ -61,7 +61,7 @@ static void pop_frame(Thread *thread) {
 static void invoke_native(Thread *thread, Method *method) {
     Frame *caller = thread->stack.top_frame;
     const Value result = native_frame_call(thread, method, caller->sp);
-    if (LIKELY(!thread->exception)) interpreter_finish_call(caller, method->result_type, result);
+    if (LIKELY(!thread->exception)) interpreter_finish_call(caller, result);
 }
 
 static void separate_reference_locals(Frame *frame) {
@@ -78,7 +78,7 @@ static void separate_reference_locals(Frame *frame) {
 static void invoke_bytecode(Thread *thread, Method *method) {
     interpreter_prepare(method);
     Frame *caller = thread->stack.top_frame;
-    const bool has_subroutines = method->profile->has_subroutines;
+    const bool has_subroutines = cells_have_subroutines(method->cells);
     // Such a method has its locals twice.
     if (UNLIKELY(has_subroutines) && !interpreter_has_room(&thread->stack, method, caller->sp + method->max_locals)) {
         throw_stack_overflow();
@@ -161,14 +161,12 @@ void interpreter_invoke(Thread *thread, Method *method) {
     }
 }
 
-void interpreter_return_slowly(Thread *thread) {
+void interpreter_return_slowly(Thread *thread, Value result) {
     if (!check_locks_balanced(thread)) return;
-    const Frame *frame = thread->stack.top_frame;
-    const BasicType type = frame->method->result_type;
-    Value result = frame->sp[-type_slots(type)];
+    const BasicType type = thread->stack.top_frame->method->result_type;
     if (type_widened(type) != type) result.j = type_narrow(type, result.i);
     pop_frame(thread);
-    interpreter_finish_call(thread->stack.top_frame, type, result);
+    interpreter_finish_call(thread->stack.top_frame, result);
 }
 
 // A loop that makes no call must not overflow either stack by being compiled, or by coming back from that.
@@ -203,12 +201,13 @@ static bool handler_catches(Thread *thread, Class *holder, const ExceptionHandle
 static bool enter_handler(Thread *thread, Frame *frame) {
     const Method *method = frame->method;
     const int bci = frame_bci(frame);
-    frame->pc->saw_exception = true;
+    const Cell *thrower = frame->pc->operation == DO_RESUME ? cell_of_instruction(method, bci) : frame->pc;
+    if (thrower && !cell_note(method, thrower)->saw_exception) cell_note(method, thrower)->saw_exception = true;
     frame->sp = frame_operands(frame);
     for (int i = 0; i < method->handler_count; i++) {
         const ExceptionHandler *handler = &method->handlers[i];
         if (bci < handler->start || bci >= handler->end || !handler_catches(thread, method->holder, handler)) continue;
-        frame->pc = method->cells + handler->handler;
+        frame->pc = cell_of_handler(method, handler->handler);
         (frame->sp++)->ref = exception_take();
         // A handler can close a loop that has no back edge.
         if (UNLIKELY(thread->requests)) safepoint_poll();

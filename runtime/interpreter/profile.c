@@ -51,41 +51,49 @@ void profile_record_trap(Method *method, int bci, TrapReason reason) {
     }
 }
 
-// A method that has never run reads as one whose instructions have not.
+void profile_add_receivers(const Method *method, Cell *cell, const Method *resolved, const Class *interface) {
+    Receivers *receivers = meta_array(method->holder->arena, Receivers, 1);
+    *receivers = (Receivers){.method = META_BITS(resolved), .interface = META_BITS(interface)};
+    uint32_t none = 0;
+    atomic_compare_exchange_strong(&cell[1].receivers, &none, META_BITS(receivers));
+}
+
+// An instruction without cells reads as one that has not run.
 static const Cell *cell_at(const Method *method, int bci) {
     static const Cell unused[INVOKE_LENGTH];
-    const Cell *cells = method->cells;
-    return cells ? &cells[bci] : unused;
+    const Cell *cell = cell_of_instruction(method, bci);
+    return cell ? cell : unused;
 }
 
 BranchProfile profile_branch(const Method *method, int bci) {
     const Cell *cell = cell_at(method, bci);
-    return (BranchProfile){.taken = cell[1].count, .not_taken = cell[2].count};
+    const Operation operation = cell_operation(cell);
+    return operation >= DO_IF_ICMPEQ && operation <= DO_IF_DCMPGLE ? cell[1].branch : (BranchProfile){0};
 }
 
 uint32_t profile_switch_count(const Method *method, int bci, int index) {
-    const SwitchTable *table = CELL_POINTER(SwitchTable, cell_at(method, bci));
+    const SwitchTable *table = META_POINTER(SwitchTable, cell_at(method, bci)->b);
     return table ? table->targets[index].count : 0;
 }
 
 uint32_t profile_call_count(const Method *method, int bci) {
-    return cell_at(method, bci)[1].count;
+    return cell_at(method, bci)->b;
 }
 
-static Receivers *receivers_at(const Method *method, int bci) {
-    const Cell *cell = cell_at(method, bci);
-    switch (cell->operation) {
-    case DO_AASTORE: return CELL_POINTER(Receivers, cell);
-    case DO_INVOKE_FINAL:
-    case DO_INVOKE_VIRTUAL:
-    case DO_INVOKE_INTERFACE:
-    case DO_CHECKCAST:
-    case DO_INSTANCEOF: return cell[2].receivers;
-    default: return NULL;
-    }
+static bool is_virtual_call(const Cell *cell) {
+    const Operation operation = cell_operation(cell);
+    return operation == DO_INVOKE_VIRTUAL ||
+           (operation >= DO_INVOKE_GETTER_BOOLEAN && operation <= DO_INVOKE_GETTER_REF);
 }
 
-static void add_by_frequency(TypeProfile *profile, Class *klass, uint32_t count) {
+static bool is_type_test(Opcode opcode) {
+    return opcode == OP_CHECKCAST || opcode == OP_INSTANCEOF || opcode == OP_AASTORE;
+}
+
+static void add_by_frequency(TypeProfile *profile, uint32_t class_bits, uint32_t count) {
+    Class *klass = META_POINTER(Class, class_bits);
+    if (!klass) return;
+    count = MAX(count, 1U);
     // Racing threads can enter a class twice.
     for (int i = 0; i < profile->class_count; i++)
         if (profile->classes[i] == klass) return;
@@ -99,42 +107,67 @@ static void add_by_frequency(TypeProfile *profile, Class *klass, uint32_t count)
 }
 
 TypeProfile profile_types(const Method *method, int bci) {
-    const Receivers *receivers = receivers_at(method, bci);
-    if (!receivers) return (TypeProfile){0};
-    TypeProfile profile = {.others = receivers->others};
-    for (int i = 0; i < PROFILED_CLASSES; i++) {
-        Class *klass = (Class *)(uintptr_t)receivers->classes[i];
-        if (klass) add_by_frequency(&profile, klass, MAX(receivers->counts[i], 1U));
+    const Cell *cell = cell_at(method, bci);
+    const bool is_call = is_virtual_call(cell);
+    if (!is_call && !is_type_test(method->code[bci])) return (TypeProfile){0};
+    const Receivers later = cell_receivers(cell) ? *cell_receivers(cell) : (Receivers){0};
+    TypeProfile profile = {.others = later.others};
+    if (is_call) {
+        // The first class has the calls that no other has.
+        int64_t count = (int64_t)(uint32_t)cell->b - later.others;
+        for (size_t i = 0; i < COUNT_OF(later.counts); i++) count -= later.counts[i];
+        add_by_frequency(&profile, cell_call_target(cell).receiver_class, MAX(count, 0));
+    } else {
+        add_by_frequency(&profile, cell[1].first_class, cell[1].first_count);
     }
+    for (size_t i = 0; i < COUNT_OF(later.classes); i++) add_by_frequency(&profile, later.classes[i], later.counts[i]);
     return profile;
 }
 
 bool profile_saw_null(const Method *method, int bci) {
-    return cell_at(method, bci)->saw_null;
+    return is_type_test(method->code[bci]) && cell_at(method, bci)[1].saw_null;
 }
 
 bool profile_saw_exception(const Method *method, int bci) {
-    return cell_at(method, bci)->saw_exception;
+    const Cell *cell = cell_of_instruction(method, bci);
+    return cell && cell_note(method, cell)->saw_exception;
 }
 
 LinkedCall profile_linked_call(const Method *method, int bci) {
     const Cell *cell = cell_at(method, bci);
-    return cell->operation == DO_INVOKE_LINKED ? cell_linked_call(cell) : (LinkedCall){0};
+    if (cell_operation(cell) != DO_INVOKE_LINKED) return (LinkedCall){0};
+    const CallTarget call = cell_call_target(cell);
+    return (LinkedCall){.target = META_POINTER(Method, call.method), .appendix = call.appendix};
 }
 
-static void forget_dead_receivers(Receivers *receivers) {
-    for (int i = 0; i < PROFILED_CLASSES; i++) {
-        const Class *klass = (const Class *)(uintptr_t)receivers->classes[i];
-        if (klass && class_is_dead(klass)) receivers->classes[i] = receivers->counts[i] = 0;
+static bool is_dead(uint32_t class_bits) {
+    return class_bits && class_is_dead(META_POINTER(Class, class_bits));
+}
+
+static void forget_dead_receivers(Cell *cell, bool is_call) {
+    if (is_call && is_dead(cell_call_target(cell).receiver_class)) {
+        cell[1].target = (CallTarget){0};
+        cell->operation = DO_INVOKE_VIRTUAL + cell->operation % FORM_COUNT;
+    } else if (!is_call && is_dead(cell[1].first_class)) {
+        cell[1].first_class = cell[1].first_count = 0;
+    }
+    Receivers *later = cell_receivers(cell);
+    for (size_t i = 0; later && i < COUNT_OF(later->classes); i++) {
+        if (!is_dead(later->classes[i])) continue;
+        if (is_call) cell->b -= (int32_t)MIN(later->counts[i], (uint32_t)cell->b - 1);
+        later->classes[i] = later->counts[i] = 0;
     }
 }
 
 void profile_forget_dead_classes(Class *klass) {
     for (const Method *method = klass->methods; method < klass->methods + klass->method_count; method++) {
-        if (!method->cells) continue;
-        for (int bci = 0; bci < (int)method->code_length; bci += bytecode_decode(method, bci).length) {
-            Receivers *receivers = receivers_at(method, bci);
-            if (receivers) forget_dead_receivers(receivers);
+        Cell *cells = method->cells;
+        for (int i = 1; cells && i < cells_count(cells); i++) {
+            Cell *cell = &cells[i];
+            const Opcode opcode = method->code[cell->bci];
+            if ((!opcode_is_invoke(opcode) && !is_type_test(opcode)) || cell_is_glue(cell)) continue;
+            if (is_type_test(opcode) || is_virtual_call(cell)) forget_dead_receivers(cell, !is_type_test(opcode));
+            i++; // Both kinds have a second cell.
         }
     }
 }
