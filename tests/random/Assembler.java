@@ -4,7 +4,6 @@ import java.lang.invoke.VarHandle;
 import java.lang.reflect.Field;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -44,11 +43,12 @@ final class Assembler {
     private static final Map<String, Integer> OPCODES = IntStream.rangeClosed(NOP, IFNONNULL).boxed()
             .collect(Collectors.toMap(opcode -> Printer.OPCODES[opcode].toLowerCase(), opcode -> opcode));
     private static final Map<String, Class<?>> CLASSES = Stream.of(
-            Object.class, Math.class, StrictMath.class, Integer.class, Long.class, Short.class, Character.class, Float.class,
-            Double.class, Number.class, System.class, Arrays.class, Objects.class, VarHandle.class, sun.misc.Unsafe.class,
-            RuntimeException.class, ArithmeticException.class, IndexOutOfBoundsException.class, NullPointerException.class,
-            Program.Node.class, Program.Leaf.class, Program.Op.class, Program.Failure.class, RandomBase.Plain.class,
-            int[].class, Object[].class, Program.Node[].class).collect(Collectors.toMap(Class::getSimpleName, type -> type));
+            Object.class, Math.class, StrictMath.class, Integer.class, Long.class, Short.class, Character.class,
+            Float.class, Double.class, Number.class, System.class, Objects.class, VarHandle.class,
+            sun.misc.Unsafe.class, RuntimeException.class, ArithmeticException.class, IndexOutOfBoundsException.class,
+            NullPointerException.class, Program.Node.class, Program.Leaf.class, Program.Op.class, Program.Failure.class,
+            RandomBase.Plain.class, int[].class, Object[].class, Program.Node[].class)
+            .collect(Collectors.toMap(Class::getSimpleName, type -> type));
     private static final String BASE = Type.getInternalName(RandomBase.class);
 
     private final StringTokenizer words;
@@ -133,7 +133,7 @@ final class Assembler {
         else if (word.equals("{")) scopes.push(slots.size());
         else if (word.equals("}")) slots.subList(scopes.pop(), slots.size()).clear();
         else if (word.equals("skip")) declare("", nextInt());
-        else if (word.equals("catch")) code.visitTryCatchBlock(label(next()), label(next()), label(next()), className(next()));
+        else if (word.equals("catch")) handler();
         else if (word.endsWith(":")) place(word.substring(0, word.length() - 1));
         else if (word.startsWith("this.")) ownField(word.substring("this.".length()));
         else if (word.endsWith("L")) code.lconst(Long.parseLong(word.substring(0, word.length() - 1)));
@@ -183,6 +183,10 @@ final class Assembler {
         code.mark(label(label));
     }
 
+    private void handler() {
+        code.visitTryCatchBlock(label(next()), label(next()), label(next()), className(next()));
+    }
+
     private void switchTable(int opcode) {
         int low = opcode == TABLESWITCH ? nextInt() : 0;
         Label otherwise = label(next());
@@ -203,7 +207,7 @@ final class Assembler {
     }
 
     private void field(int opcode, String member) {
-        Class<?> start = member.contains(".") ? CLASSES.get(member.substring(0, member.indexOf('.'))) : RandomBase.class;
+        Class<?> start = CLASSES.getOrDefault(member.split("\\.")[0], RandomBase.class);
         for (Class<?> holder = start; holder != null; holder = holder.getSuperclass()) {
             for (Field field : holder.getDeclaredFields()) {
                 if (!field.getName().equals(memberName(member))) continue;

@@ -17,7 +17,8 @@ final class Generator {
     record Limits(int statements, int expressionDepth, int runs, int characters) {}
 
     /** The recursion is how many times in a row a symbol has been expanded inside itself. */
-    private record Scope(int runs, int blockDepth, int expressionDepth, int recursion, List<Grammar.Binding> bindings) {}
+    private record Scope(
+            int runs, int blockDepth, int expressionDepth, int recursion, List<Grammar.Binding> bindings) {}
 
     private final Grammar grammar;
     private final Limits limits;

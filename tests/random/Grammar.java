@@ -43,7 +43,8 @@ final class Grammar {
                 List<Binding> bindings = new ArrayList<>();
                 for (String binding : hole.group(3) == null ? new String[0] : hole.group(3).split(","))
                     bindings.add(new Binding(binding.split("=")[0], binding.split("=")[1]));
-                holes.add(new Hole(hole.group(1), hole.group(2) == null ? 1 : Integer.parseInt(hole.group(2)), bindings));
+                int times = hole.group(2) == null ? 1 : Integer.parseInt(hole.group(2));
+                holes.add(new Hole(hole.group(1), times, bindings));
             }
             texts.add(text.substring(end));
             runs = holes.stream().mapToInt(Hole::runs).max().orElse(1);

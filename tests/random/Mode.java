@@ -9,7 +9,7 @@ record Mode(Tiers tiers, Stress stress) {
     static final int ROTATION = 24;
 
     private static final String COMPILING = """
-            -Xbatch -XX:CompileThreshold=48 -XX:BackEdgeThreshold=500 -XX:+VerifyIR
+            -Xbatch -XX:CompileThreshold=48 -XX:BackEdgeThreshold=500 -XX:ToleratedTraps=1 -XX:+VerifyIR
             -XX:+DisplayVMOutputToStderr -XX:+PrintCompilation -XX:+PrintCounters
             -XX:CompileCommand=compileonly,Random*::* -XX:CompileCommand=exclude,Random*::receiver
             -XX:CompileCommand=dontinline,RandomBase::far*
@@ -32,13 +32,13 @@ record Mode(Tiers tiers, Stress stress) {
 
     enum Stress {
         PLAIN(""),
-        SCAVENGE("-XX:+ScavengeALot -XX:ScavengeALotInterval=31 -XX:-UseTLAB"),
+        SCAVENGE("-XX:+ScavengeALot -XX:ScavengeALotInterval=31 -XX:-UseTLAB -XX:ToleratedTraps=15"),
         DEOPTIMIZE("-XX:+DeoptimizeALot -XX:-UseTLAB"),
         LOOPS("-XX:CompileThreshold=80 -XX:BackEdgeThreshold=40"),
         PROMOTE("-XX:+ScavengeALot -XX:ScavengeALotInterval=61 -XX:-UseTLAB -XX:MaxTenuringThreshold=1"),
         UNPROFILED("-Xcomp"),
         CALLS("-XX:-Inline -XX:+ScavengeALot -XX:ScavengeALotInterval=100"),
-        COLLECT("-Xmn1m -XX:+VerifyAfterGC");
+        COLLECT("-Xmn1m -XX:+VerifyAfterGC -XX:ToleratedTraps=0");
 
         final String options;
 

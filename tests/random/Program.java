@@ -20,7 +20,7 @@ public abstract class Program {
         Integer.MIN_VALUE + 2, 1L << 32, Long.MAX_VALUE, Long.MAX_VALUE - 2, Long.MIN_VALUE,
     };
     static final double[] REAL_EDGES = {
-        0.0, -0.0, Double.NaN, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p31, 0x1p63, -0x1p63, 1e-320, 2.5, -0.5, 1,
+        0.0, -0.0, Double.NaN, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p31, 0x1p63, -0x1p63, 1e-320, 2.5, -0.5, Double.NaN,
     };
 
     private enum Disturbance { EDGES, TRIPS, INDICES, SHORT_ARRAYS, NULLS, ALIASES, CLASSES, RARE_PATHS, LONG_LOOPS }

@@ -56,8 +56,8 @@ final class Programs {
         if (isJava(seed)) {
             StringWriter messages = new StringWriter();
             List<String> options = List.of("-nowarn", "-proc:none", "-d", folder.toString());
-            boolean isCompiled = javac.getTask(messages, files, null, options, null, files.getJavaFileObjects(source)).call();
-            return isCompiled ? null : messages.toString();
+            var task = javac.getTask(messages, files, null, options, null, files.getJavaFileObjects(source));
+            return task.call() ? null : messages.toString();
         }
         try {
             Files.write(folder.resolve(name + ".class"), Assembler.assemble(text));

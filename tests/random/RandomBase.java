@@ -106,15 +106,15 @@ abstract class RandomBase extends Program {
         return v;
     }
 
-    long farIntegers(int a, long b, Node c, int d, int e, long f, int g, int h, Node i, int j, long k, int l, Node m, int n,
-            long o, Node p) {
+    long farIntegers(int a, long b, Node c, int d, int e, long f, int g, int h, Node i, int j, long k, int l,
+            Node m, int n, long o, Node p) {
         garbage = new int[3];
-        return a + 3 * b + 5L * c.x + 7L * d + 9L * e + 11 * f + 13L * g + 15L * h + 17L * i.x + 19L * j + 21 * k + 23L * l
-                + 25L * m.x + 27L * n + 29 * o + 31L * p.x;
+        return a + 3 * b + 5L * c.x + 7L * d + 9L * e + 11 * f + 13L * g + 15L * h + 17L * i.x + 19L * j
+                + 21 * k + 23L * l + 25L * m.x + 27L * n + 29 * o + 31L * p.x;
     }
 
-    static long farReals(float a, double b, float c, double d, int e, double f, float g, double h, double i, float j, double k,
-            float l) {
+    static long farReals(float a, double b, float c, double d, int e, double f, float g, double h, double i,
+            float j, double k, float l) {
         return bits(a) + 3 * bits(b) + 5 * bits(c) + 7 * bits(d) + e + 9 * bits(f) + 11 * bits(g) + 13 * bits(h)
                 + 15 * bits(i) + 17 * bits(j) + 19 * bits(k) + 21 * bits(l);
     }

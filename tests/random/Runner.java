@@ -18,6 +18,7 @@ record Runner(String vm, Path classes, int patienceSeconds) {
     private static final Pattern COMPILE = Pattern.compile(" ([12])  (Random[\\d_]+)\\S* .* of code");
     private static final Pattern FAILURE = Pattern.compile(" (Random[\\d_]+)\\S* .* failed: (.*)");
     private static final Pattern COUNTER = Pattern.compile("counter (\\S+) (\\d+)");
+    private static final int MAX_MESSAGES = 16;
     /** What the graph builder is meant to leave to the interpreter. */
     private static final Set<String> REFUSALS = Set.of("uses subroutines", "has a loop with two entries");
 
@@ -32,7 +33,8 @@ record Runner(String vm, Path classes, int patienceSeconds) {
         String difference(String name, Results reference) {
             if (faults.containsKey(name)) return faults.get(name);
             String expected = reference.outputs.get(name), actual = outputs.get(name);
-            return expected == null || expected.equals(actual) ? null : "expected " + expected + "\n  but got " + actual;
+            if (expected == null || expected.equals(actual)) return null;
+            return "expected " + expected + "\n  but got " + actual;
         }
     }
 
@@ -69,7 +71,7 @@ record Runner(String vm, Path classes, int patienceSeconds) {
         if (count == names.size() && process.exitValue() == 0) return count;
         int culprit = Math.min(count, names.size() - 1);
         String ending = hasEnded ? "exit status " + process.exitValue() : "no end after " + patienceSeconds + " s";
-        results.faults.put(names.get(culprit), ending + String.join("", messages.subList(0, Math.min(messages.size(), 12))));
+        results.faults.put(names.get(culprit), ending + String.join("", messages));
         return culprit + 1;
     }
 
@@ -83,15 +85,20 @@ record Runner(String vm, Path classes, int patienceSeconds) {
         return true;
     }
 
-    /** Returns the lines that are neither events of the compilers nor counters. */
+    /** Returns the first lines that are neither events of the compilers nor counters. */
     private static List<String> readLog(Path log, Results results) throws IOException {
         List<String> messages = new ArrayList<>();
         for (String line : Files.readAllLines(log, StandardCharsets.ISO_8859_1)) {
             Matcher compile = COMPILE.matcher(line), failure = FAILURE.matcher(line), counter = COUNTER.matcher(line);
-            if (compile.find()) (compile.group(1).equals("1") ? results.inTier1 : results.inLlvm).add(compile.group(2));
-            else if (counter.matches()) results.counters.merge(counter.group(1), Long.valueOf(counter.group(2)), Long::sum);
-            else if (!line.contains(" bytes)  ")) messages.add("\n  " + line);
-            else if (failure.find() && !REFUSALS.contains(failure.group(2))) results.faults.put(failure.group(1), line.strip());
+            if (compile.find()) {
+                (compile.group(1).equals("1") ? results.inTier1 : results.inLlvm).add(compile.group(2));
+            } else if (failure.find()) {
+                if (!REFUSALS.contains(failure.group(2))) results.faults.put(failure.group(1), line.strip());
+            } else if (counter.matches()) {
+                results.counters.merge(counter.group(1), Long.valueOf(counter.group(2)), Long::sum);
+            } else if (!line.contains(" bytes)  ") && !line.isBlank() && messages.size() < MAX_MESSAGES) {
+                messages.add("\n  " + line);
+            }
         }
         return messages;
     }

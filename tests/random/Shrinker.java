@@ -71,8 +71,8 @@ final class Shrinker {
     /** Adds the outermost parts of `within` that can stand for `node`. */
     private static void addHoists(Tree node, Tree within, List<Edit> edits) {
         for (Tree part : within.parts) {
-            boolean fits = node.symbol.equals(part.symbol) || node.symbol.equals("statement") && "block".equals(part.symbol);
-            if (fits) edits.add(new Edit(node, part));
+            boolean isBody = node.symbol.equals("statement") && "block".equals(part.symbol);
+            if (isBody || node.symbol.equals(part.symbol)) edits.add(new Edit(node, part));
             else addHoists(node, part, edits);
         }
     }

@@ -16,11 +16,12 @@ public final class Tester {
     /** The table's headings, and the VM's counters that fill its last columns. */
     private static final String ROW = "%-18s" + " %10s".repeat(10) + "%n";
     private static final Object[] HEADINGS = {
-        "mode", "programs", "failed", "in tier 1", "in LLVM", "t1 codes", "LLVM codes", "OSR codes", "deopts", "GC moves",
-        "seconds",
+        "mode", "programs", "failed", "in tier 1", "in LLVM", "t1 codes", "LLVM codes", "OSR codes", "deopts",
+        "GC moves", "seconds",
     };
     private static final String[] COUNTERS = {
-        "jit.tier1_compiles", "jit.tier2_compiles", "jit.osr_compiles", "jit.deoptimizations", "gc.moved_under_compiled_frames",
+        "jit.tier1_compiles", "jit.tier2_compiles", "jit.osr_compiles", "jit.deoptimizations",
+        "gc.moved_under_compiled_frames",
     };
 
     private static final class Tally {
@@ -30,7 +31,8 @@ public final class Tester {
 
     private final Programs programs;
     private final Runner runner;
-    private final Map<Mode, Tally> tallies = new TreeMap<>(Comparator.comparing(Mode::tiers).thenComparing(Mode::stress));
+    private final Map<Mode, Tally> tallies =
+            new TreeMap<>(Comparator.comparing(Mode::tiers).thenComparing(Mode::stress));
 
     private Tester(Programs programs, String vm) {
         this.programs = programs;
@@ -62,9 +64,11 @@ public final class Tester {
         System.exit(isGood ? 0 : 1);
     }
 
-    private static boolean shrink(Programs programs, String vm, int seed, Mode mode) throws IOException, InterruptedException {
+    private static boolean shrink(Programs programs, String vm, int seed, Mode mode)
+            throws IOException, InterruptedException {
         Runner runner = new Runner(vm, programs.folder, SHRINKING_PATIENCE_SECONDS);
-        Tree program = programs.generator(seed).program(), small = new Shrinker(programs, runner, mode, seed).shrink(program);
+        Tree program = programs.generator(seed).program();
+        Tree small = new Shrinker(programs, runner, mode, seed).shrink(program);
         if (small == null) {
             System.out.println("Seed " + seed + " does not fail by itself in " + mode + ".");
             return false;
@@ -74,15 +78,18 @@ public final class Tester {
         }
         String name = Programs.name(seed);
         programs.build(seed, name, small);
-        String difference = runner.run(mode, List.of(name)).difference(name, runner.run(Mode.INTERPRETER, List.of(name)));
+        Runner.Results reference = runner.run(Mode.INTERPRETER, List.of(name));
+        String difference = runner.run(mode, List.of(name)).difference(name, reference);
         System.out.printf("%s%nShrunk from %d lines to %d, in %s:%n  %s%nTo run it: %s%n", small.text(),
                 program.text().lines().count(), small.text().lines().count(), programs.source(seed, name),
-                difference == null ? "it fails only after other programs" : difference, quoted(runner.command(mode, List.of(name))));
+                difference == null ? "it fails only after other programs" : difference,
+                quoted(runner.command(mode, List.of(name))));
         return true;
     }
 
     private static String quoted(List<String> command) {
-        return command.stream().map(word -> word.contains("*") ? "'" + word + "'" : word).collect(Collectors.joining(" "));
+        return command.stream().map(word -> word.contains("*") ? "'" + word + "'" : word)
+                .collect(Collectors.joining(" "));
     }
 
     /** With no modes, the batches take them in rotation. */
@@ -103,7 +110,8 @@ public final class Tester {
         return report();
     }
 
-    private Runner.Results run(Mode mode, List<String> names, Runner.Results reference) throws IOException, InterruptedException {
+    private Runner.Results run(Mode mode, List<String> names, Runner.Results reference)
+            throws IOException, InterruptedException {
         Tally tally = tallies.computeIfAbsent(mode, key -> new Tally());
         long start = System.nanoTime();
         Runner.Results results = runner.run(mode, names);
@@ -125,12 +133,14 @@ public final class Tester {
         List<String> problems = new ArrayList<>();
         System.out.printf(ROW, HEADINGS);
         tallies.forEach((mode, tally) -> {
-            List<Object> row = new ArrayList<>(List.of(mode, tally.programs, tally.failed, tally.inTier1, tally.inLlvm));
+            List<Object> row =
+                    new ArrayList<>(List.of(mode, tally.programs, tally.failed, tally.inTier1, tally.inLlvm));
             for (long counter : tally.counters) row.add(counter);
             row.add(String.format("%.1f", tally.nanos / 1e9));
             System.out.printf(ROW, row.toArray());
             if (tally.failed > 0) problems.add(tally.failed + " failed in " + mode);
-            if (!mode.isShownBy(tally.programs, tally.inTier1, tally.inLlvm)) problems.add("too few were compiled in " + mode);
+            if (!mode.isShownBy(tally.programs, tally.inTier1, tally.inLlvm))
+                problems.add("too few were compiled in " + mode);
         });
         System.out.println(problems.isEmpty() ? "All agree." : String.join("; ", problems) + ".");
         return problems.isEmpty();
