@@ -11,11 +11,9 @@ uint32_t compilation_add_object(Compilation *compilation, Object *object) {
 }
 
 uint32_t compilation_add_trap(Compilation *compilation, Method *method, int bci, TrapReason reason) {
-    for (uint32_t index = compilation->traps.count; index-- > 0;) {
-        const Trap *trap = &compilation->traps.items[index];
-        if (trap->method == method && trap->bci == bci && trap->reason == reason) return index;
-    }
-    return vec_push(&compilation->traps, (Trap){method, (uint16_t)bci, reason});
+    MapEntry *entry = map_insert(&compilation->trap_indices, (uintptr_t)method << 24 | (uint32_t)bci << 8 | reason);
+    if (!entry->value) entry->value = 1 + vec_push(&compilation->traps, (Trap){method, (uint16_t)bci, reason});
+    return entry->value - 1;
 }
 
 void compilation_assume(Compilation *compilation, Assumption assumption) {
@@ -31,7 +29,18 @@ void compilation_mention_class(Compilation *compilation, Class *klass) {
     if (klass->layout.unloadable) compilation_add_object(compilation, class_mirror(klass));
 }
 
+Flow *compilation_flow(Compilation *compilation) {
+    ir_update_order(&compilation->graph);
+    if (compilation->flow.edits != compilation->graph.edits) {
+        flow_free(&compilation->flow);
+        compilation->flow = flow_analyze_ordered(&compilation->graph);
+    }
+    return &compilation->flow;
+}
+
 void compilation_free(Compilation *compilation) {
+    flow_free(&compilation->flow);
+    map_free(&compilation->trap_indices);
     ir_free(&compilation->graph);
     vec_free(&compilation->objects);
     vec_free(&compilation->assumptions);

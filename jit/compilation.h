@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "jit/ir/ir.h"
+#include "jit/ir/flow.h"
 
 typedef struct {
     uint32_t id;
@@ -14,10 +14,12 @@ typedef struct {
     int osr_bci;        // Or NOT_OSR.
     int osr_lock_count; // The locks that the interpreter frame holds there.
     Graph graph;
+    Flow flow;           // Read it through compilation_flow.
     VEC(Handle) objects; // Become Code.objects. An IR_OBJECT holds an index into them.
     VEC(Assumption) assumptions;
     VEC(Trap) traps;
     VEC(Method *) inlined; // Once for each copy.
+    Map trap_indices; // Each trap's index plus one.
     uint32_t inlined_bytes;
     Arena arena;
     const char *failure; // Why the compile was given up.
@@ -29,6 +31,8 @@ uint32_t compilation_add_trap(Compilation *compilation, Method *method, int bci,
 void compilation_assume(Compilation *compilation, Assumption assumption);
 // Must be called for each class that the IR mentions, by itself or by a method, before the next poll.
 void compilation_mention_class(Compilation *compilation, Class *klass);
+// The graph's flow, which is analyzed anew, with a fresh arena, only if an edge has changed.
+Flow *compilation_flow(Compilation *compilation);
 void compilation_free(Compilation *compilation);
 
 // Bytecode to IR, with inlining and speculation. Returns false with `failure` set if it cannot.

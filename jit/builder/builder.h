@@ -230,6 +230,9 @@ StateId build_state(Builder *builder, int bci, int depth, Resume resume);
 StateId build_state_before(Builder *builder);
 StateId build_state_after(Builder *builder);
 StateId build_resume_state(Builder *builder);
+// For an instruction whose result only a branch is likely to use. If that branch became a guard that resumed at itself,
+// its state would hold the result, which would then have to be computed as a value.
+void build_resume_before_test(Builder *builder);
 
 // Speculation (checks.c). Traps are blamed on the current instruction.
 

@@ -167,3 +167,7 @@ StateId build_resume_state(Builder *builder) {
     if (!builder->path.resume) builder->path.resume = build_state_before(builder);
     return builder->path.resume;
 }
+
+void build_resume_before_test(Builder *builder) {
+    if (builder->scope->may_prune) build_resume_state(builder);
+}

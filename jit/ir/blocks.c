@@ -8,6 +8,7 @@ BlockId ir_add_block(Graph *graph) {
 }
 
 void ir_add_edge(Graph *graph, BlockId from, Edge edge) {
+    graph->edits++;
     vec_push(&ir_block(graph, from)->successors, edge);
     vec_push(&ir_block(graph, edge.target)->predecessors, from);
 }
@@ -38,6 +39,7 @@ uint32_t ir_predecessor_index(const Graph *graph, BlockId block, BlockId predece
 }
 
 static void remove_predecessor(Graph *graph, BlockId block, BlockId predecessor) {
+    graph->edits++;
     uint32_t index = ir_predecessor_index(graph, block, predecessor);
     vec_remove_unordered(&ir_block(graph, block)->predecessors, index);
     IR_EACH_PHI (phi, graph, block) {
@@ -48,6 +50,7 @@ static void remove_predecessor(Graph *graph, BlockId block, BlockId predecessor)
 }
 
 static void rename_predecessor(Graph *graph, BlockId block, BlockId from, BlockId to) {
+    graph->edits++;
     ir_block(graph, block)->predecessors.items[ir_predecessor_index(graph, block, from)] = to;
 }
 
@@ -144,8 +147,9 @@ void ir_compute_order(Graph *graph) {
         BlockId block;
         uint32_t successors_left;
     } Visit;
-    AUTO_FREE bool *is_reached = memory_zeroed(graph->blocks.count);
-    AUTO_FREE Visit *stack = memory_zeroed(graph->blocks.count * sizeof(Visit));
+    AUTO_FREE Visit *stack = memory_resize(NULL, graph->blocks.count * (sizeof(Visit) + sizeof(bool)));
+    bool *is_reached = memset(stack + graph->blocks.count, false, graph->blocks.count);
+    vec_reserve(&graph->order, graph->blocks.count);
     uint32_t depth = 0;
     graph->order.count = 0;
     stack[depth++] = (Visit){ENTRY_BLOCK, ir_block(graph, ENTRY_BLOCK)->successors.count};
@@ -168,4 +172,5 @@ void ir_compute_order(Graph *graph) {
         *high = block;
     }
     cut_unreachable(graph, is_reached);
+    graph->edits_in_order = graph->edits;
 }

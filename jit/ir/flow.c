@@ -106,7 +106,11 @@ static double spread_frequency(Flow *flow, const BlockId *blocks, uint32_t count
 
 Flow flow_analyze(Graph *graph) {
     ir_compute_order(graph);
-    Flow flow = {.graph = graph};
+    return flow_analyze_ordered(graph);
+}
+
+Flow flow_analyze_ordered(Graph *graph) {
+    Flow flow = {.graph = graph, .edits = graph->edits};
     flow.blocks = arena_array(&flow.arena, BlockFlow, graph->blocks.count);
     flow.loops = arena_array(&flow.arena, Loop, graph->order.count + 1);
     for (uint32_t i = 0; i < graph->order.count; i++) flow.blocks[graph->order.items[i]].position = i + 1;
@@ -134,15 +138,15 @@ static bool is_shaped(const Flow *flow, BlockId header) {
            is_back_edge(flow, latch, header);
 }
 
-void flow_shape_loops(Graph *graph) {
-    SCOPED_FLOW(flow, graph);
-    for (LoopId loop = 1; loop <= flow.loop_count; loop++) {
-        BlockId header = flow.loops[loop].header;
-        if (is_shaped(&flow, header)) continue;
+void flow_shape_loops(Flow *flow) {
+    Graph *graph = flow->graph;
+    for (LoopId loop = 1; loop <= flow->loop_count; loop++) {
+        BlockId header = flow->loops[loop].header;
+        if (is_shaped(flow, header)) continue;
         uint32_t count = ir_block(graph, header)->predecessors.count, entries = 0, first_latch = count;
-        BlockId *sorted = arena_array(&flow.arena, BlockId, count);
+        BlockId *sorted = arena_array(&flow->arena, BlockId, count);
         VEC_EACH (from, &ir_block(graph, header)->predecessors)
-            sorted[is_back_edge(&flow, *from, header) ? --first_latch : entries++] = *from;
+            sorted[is_back_edge(flow, *from, header) ? --first_latch : entries++] = *from;
         ir_gather_predecessors(graph, header, sorted, entries);
         ir_gather_predecessors(graph, header, sorted + entries, count - entries);
     }

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     Graph *graph;
+    uint32_t edits; // The graph's count of them when this was computed.
     BlockFlow *blocks;
     Loop *loops;
     uint32_t loop_count;
@@ -34,12 +35,15 @@ typedef struct {
 
 // Computes the order first. The graph must be reducible.
 Flow flow_analyze(Graph *graph);
+// The same for a graph whose order is current.
+Flow flow_analyze_ordered(Graph *graph);
 void flow_free(Flow *flow);
 #define SCOPED_FLOW(name, graph) CLEANUP(flow_free) Flow name = flow_analyze(graph)
 
-// Gives each loop header two predecessors that only jump to it: the preheader, then the latch.
+// Gives each loop header two predecessors that only jump to it: the preheader, then the latch. If that takes any
+// change, the flow is out of date afterwards.
 enum { LOOP_ENTRY, LOOP_BACK_EDGE };
-void flow_shape_loops(Graph *graph);
+void flow_shape_loops(Flow *flow);
 
 // A block dominates itself.
 static inline bool flow_dominates(const Flow *flow, BlockId above, BlockId below) {

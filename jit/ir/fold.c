@@ -120,7 +120,14 @@ NodeId ir_emit(const Cursor *cursor, Node shape, const NodeId *inputs, uint32_t 
     return result == NOT_FOLDED ? ir_insert(cursor, shape, inputs, input_count) : result;
 }
 
+// Whether `fold` has a rule for the operation.
+static bool may_fold(IrOp op) {
+    if (op == IR_LOAD_ELEMENT || op == IR_LEAF_CALL) return false;
+    return ir_op_is(op, IR_IS_PURE | IR_IS_READS) || op == IR_GUARD || op == IR_CHECK_BOUNDS;
+}
+
 NodeId ir_refold(Graph *graph, NodeId id) {
+    if (!may_fold(ir_op(graph, id)) && ir_op(graph, id) != IR_NEW_ARRAY) return NOT_FOLDED;
     NodeId inputs[MAX_FOLDED_INPUTS];
     for (uint32_t i = 0; i < MAX_FOLDED_INPUTS; i++) inputs[i] = ir_optional_input(graph, id, i);
     Node shape = *ir_node(graph, id);

@@ -1,8 +1,6 @@
 // Making, linking and replacing nodes. Nothing here follows a Class or Method address.
 #include "jit/ir/ir.h"
 
-#include <string.h>
-
 enum {
     FLOATING = IR_IS_FLOATING,
     PURE = IR_IS_PURE,
@@ -15,25 +13,30 @@ enum {
     HIGH = IR_IS_HIGH,
 };
 
-static const struct {
-    const char *name;
-    unsigned properties;
-} operations[IR_OP_COUNT] = {
-#define OP(name, properties) {#name, properties},
+const uint16_t ir_op_properties[IR_OP_COUNT] = {
+#define OP(name, properties) properties,
 #include "jit/ir/ops.def"
 #undef OP
 };
 
-bool ir_op_is(IrOp op, unsigned any_of_properties) {
-    return operations[op].properties & any_of_properties;
+const char *ir_op_name(IrOp op) {
+    static const char *const names[IR_OP_COUNT] = {
+#define OP(name, properties) #name,
+#include "jit/ir/ops.def"
+#undef OP
+    };
+    return names[op];
 }
 
-const char *ir_op_name(IrOp op) {
-    return operations[op].name;
-}
+// Most graphs never outgrow this.
+enum { INITIAL_NODES = 256 };
 
 void ir_initialize(Graph *graph) {
-    *graph = (Graph){0};
+    *graph = (Graph){.edits = 1};
+    vec_reserve(&graph->nodes, INITIAL_NODES);
+    vec_reserve(&graph->operands, 4 * INITIAL_NODES);
+    vec_reserve(&graph->states, INITIAL_NODES / 4);
+    vec_reserve(&graph->blocks, INITIAL_NODES / 8);
     vec_push(&graph->nodes, (Node){0});
     vec_push(&graph->operands, 0);
     vec_push(&graph->states, (FrameState){0});
@@ -91,12 +94,6 @@ NodeId ir_add_virtual(Graph *graph, Class *klass, uint32_t length) {
     return vec_push(&graph->nodes, (Node){.op = IR_VIRTUAL, .type = T_REF, .constant = (intptr_t)klass, .aux = length});
 }
 
-NodeId ir_uncast(const Graph *graph, NodeId id) {
-    id = ir_resolve(graph, id);
-    while (ir_op(graph, id) == IR_CAST || ir_op(graph, id) == IR_CHECK_BOUNDS) id = ir_input(graph, id, 0);
-    return id;
-}
-
 Cursor ir_after_phis(Graph *graph, BlockId block) {
     NodeId id = ir_block(graph, block)->first;
     while (id && ir_op(graph, id) == IR_PHI) id = ir_node(graph, id)->next;
@@ -116,11 +113,10 @@ static void link_node(const Cursor *cursor, NodeId id) {
     *(node->previous ? &ir_node(graph, node->previous)->next : &block->first) = id;
 }
 
-// Returns the index of `count` new, zeroed operands.
+// Returns the index of `count` new operands, which the caller sets.
 static uint32_t add_operands(Graph *graph, uint32_t count) {
     uint32_t first = graph->operands.count;
     vec_reserve(&graph->operands, first + count);
-    memset(&graph->operands.items[first], 0, count * sizeof(NodeId));
     graph->operands.count += count;
     return first;
 }
@@ -134,7 +130,8 @@ NodeId ir_insert(const Cursor *cursor, Node shape, const NodeId *inputs, uint32_
     Graph *graph = cursor->graph;
     shape.first_input = add_operands(graph, input_capacity(shape.op, input_count));
     shape.input_count = input_count;
-    for (uint32_t i = 0; i < input_count; i++) graph->operands.items[shape.first_input + i] = inputs[i];
+    for (uint32_t i = 0; shape.first_input + i < graph->operands.count; i++)
+        graph->operands.items[shape.first_input + i] = i < input_count ? inputs[i] : 0;
     if (shape.op == IR_NEW_INSTANCE) shape.stamp = stamp_of_instance((Class *)shape.constant);
     if (shape.op == IR_NEW_ARRAY) {
         const Node *klass = ir_node(graph, ir_resolve(graph, inputs[0]));
@@ -156,7 +153,8 @@ void ir_add_input(Graph *graph, NodeId id, NodeId input) {
     if (node->input_count == input_capacity(node->op, node->input_count)) {
         uint32_t first = add_operands(graph, input_capacity(node->op, node->input_count + 1));
         NodeId *operands = graph->operands.items;
-        memcpy(&operands[first], &operands[node->first_input], node->input_count * sizeof(NodeId));
+        for (uint32_t i = 0; first + i < graph->operands.count; i++)
+            operands[first + i] = i < node->input_count ? operands[node->first_input + i] : 0;
         node->first_input = first;
     }
     graph->operands.items[node->first_input + node->input_count++] = input;

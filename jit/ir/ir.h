@@ -33,7 +33,12 @@ enum {
     IR_IS_HIGH = 1 << 8,
 };
 
-bool ir_op_is(IrOp op, unsigned any_of_properties);
+extern const uint16_t ir_op_properties[IR_OP_COUNT];
+
+static inline bool ir_op_is(IrOp op, unsigned any_of_properties) {
+    return ir_op_properties[op] & any_of_properties;
+}
+
 const char *ir_op_name(IrOp op);
 
 // For integers the U forms are unsigned. For floating point they also hold when either operand is NaN, as NE does.
@@ -83,6 +88,7 @@ enum {
     NODE_NO_SIGNED_WRAP = 1, // On ADD, SUB, MUL and SHL: proved not to overflow.
     NODE_CONSTANT_FIELD = 2, // On a LOAD: a trusted final field, which calls and fences do not change.
     NODE_INITIALIZING = 4,   // On a store: fills in an object whose allocation was moved here.
+    NODE_BRIEF_LOOP = 8,     // On the only phi of a loop's header: the loop seldom makes a second trip.
 };
 
 typedef struct {
@@ -145,6 +151,8 @@ typedef struct {
     VEC(BasicType) parameters; // Widened.
     BasicType result;          // Widened.
     Map floating;              // Finds equal floating nodes.
+    uint32_t edits;            // Counts the changes of edges that the functions below have made.
+    uint32_t edits_in_order;   // That count as of the last ir_compute_order.
 } Graph;
 
 // Adds the unused entries at index 0, and the entry block.
@@ -220,8 +228,13 @@ NodeId ir_address(Graph *graph, const void *address);
 NodeId ir_object(Graph *graph, uint32_t index, Class *exact_class);
 // Each virtual object is a node of its own.
 NodeId ir_add_virtual(Graph *graph, Class *klass, uint32_t length);
+
 // The value behind any casts and bounds checks.
-NodeId ir_uncast(const Graph *graph, NodeId id);
+static inline NodeId ir_uncast(const Graph *graph, NodeId id) {
+    id = ir_resolve(graph, id);
+    while (ir_op(graph, id) == IR_CAST || ir_op(graph, id) == IR_CHECK_BOUNDS) id = ir_input(graph, id, 0);
+    return id;
+}
 
 // Where new nodes go: before `before`, or if that is 0 at the end of `block`.
 typedef struct {
@@ -287,6 +300,10 @@ void ir_absorb_successor(Graph *graph, BlockId block);
 BlockId ir_gather_predecessors(Graph *graph, BlockId block, const BlockId *predecessors, uint32_t count);
 // Fills `order`, and cuts the edges that leave unreachable blocks.
 void ir_compute_order(Graph *graph);
+
+static inline void ir_update_order(Graph *graph) {
+    if (graph->edits_in_order != graph->edits) ir_compute_order(graph);
+}
 
 // `values` has the state's locals, stack and locks.
 StateId ir_add_state(Graph *graph, FrameState shape, const NodeId *values);

@@ -3,7 +3,9 @@
 
 StateId ir_add_state(Graph *graph, FrameState shape, const NodeId *values) {
     shape.first_value = graph->operands.count;
-    for (uint32_t i = 0; i < ir_state_size(&shape); i++) vec_push(&graph->operands, values[i]);
+    uint32_t size = ir_state_size(&shape);
+    vec_reserve(&graph->operands, shape.first_value + size);
+    for (uint32_t i = 0; i < size; i++) graph->operands.items[graph->operands.count++] = values[i];
     return vec_push(&graph->states, shape);
 }
 

@@ -1,6 +1,10 @@
-// Simplifies control flow: branches whose way is known, blocks that follow each other, and the branches that an
-// inlined boolean method leaves behind.
+// Simplifies control flow: branches whose way is known, blocks that follow each other, the branches that an inlined
+// boolean method leaves behind, and those that are better done as selects.
 #include "jit/passes/passes.h"
+
+// A branch becomes selects if each way has this share, and both ways and the selects take at most this many nodes.
+#define MIN_UNPREDICTABLE_SHARE 0.15F
+#define MAX_CONVERTED_WORK 5
 
 static void keep_only_edge(Graph *graph, BlockId block, uint32_t kept) {
     for (uint32_t i = ir_block(graph, block)->successors.count; i-- > 0;)
@@ -53,39 +57,92 @@ static bool absorb_successors(Graph *graph, BlockId block) {
     return changed;
 }
 
-// Where one side of a branch arrives once it has passed any empty block, and from which block.
+// Where one side of a branch arrives once it has passed any block of its own, and from which block.
 typedef struct {
     BlockId from, to;
+    uint32_t edge; // Among the predecessors of `to`.
 } Arm;
 
-static Arm follow_arm(const Graph *graph, BlockId block, uint32_t index) {
+typedef struct {
+    Arm if_true, if_false;
+    uint32_t work; // The nodes in both arms.
+} Diamond;
+
+static bool is_cheap(const Node *node) {
+    return (node->type == T_INT || node->type == T_LONG) &&
+           (node->op == IR_ADD || node->op == IR_SUB || (node->op >= IR_NEG && node->op <= IR_USHR));
+}
+
+static Arm follow_arm(const Graph *graph, BlockId block, uint32_t index, uint32_t *work) {
     BlockId next = ir_successor(graph, block, index);
-    bool is_empty =
-        ir_op(graph, ir_block(graph, next)->first) == IR_JUMP && ir_block(graph, next)->predecessors.count == 1;
-    return is_empty ? (Arm){next, ir_successor(graph, next, 0)} : (Arm){block, next};
+    if (ir_block(graph, next)->predecessors.count != 1) return (Arm){block, next};
+    NodeId id = ir_block(graph, next)->first;
+    for (; is_cheap(ir_node(graph, id)); id = ir_node(graph, id)->next) ++*work;
+    return ir_op(graph, id) == IR_JUMP ? (Arm){next, ir_successor(graph, next, 0)} : (Arm){block, next};
+}
+
+// Whether the block ends in a branch whose arms meet again after nothing but cheap arithmetic.
+static bool find_diamond(const Graph *graph, BlockId block, Diamond *diamond) {
+    if (ir_op(graph, ir_block(graph, block)->last) != IR_BRANCH) return false;
+    diamond->work = 0;
+    diamond->if_true = follow_arm(graph, block, 0, &diamond->work);
+    diamond->if_false = follow_arm(graph, block, 1, &diamond->work);
+    if (diamond->if_true.to != diamond->if_false.to) return false;
+    diamond->if_true.edge = ir_predecessor_index(graph, diamond->if_true.to, diamond->if_true.from);
+    diamond->if_false.edge = ir_predecessor_index(graph, diamond->if_true.to, diamond->if_false.from);
+    return true;
+}
+
+static void hoist_arm(const Cursor *cursor, Arm arm) {
+    if (arm.from == cursor->block) return;
+    IR_EACH_NODE (id, cursor->graph, arm.from) {
+        if (ir_op(cursor->graph, id) == IR_JUMP) return;
+        ir_node(cursor->graph, id)->flags &= ~NODE_NO_SIGNED_WRAP;
+        ir_move(cursor, id);
+    }
+}
+
+static void flatten(Graph *graph, BlockId block, const Diamond *diamond) {
+    Cursor cursor = ir_before_terminator(graph, block);
+    hoist_arm(&cursor, diamond->if_true);
+    hoist_arm(&cursor, diamond->if_false);
+    IR_EACH_PHI (phi, graph, diamond->if_true.to) {
+        NodeId chosen =
+            IR_EMIT(&cursor, ((Node){.op = IR_SELECT, .type = ir_type(graph, phi)}), ir_input(graph, cursor.before, 0),
+                    ir_input(graph, phi, diamond->if_true.edge), ir_input(graph, phi, diamond->if_false.edge));
+        ir_set_input(graph, phi, diamond->if_true.edge, chosen);
+    }
+    keep_only_edge(graph, block, 0);
 }
 
 // Removes a branch that does no more than choose between int constants.
 static bool fold_diamond(Graph *graph, BlockId block) {
-    NodeId branch = ir_block(graph, block)->last;
-    if (ir_op(graph, branch) != IR_BRANCH) return false;
-    Arm if_true = follow_arm(graph, block, 0), if_false = follow_arm(graph, block, 1);
-    if (if_true.to != if_false.to) return false;
-    BlockId join = if_true.to;
-    uint32_t first = ir_predecessor_index(graph, join, if_true.from);
-    uint32_t second = ir_predecessor_index(graph, join, if_false.from);
-    IR_EACH_PHI (phi, graph, join) {
-        NodeId a = ir_input(graph, phi, first), b = ir_input(graph, phi, second);
+    Diamond diamond;
+    if (!find_diamond(graph, block, &diamond) || diamond.work) return false;
+    IR_EACH_PHI (phi, graph, diamond.if_true.to) {
+        NodeId a = ir_input(graph, phi, diamond.if_true.edge), b = ir_input(graph, phi, diamond.if_false.edge);
         if (a != b && (ir_type(graph, phi) != T_INT || !ir_is_constant(graph, a) || !ir_is_constant(graph, b)))
             return false;
     }
-    Cursor cursor = ir_before(graph, branch);
-    IR_EACH_PHI (phi, graph, join)
-        ir_set_input(graph, phi, first,
-                     IR_EMIT(&cursor, ((Node){.op = IR_SELECT, .type = T_INT}), ir_input(graph, branch, 0),
-                             ir_input(graph, phi, first), ir_input(graph, phi, second)));
-    keep_only_edge(graph, block, 0);
+    flatten(graph, block, &diamond);
     COUNT("jit.folded_diamonds");
+    return true;
+}
+
+// A profile does not say whether the processor predicts a branch, but it surely does one that mostly goes one way.
+static bool convert_diamond(Graph *graph, BlockId block) {
+    Diamond diamond;
+    if (!find_diamond(graph, block, &diamond)) return false;
+    float probability = ir_block(graph, block)->successors.items[0].probability;
+    if (MIN(probability, 1 - probability) < MIN_UNPREDICTABLE_SHARE) return false;
+    IR_EACH_PHI (phi, graph, diamond.if_true.to) {
+        if (ir_input(graph, phi, diamond.if_true.edge) == ir_input(graph, phi, diamond.if_false.edge)) continue;
+        if (type_is_floating(ir_type(graph, phi))) return false;
+        diamond.work++;
+    }
+    if (diamond.work > MAX_CONVERTED_WORK) return false;
+    flatten(graph, block, &diamond);
+    COUNT("jit.converted_branches");
     return true;
 }
 
@@ -127,7 +184,7 @@ static bool thread_predecessors(Graph *graph, BlockId block, NodeId phi, const u
     return changed;
 }
 
-static bool thread_branches(Graph *graph) {
+bool thread_branches(Graph *graph) {
     AUTO_FREE uint32_t *uses = NULL;
     bool changed = false;
     IR_EACH_BLOCK (block, graph) {
@@ -147,10 +204,23 @@ static bool sweep(Graph *graph, bool (*step)(Graph *graph, BlockId block)) {
     return changed;
 }
 
-bool simplify_branches(Graph *graph) {
-    bool changed = sweep(graph, fold_known_exit);
-    changed |= sweep(graph, fold_diamond);
-    changed |= sweep(graph, absorb_successors);
-    changed |= thread_branches(graph);
-    return changed;
+bool fold_known_exits(Graph *graph) {
+    return sweep(graph, fold_known_exit);
+}
+
+bool merge_blocks(Graph *graph) {
+    return sweep(graph, absorb_successors);
+}
+
+bool fold_diamonds(Graph *graph) {
+    return sweep(graph, fold_diamond);
+}
+
+bool convert_branches(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    ir_update_order(graph);
+    if (!sweep(graph, convert_diamond)) return false;
+    merge_blocks(graph);
+    remove_dead_code(compilation);
+    return true;
 }

@@ -10,11 +10,15 @@
 bool pass_is_enabled(const char *name);
 
 bool remove_dead_code(Compilation *compilation);
-// Folds nodes, phis and branches and removes dead code, until nothing changes.
+// Simplifies phis and branches and removes dead code, until nothing changes. It folds nodes only after it has changed
+// a phi, so it is for a graph whose nodes have just been folded.
+bool tidy(Compilation *compilation);
+// Folds every node, and then tidies.
 bool simplify(Compilation *compilation);
-bool number_values(Compilation *compilation);
-bool eliminate_conditions(Compilation *compilation);
-bool eliminate_loads(Compilation *compilation);
+// Folds, shares values, forwards loads and decides conditions, all in one walk.
+bool eliminate_redundancy(Compilation *compilation);
+// The same with only the first two.
+bool share_values(Compilation *compilation);
 // One round, which does not see through the objects that it removes. Simplify before the next.
 bool replace_allocations(Compilation *compilation);
 // Runs once: it takes the polls that it needs out of the loops' headers.
@@ -24,14 +28,21 @@ bool optimize_loops(Compilation *compilation);
 bool expand_operations(Compilation *compilation);
 bool mark_cards(Compilation *compilation);
 bool finish_lowering(Compilation *compilation);
+// Turns small diamonds that go either way into selects.
+bool convert_branches(Compilation *compilation);
 
-// Parts of simplify.
+// Parts of tidy. Each leaves the order current.
 bool simplify_phis(Graph *graph);
-bool simplify_branches(Graph *graph);
+bool fold_known_exits(Graph *graph);
+bool merge_blocks(Graph *graph);
+bool fold_diamonds(Graph *graph);
+bool thread_branches(Graph *graph);
+// Returns whether it has replaced the node.
+bool refold_node(Compilation *compilation, NodeId id);
 
 // How many nodes and states use each node, counting only those that are needed themselves. An effect counts as using
 // itself. The caller frees the result.
-uint32_t *count_uses(const Graph *graph);
+uint32_t *count_uses(Graph *graph);
 
 // The memory that a loop may change.
 typedef struct {

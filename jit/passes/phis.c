@@ -52,7 +52,8 @@ static bool widen(Guess *guess, Guess input) {
 
 // Starts from the guess that no object reaches a phi, so that what goes round a loop does not spoil it.
 static bool infer_stamps(Graph *graph, const NodeList *phis) {
-    AUTO_FREE Guess *guesses = memory_zeroed(graph->nodes.count * sizeof(Guess));
+    AUTO_FREE Guess *guesses = memory_resize(NULL, graph->nodes.count * sizeof(Guess));
+    VEC_EACH (phi, phis) guesses[*phi] = (Guess){0};
     for (bool widened = true; widened;) {
         widened = false;
         VEC_EACH (phi, phis)

@@ -8,6 +8,7 @@
 
 // Each round of escape analysis reaches one level further into objects that hold other objects.
 #define MAX_ESCAPE_ROUNDS 5
+#define MAX_REDUNDANCY_ROUNDS 2
 
 typedef bool Pass(Compilation *compilation);
 
@@ -36,7 +37,7 @@ static void print_graph(const Compilation *compilation, const char *stage) {
 }
 
 static void inspect(Compilation *compilation, const char *stage) {
-    ir_compute_order(&compilation->graph);
+    ir_update_order(&compilation->graph);
     const char *problem = flags.VerifyIR ? ir_verify(&compilation->graph) : NULL;
     if (flags.PrintIR) print_graph(compilation, stage);
     if (problem) fatal("bad IR after %s: %s", stage, problem);
@@ -53,20 +54,36 @@ static bool run(Compilation *compilation, const char *name, Pass *pass) {
     return pass_is_enabled(name) && run_always(compilation, name, pass);
 }
 
-// Equal addresses must be one node before loads can be matched, and equal loads before checks can.
+// A branch that the walk has decided hides what the other way knew, until tidying removes it.
 static void remove_redundancy(Compilation *compilation) {
-    bool changed = run(compilation, "numbering", number_values);
-    if (run(compilation, "loads", eliminate_loads)) {
-        run(compilation, "simplify", simplify);
-        changed = run(compilation, "numbering", number_values);
+    for (int round = 0; round < MAX_REDUNDANCY_ROUNDS; round++) {
+        if (!run_always(compilation, "redundancy", eliminate_redundancy)) return;
+        uint32_t edits = compilation->graph.edits;
+        run(compilation, "simplify", tidy);
+        if (edits == compilation->graph.edits) return;
     }
-    changed |= run(compilation, "conditions", eliminate_conditions);
-    if (changed) run(compilation, "simplify", simplify);
+}
+
+static void resolve_operands(Graph *graph) {
+    VEC_EACH (operand, &graph->operands) *operand = ir_resolve(graph, *operand);
+    VEC_EACH (field, &graph->fields) field->value = ir_resolve(graph, field->value);
+}
+
+static void lower(Compilation *compilation) {
+    if (run_always(compilation, "expansion", expand_operations)) {
+        run_always(compilation, "sharing", share_values);
+        run(compilation, "simplify", tidy);
+    }
+    run_always(compilation, "card marking", mark_cards);
+    run_always(compilation, "lowering", finish_lowering);
+    // LLVM makes this choice itself.
+    if (compilation->tier == TIER_FAST) run(compilation, "selects", convert_branches);
+    resolve_operands(&compilation->graph);
 }
 
 void optimize_graph(Compilation *compilation) {
     inspect(compilation, "building");
-    run(compilation, "simplify", simplify);
+    run(compilation, "simplify", tidy);
     remove_redundancy(compilation);
 
     int rounds = 0;
@@ -75,11 +92,8 @@ void optimize_graph(Compilation *compilation) {
     if (rounds) remove_redundancy(compilation);
 
     if (run(compilation, "loops", optimize_loops)) {
-        run(compilation, "simplify", simplify);
-        remove_redundancy(compilation);
+        run_always(compilation, "redundancy", eliminate_redundancy);
+        run(compilation, "simplify", tidy);
     }
-
-    if (run_always(compilation, "expansion", expand_operations)) run(compilation, "simplify", simplify);
-    run_always(compilation, "card marking", mark_cards);
-    run_always(compilation, "lowering", finish_lowering);
+    lower(compilation);
 }

@@ -82,11 +82,3 @@ void leaf_monitor_exit(void) {
     Thread *thread = thread_current();
     monitor_exit_down_to(thread, stack_lock_depth(&thread->stack) - 1);
 }
-
-int32_t leaf_is_subtype(const Class *klass, const Class *super) {
-    return class_is_subtype(klass, super);
-}
-
-Method *leaf_select_method(const Class *receiver, Method *resolved) {
-    return method_select(receiver, resolved);
-}

@@ -25,6 +25,3 @@ void slow_throw_failed_check(int32_t reason, int64_t first, int64_t second);
 
 // Leaves the lock on top of the lock stack, in any state.
 void leaf_monitor_exit(void);
-int32_t leaf_is_subtype(const Class *klass, const Class *super);
-// NULL if the class does not implement the method's interface.
-Method *leaf_select_method(const Class *receiver, Method *resolved);

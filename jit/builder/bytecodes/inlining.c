@@ -4,7 +4,8 @@
 
 // Inlining lets escape analysis remove an argument that has just been allocated, so such a call counts for more.
 #define FRESH_ARGUMENT_BONUS 8.0F
-enum { MAX_MEASURED_SIZE = 2000 };
+// A method is seldom more than this many times as long as the part of it that has run.
+enum { MAX_SHRINKAGE = 8 };
 
 static bool has_fresh_argument(const Builder *builder, const Call *call) {
     for (int i = 0; i < call->argument_count; i++)
@@ -26,9 +27,7 @@ static bool has_gone_to(const Method *method, const Instruction *last, int bci) 
 
 // About how much of the method would be translated: its handlers and the ways that it has never gone are left out.
 static uint32_t used_size(Builder *builder, const Method *method) {
-    if (method->code_length <= builder->budget->trivial_size || method->code_length > MAX_MEASURED_SIZE ||
-        !method_is_mature(method))
-        return method->code_length;
+    if (!method_is_mature(method)) return method->code_length;
     const Outline *outline = build_outline(builder, method);
     if (outline->refusal) return method->code_length;
     bool *is_used = arena_array(builder->arena, bool, outline->ordered_count);
@@ -59,21 +58,29 @@ static const char *rules_refusal(const Builder *builder, const Call *call, uint3
     return fits_size ? "too cold for its size" : "too large";
 }
 
-static const char *policy_refusal(Builder *builder, const Call *call) {
+static const char *size_refusal(const Builder *builder, const Call *call, uint32_t size) {
     const InliningBudget *budget = builder->budget;
     const Method *target = call->target;
-    uint32_t size = used_size(builder, target);
     if (size > budget->trivial_size && builder->scope->nesting >= budget->max_nesting) return "nested too deeply";
     if (enclosing_copies(builder->scope, target) > (size > budget->max_recursive_size ? 0 : budget->max_recursion))
         return "recursive";
+    const Code *code = target->compiled;
+    if (size > budget->small_size && code && code->size > budget->max_compiled_size) return "compiles to much code";
+    return rules_refusal(builder, call, size);
+}
+
+static const char *policy_refusal(Builder *builder, const Call *call) {
+    const InliningBudget *budget = builder->budget;
+    const Method *target = call->target;
     if (target->code_length > budget->trivial_size && flags.UseInterpreter && (!target->cells || call->frequency == 0))
         return "has not run";
     if (target->code_length > budget->small_size && !flags.UseInterpreter) return "has no profile";
     if (method_is_constructor(target) && class_is_subtype(target->holder, known.Throwable))
         return "constructs an exception";
-    const Code *code = target->compiled;
-    if (size > budget->small_size && code && code->size > budget->max_compiled_size) return "compiles to much code";
-    return rules_refusal(builder, call, size);
+    // Measuring takes the callee's outline, so it is done only where it may change the answer.
+    const char *refusal = size_refusal(builder, call, target->code_length);
+    if (!refusal || size_refusal(builder, call, target->code_length / MAX_SHRINKAGE)) return refusal;
+    return size_refusal(builder, call, used_size(builder, target));
 }
 
 const char *inlining_refusal(Builder *builder, const Call *call) {

@@ -179,6 +179,7 @@ NodeId build_type_test(Builder *builder, const Instruction *instruction) {
     }
     if (stamp_is_instance(value_stamp(builder, value), klass) == VERDICT_UNKNOWN)
         value = guess_operand_type(builder, value);
+    build_resume_before_test(builder);
     if (!is_cast) return build_instance_of(builder, value, klass);
     NodeId fits = build_is_assignable(builder, value, klass);
     NodeId guard = build_check(builder, fits, TRAP_CLASS_CHECK, value, build_class(builder, klass));

@@ -42,6 +42,7 @@ static NodeId build_floating_remainder(Builder *builder, const void *function, B
 }
 
 static NodeId build_order(Builder *builder, int if_unordered) {
+    build_resume_before_test(builder);
     Node shape = {.op = IR_ORDER, .type = T_INT, .constant = if_unordered};
     return BUILD(builder, shape, path_operand(builder, 0), second_operand(builder));
 }

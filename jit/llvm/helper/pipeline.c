@@ -100,7 +100,7 @@ static Shape shape_of(const Graph *graph) {
         positions[graph->order.items[i]] = i + 1;
         VEC_EACH (edge, &ir_block(graph, graph->order.items[i])->successors) {
             uint32_t header = positions[edge->target];
-            if (!header) continue;
+            if (!header || (ir_node(graph, ir_block(graph, edge->target)->first)->flags & NODE_BRIEF_LOOP)) continue;
             if (is_tight(graph, header - 1, header - 1) && is_tight(graph, i, i)) return SHAPE_TIGHT_LOOPS;
             shape = SHAPE_LOOPS;
         }

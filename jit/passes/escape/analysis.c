@@ -28,20 +28,33 @@ static bool is_candidate(const Graph *graph, NodeId id, uint32_t *length) {
     return size->op == IR_CONSTANT && *length <= MAX_ARRAY_LENGTH;
 }
 
+// Returns false if no allocation is a candidate.
 static bool find_candidates(Escapes *escapes) {
     const Graph *graph = escapes->graph;
+    struct {
+        NodeId node;
+        uint32_t length;
+    } found[MAX_CANDIDATES];
     bool has_allocation = false;
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block) {
             uint32_t length = 0;
             if (escapes->count == MAX_CANDIDATES || !is_candidate(graph, id, &length)) continue;
-            CandidateSet bit = (CandidateSet)1 << escapes->count;
-            escapes->candidates[escapes->count++] = (Candidate){id, ir_node(graph, id)->stamp.klass, length, bit};
-            escapes->numbers[id] = escapes->count;
-            escapes->accepted |= bit;
+            found[escapes->count].node = id;
+            found[escapes->count++].length = length;
             has_allocation |= ir_is_allocation(graph, id);
         }
-    return has_allocation;
+    if (!has_allocation) return false;
+    escapes->candidates = arena_array(&escapes->flow->arena, Candidate, escapes->count);
+    escapes->numbers = arena_array(&escapes->flow->arena, uint16_t, graph->nodes.count);
+    for (uint32_t i = 0; i < escapes->count; i++) {
+        CandidateSet bit = (CandidateSet)1 << i;
+        NodeId id = found[i].node;
+        escapes->candidates[i] = (Candidate){id, ir_node(graph, id)->stamp.klass, found[i].length, bit};
+        escapes->numbers[id] = i + 1;
+        escapes->accepted |= bit;
+    }
+    return true;
 }
 
 static CandidateSet bit_of(const Escapes *escapes, NodeId id) {
@@ -276,8 +289,7 @@ static void walk_graph(Escapes *escapes, Status *at_end) {
 Escapes find_escapes(Flow *flow) {
     Graph *graph = flow->graph;
     Arena *arena = &flow->arena;
-    Escapes escapes = {graph, flow, arena_array(arena, Candidate, MAX_CANDIDATES), .node_count = graph->nodes.count};
-    escapes.numbers = arena_array(arena, uint16_t, graph->nodes.count);
+    Escapes escapes = {graph, flow, .node_count = graph->nodes.count};
     if (!find_candidates(&escapes)) return (Escapes){0};
     escapes.in_states = arena_array(arena, CandidateSet, graph->states.count);
     escapes.is_state_known = arena_array(arena, bool, graph->states.count);

@@ -266,11 +266,11 @@ static void complete_phi(Rewriter *rewriter, const SlotPhi *pending) {
 
 bool replace_allocations(Compilation *compilation) {
     Graph *graph = &compilation->graph;
-    SCOPED_FLOW(flow, graph);
-    Escapes escapes = find_escapes(&flow);
+    Flow *flow = compilation_flow(compilation);
+    Escapes escapes = find_escapes(flow);
     if (!escapes.accepted) return false;
-    Rewriter rewriter = {&escapes, graph, arena_array(&flow.arena, Replacement, escapes.count)};
-    rewriter.rows = arena_array(&flow.arena, NodeId *, graph->blocks.count);
+    Rewriter rewriter = {&escapes, graph, arena_array(&flow->arena, Replacement, escapes.count)};
+    rewriter.rows = arena_array(&flow->arena, NodeId *, graph->blocks.count);
     lay_out_slots(&rewriter);
     IR_EACH_BLOCK (block, graph) rewrite_block(&rewriter, block);
     VEC_EACH (pending, &rewriter.phis) complete_phi(&rewriter, pending);

@@ -86,19 +86,20 @@ static bool is_worth_predicating(const LoopPlan *loop) {
 }
 
 bool optimize_loops(Compilation *compilation) {
-    flow_shape_loops(&compilation->graph);
-    SCOPED_FLOW(flow, &compilation->graph);
-    LoopPlan *loops = arena_array(&flow.arena, LoopPlan, flow.loop_count + 1);
-    for (LoopId id = 1; id <= flow.loop_count; id++) {
+    if (!compilation_flow(compilation)->loop_count) return false;
+    flow_shape_loops(compilation_flow(compilation));
+    Flow *flow = compilation_flow(compilation);
+    LoopPlan *loops = arena_array(&flow->arena, LoopPlan, flow->loop_count + 1);
+    for (LoopId id = 1; id <= flow->loop_count; id++) {
         LoopPlan *loop = &loops[id];
-        *loop = start_plan(compilation, &flow, id);
+        *loop = start_plan(compilation, flow, id);
         if (!loop->poll) continue;
         if (pass_is_enabled("hoisting")) hoist_invariants(loop);
         if (pass_is_enabled("counting")) find_count(loop);
         if (is_worth_predicating(loop) && pass_is_enabled("predication")) predicate_checks(loop);
         if (pass_is_enabled("polls")) plan_polls(loop, loops);
     }
-    for (LoopId id = 1; id <= flow.loop_count; id++)
+    for (LoopId id = 1; id <= flow->loop_count; id++)
         if (loops[id].strip_trips) cut_into_strips(&loops[id]);
-    return flow.loop_count;
+    return true;
 }

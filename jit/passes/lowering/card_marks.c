@@ -35,7 +35,7 @@ static NodeId common_safepoint(const Graph *graph, const NodeId *last_safepoints
 
 bool mark_cards(Compilation *compilation) {
     Graph *graph = &compilation->graph;
-    ir_compute_order(graph);
+    ir_update_order(graph);
     AUTO_FREE NodeId *last_safepoints = memory_zeroed(graph->blocks.count * sizeof(NodeId));
     bool changed = false;
     IR_EACH_BLOCK (block, graph) {

@@ -37,12 +37,10 @@ static void forget_real_locks(Graph *graph) {
 
 bool finish_lowering(Compilation *compilation) {
     Graph *graph = &compilation->graph;
-    ir_compute_order(graph);
+    ir_update_order(graph);
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block) lower_node(graph, id);
     forget_real_locks(graph);
-    VEC_EACH (operand, &graph->operands) *operand = ir_resolve(graph, *operand);
-    VEC_EACH (field, &graph->fields) field->value = ir_resolve(graph, field->value);
     remove_dead_code(compilation);
     return true;
 }

@@ -1,10 +1,11 @@
-// Subtype checks and method selection, as class.h defines them. Only the first probe of a class's table of supertypes
-// is inline; a collision there calls the runtime.
+// Subtype checks and method selection, as class.h defines them. None of them calls the runtime: the search of a class's
+// table of supertypes is a loop that nearly always ends at its first entry.
 #include "jit/passes/lowering/expansion.h"
 #include "runtime/classes/class.h"
-#include "runtime/code/slow_paths.h"
 
 _Static_assert(sizeof(Supertype) == 16, "The probe shifts by the log of this.");
+
+#define COLLISION_PROBABILITY 0.02F
 
 static NodeId load_metadata(const Cursor *cursor, BasicType type, NodeId base, size_t offset) {
     return ir_load(cursor, type, base, (int64_t)offset, ALIAS_IMMUTABLE);
@@ -15,25 +16,25 @@ static NodeId element_address(const Cursor *cursor, NodeId base, NodeId index, i
     return ir_binary(cursor, IR_ADD, base, ir_binary(cursor, IR_SHL, wide, ir_constant(cursor->graph, T_INT, shift)));
 }
 
-static NodeId first_probe(const Cursor *cursor, NodeId klass, NodeId super_id) {
+static NodeId supertype_entry(const Cursor *cursor, NodeId klass, NodeId index) {
     NodeId mask = load_metadata(cursor, T_INT, klass, offsetof(Class, supertype_mask));
     NodeId table = load_metadata(cursor, T_LONG, klass, offsetof(Class, supertypes));
-    return element_address(cursor, table, ir_binary(cursor, IR_AND, mask, super_id), 4);
+    return element_address(cursor, table, ir_binary(cursor, IR_AND, index, mask), 4);
 }
 
-static NodeId call_leaf(const Cursor *cursor, BasicType type, const void *function, NodeId first, NodeId second) {
-    Node shape = {.op = IR_LEAF_CALL, .type = type, .mode = LEAF_READS, .constant = (intptr_t)function};
-    return IR_EMIT(cursor, shape, first, second);
+static NodeId is_nonzero(const Cursor *cursor, NodeId address) {
+    return ir_compare(cursor, COND_NE, address, ir_constant(cursor->graph, T_LONG, 0));
 }
 
 static void search_supertypes(Expansion *expansion, NodeId klass, NodeId super, NodeId super_id) {
     const Cursor *cursor = &expansion->cursor;
     Graph *graph = cursor->graph;
-    NodeId found = load_metadata(cursor, T_LONG, first_probe(cursor, klass, super_id), offsetof(Supertype, klass));
-    expansion_yield_if(expansion, ir_compare(cursor, COND_EQ, found, super), ir_constant(graph, T_INT, 1), 0.6F);
-    expansion_yield_if(expansion, ir_compare(cursor, COND_EQ, found, ir_constant(graph, T_LONG, 0)),
-                       ir_constant(graph, T_INT, 0), 0.8F);
-    expansion_yield(expansion, call_leaf(cursor, T_INT, leaf_is_subtype, klass, super));
+    NodeId index = expansion_open_loop(expansion, super_id);
+    NodeId found = load_metadata(cursor, T_LONG, supertype_entry(cursor, klass, index), offsetof(Supertype, klass));
+    expansion_yield_if(expansion, ir_compare(cursor, COND_EQ, found, super), ir_constant(graph, T_INT, 1),
+                       expansion->probability * (1 - COLLISION_PROBABILITY));
+    expansion_repeat_if(expansion, index, is_nonzero(cursor, found), 0.2F);
+    expansion_yield(expansion, ir_constant(graph, T_INT, 0));
 }
 
 static void test_known_supertype(Expansion *expansion, NodeId klass, const Class *super) {
@@ -53,8 +54,10 @@ void expand_instance_of(Expansion *expansion) {
     const Cursor *cursor = &expansion->cursor;
     Graph *graph = cursor->graph;
     NodeId object = ir_input(graph, expansion->node, 0);
-    NodeId is_null = ir_compare(cursor, COND_EQ, object, ir_constant(graph, T_REF, 0));
-    expansion_yield_if(expansion, is_null, ir_constant(graph, T_INT, 0), 0.1F);
+    if (!expansion->is_null_known) {
+        NodeId is_null = ir_compare(cursor, COND_EQ, object, ir_constant(graph, T_REF, 0));
+        expansion_yield_if(expansion, is_null, ir_constant(graph, T_INT, 0), 0.2F * (1 - expansion->probability));
+    }
     test_known_supertype(expansion, ir_unary(cursor, IR_CLASS_OF, T_LONG, object),
                          (const Class *)ir_node(graph, expansion->node)->constant);
 }
@@ -80,6 +83,36 @@ static NodeId load_method(const Cursor *cursor, NodeId owner, size_t table_offse
     return load_metadata(cursor, T_LONG, table, method->table_index * sizeof(Method *));
 }
 
+// The guard that the builder puts right after a selection, to make sure that it has found a method. Otherwise 0.
+static NodeId guard_of_selection(const Graph *graph, NodeId selection) {
+    NodeId test = ir_node(graph, selection)->next, guard = ir_node(graph, test)->next;
+    if (ir_op(graph, guard) != IR_GUARD || ir_input(graph, guard, 0) != test || ir_op(graph, test) != IR_COMPARE) return 0;
+    bool is_found = ir_node(graph, test)->mode == COND_NE && ir_input(graph, test, 0) == selection &&
+                    ir_is_value(graph, ir_input(graph, test, 1), 0);
+    return is_found ? guard : 0;
+}
+
+static void select_interface_method(Expansion *expansion, NodeId klass, const Method *method) {
+    const Cursor *cursor = &expansion->cursor;
+    Graph *graph = cursor->graph;
+    NodeId guard = guard_of_selection(graph, expansion->node);
+    NodeId index = expansion_open_loop(expansion, ir_constant(graph, T_INT, method->holder->id));
+    NodeId entry = supertype_entry(cursor, klass, index);
+    NodeId found = load_metadata(cursor, T_LONG, entry, offsetof(Supertype, klass));
+    NodeId is_missed = ir_compare(cursor, COND_NE, found, ir_address(graph, method->holder));
+    BlockId missed = expansion_fork(expansion, is_missed, COLLISION_PROBABILITY);
+    expansion_yield(expansion, load_method(cursor, entry, offsetof(Supertype, methods), method));
+    expansion_continue_in(expansion, missed);
+    expansion_repeat_if(expansion, index, is_nonzero(cursor, found), 1 - RARELY);
+    if (!guard) {
+        expansion_yield(expansion, ir_constant(graph, T_LONG, 0));
+        return;
+    }
+    const Node *exit = ir_node(graph, guard);
+    ir_insert(cursor, (Node){.op = IR_DEOPTIMIZE, .state = exit->state, .aux = exit->aux}, NULL, 0);
+    ir_replace(graph, guard, 0);
+}
+
 void expand_select_method(Expansion *expansion) {
     const Cursor *cursor = &expansion->cursor;
     Graph *graph = cursor->graph;
@@ -93,11 +126,5 @@ void expand_select_method(Expansion *expansion) {
         expansion_yield(expansion, load_method(cursor, klass, offsetof(Class, vtable), method));
         return;
     }
-    NodeId entry = first_probe(cursor, klass, ir_constant(graph, T_INT, method->holder->id));
-    NodeId found = load_metadata(cursor, T_LONG, entry, offsetof(Supertype, klass));
-    NodeId is_missed = ir_compare(cursor, COND_NE, found, ir_address(graph, method->holder));
-    BlockId search = expansion_fork(expansion, is_missed, 0.05F);
-    expansion_yield(expansion, load_method(cursor, entry, offsetof(Supertype, methods), method));
-    expansion_continue_in(expansion, search);
-    expansion_yield(expansion, call_leaf(cursor, T_LONG, leaf_select_method, klass, ir_address(graph, method)));
+    select_interface_method(expansion, klass, method);
 }

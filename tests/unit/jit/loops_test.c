@@ -111,8 +111,7 @@ static Run execute(const Sketch *sketch, const int64_t *arguments, int64_t most_
 }
 
 static void optimize(Sketch *sketch) {
-    bool (*const passes[])(Compilation *) = {simplify, number_values, eliminate_conditions, simplify, optimize_loops,
-                                             simplify, number_values, eliminate_conditions, simplify, finish_lowering};
+    bool (*const passes[])(Compilation *) = {simplify, eliminate_redundancy, tidy, optimize_loops, eliminate_redundancy, tidy, finish_lowering};
     for (size_t i = 0; i < COUNT_OF(passes); i++) sketch_run(sketch, passes[i]);
 }
 

@@ -90,8 +90,7 @@ static void earlier_checks_cover_later_ones(void **state) {
     const NodeId indices[] = {i, i, sketch_int(sketch, 3), sketch_int(sketch, 2), sketch_int(sketch, 4)};
     for (size_t n = 0; n < COUNT_OF(indices); n++) sketch_element(sketch, array, indices[n]);
     sketch_return(sketch, 0);
-    sketch_run(sketch, number_values);
-    sketch_run(sketch, eliminate_conditions);
+    sketch_run(sketch, eliminate_redundancy);
     assert_int_equal(sketch_count(sketch, IR_GUARD), 1);
     assert_int_equal(sketch_count(sketch, IR_CHECK_BOUNDS), 3);
 }
@@ -106,8 +105,7 @@ static void a_signed_test_alone_does_not_cover_a_bounds_check(void **state) {
             sketch_guard(sketch, ir_compare(&sketch->at, COND_GE, i, sketch_int(sketch, 0)), STATE(sketch, 0));
         sketch_element(sketch, array, i);
         sketch_return(sketch, 0);
-        sketch_run(sketch, number_values);
-        sketch_run(sketch, eliminate_conditions);
+        sketch_run(sketch, eliminate_redundancy);
         assert_int_equal(sketch_count(sketch, IR_CHECK_BOUNDS), !has_lower_test);
     }
 }
@@ -123,7 +121,7 @@ static void stores_are_forwarded_until_something_may_overwrite_them(void **state
     sketch_call(sketch, a);
     sketch_load(sketch, T_INT, b, FIELD_Y);
     sketch_return(sketch, forwarded);
-    sketch_run(sketch, eliminate_loads);
+    sketch_run(sketch, eliminate_redundancy);
     assert_int_equal(returned(sketch), sketch_int(sketch, -1));
     assert_int_equal(sketch_count(sketch, IR_LOAD), 2);
 }
@@ -136,7 +134,7 @@ static void a_volatile_load_ends_what_is_known(void **state) {
     ir_node(sketch->graph, flag)->ordering = ORDERING_VOLATILE;
     NodeId again = sketch_load(sketch, T_INT, a, FIELD_X);
     sketch_return(sketch, again);
-    sketch_run(sketch, eliminate_loads);
+    sketch_run(sketch, eliminate_redundancy);
     sketch_run(sketch, remove_dead_code);
     assert_int_equal(returned(sketch), again);
     assert_int_equal(sketch_count(sketch, IR_LOAD), 2);
@@ -264,6 +262,38 @@ static void lowering_leaves_no_high_operation(void **state) {
     assert_int_equal(ir_state_value(sketch->graph, locked, 0), 0);
 }
 
+static NodeId instance_of(Sketch *sketch, NodeId object, const Class *klass) {
+    return IR_EMIT(&sketch->at, ((Node){.op = IR_INSTANCE_OF, .type = T_INT, .constant = (intptr_t)klass}), object);
+}
+
+static void a_cast_that_may_meet_null_is_one_branch_and_one_guard(void **state) {
+    SKETCH(sketch, T_REF);
+    NodeId object = sketch_parameter(sketch, T_REF);
+    NodeId is_null = ir_compare(&sketch->at, COND_EQ, object, ir_constant(sketch->graph, T_REF, 0));
+    NodeId fits = ir_binary(&sketch->at, IR_OR, is_null, instance_of(sketch, object, &sketch_classes()->shape));
+    NodeId guard = sketch_guard(sketch, fits, STATE(sketch, 0));
+    Node cast = {.op = IR_CAST, .type = T_REF, .stamp.klass = &sketch_classes()->shape};
+    sketch_return(sketch, IR_EMIT(&sketch->at, cast, object, guard));
+    sketch_run(sketch, expand_operations);
+    assert_int_equal(sketch_count(sketch, IR_BRANCH), 1);
+    assert_int_equal(sketch_count(sketch, IR_GUARD), 1);
+    assert_int_equal(sketch_count(sketch, IR_PHI) + sketch_count(sketch, IR_OR), 0);
+}
+
+static void only_a_branch_that_goes_both_ways_becomes_a_select(void **state) {
+    for (int is_even = 0; is_even < 2; is_even++) {
+        SKETCH(sketch, T_INT);
+        NodeId x = sketch_parameter(sketch, T_INT), y = sketch_parameter(sketch, T_INT);
+        BlockId otherwise = sketch_if(sketch, ir_compare(&sketch->at, COND_LT, x, y), is_even ? 0.5F : 0.01F);
+        NodeId sum = ir_binary(&sketch->at, IR_ADD, x, y);
+        sketch_join(sketch, otherwise);
+        sketch_return(sketch, sketch_phi(sketch, sum, y));
+        sketch_run(sketch, convert_branches);
+        assert_int_equal(sketch_count(sketch, IR_SELECT), is_even);
+        assert_int_equal(sketch_count(sketch, IR_BRANCH), !is_even);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verifier_finds_a_use_that_is_not_dominated),
@@ -282,6 +312,8 @@ int main(void) {
         cmocka_unit_test(a_loop_of_objects_needs_none_unless_one_is_seen_twice),
         cmocka_unit_test(only_stores_that_may_point_from_old_to_young_mark_a_card),
         cmocka_unit_test(lowering_leaves_no_high_operation),
+        cmocka_unit_test(a_cast_that_may_meet_null_is_one_branch_and_one_guard),
+        cmocka_unit_test(only_a_branch_that_goes_both_ways_becomes_a_select),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

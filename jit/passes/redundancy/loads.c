@@ -2,7 +2,7 @@
 //
 // Each block starts with what its predecessors agree on, with a phi where they know the same place but different
 // values. A loop header drops whatever the loop may change, so one pass in order is enough.
-#include "jit/passes/passes.h"
+#include "jit/passes/redundancy/redundancy.h"
 
 #include <string.h>
 
@@ -23,6 +23,13 @@ typedef struct {
     Known *entries;
     uint32_t count;
 } Memory;
+
+struct Loads {
+    Flow *flow;
+    Memory memory;
+    Memory *at_end; // By block.
+    Known entries[MAX_KNOWN];
+};
 
 Clobbers clobbers_of_loop(const Graph *graph, const Loop *loop) {
     Clobbers clobbers = {0};
@@ -115,8 +122,11 @@ static bool visit_store(Graph *graph, Memory *memory, NodeId id, Known access) {
     return false;
 }
 
-static bool visit(Graph *graph, Memory *memory, NodeId id) {
+bool loads_visit(Loads *loads, NodeId id) {
+    Graph *graph = loads->flow->graph;
+    Memory *memory = &loads->memory;
     const Node *node = ir_node(graph, id);
+    if (!ir_op_is(node->op, IR_IS_READS | IR_IS_EFFECT | IR_IS_SAFEPOINT)) return false;
     bool is_element = (node->op == IR_LOAD_ELEMENT || node->op == IR_STORE_ELEMENT) && node->aux >= ALIAS_ELEMENTS;
     if (node->ordering == ORDERING_PLAIN && (is_element || is_field_access(graph, id))) {
         Known access = {ir_uncast(graph, ir_input(graph, id, 0)), ir_uncast(graph, ir_input(graph, id, 1)), node->aux,
@@ -150,16 +160,24 @@ static bool merge_known(const Flow *flow, const Memory *at_end, BlockId block, K
     if (flow_is_header(flow, block)) return false;
     NodeId phi = ir_add_phi(graph, block, type_widened(known->type));
     VEC_EACH (from, &ir_block(graph, block)->predecessors) ir_add_input(graph, phi, find(&at_end[*from], known)->value);
+    ir_node(graph, phi)->stamp = ir_node(graph, ir_input(graph, phi, 0))->stamp;
+    for (uint32_t i = 1; known->type == T_REF && i < ir_node(graph, phi)->input_count; i++)
+        ir_node(graph, phi)->stamp =
+            stamp_meet(ir_node(graph, phi)->stamp, ir_node(graph, ir_input(graph, phi, i))->stamp);
     known->value = phi;
     return true;
 }
 
-static void enter_block(const Flow *flow, const Memory *at_end, BlockId block, Memory *memory) {
+void loads_enter_block(Loads *loads, BlockId block) {
+    const Flow *flow = loads->flow;
     const Graph *graph = flow->graph;
+    const Memory *at_end = loads->at_end;
+    Memory *memory = &loads->memory;
     memory->count = 0;
     VEC_EACH (from, &ir_block(graph, block)->predecessors) {
         if (flow_dominates(flow, block, *from)) continue;
-        for (uint32_t i = 0; i < at_end[*from].count; i++) remember(memory, at_end[*from].entries[i]);
+        memory->count = at_end[*from].count;
+        memcpy(memory->entries, at_end[*from].entries, memory->count * sizeof(Known));
         break;
     }
     if (ir_block(graph, block)->predecessors.count > 1) KEEP_IF(memory, known, merge_known(flow, at_end, block, known));
@@ -170,17 +188,17 @@ static void enter_block(const Flow *flow, const Memory *at_end, BlockId block, M
     map_free(&clobbers.aliases);
 }
 
-bool eliminate_loads(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    SCOPED_FLOW(flow, graph);
-    Memory *at_end = arena_array(&flow.arena, Memory, graph->blocks.count);
-    Memory memory = {arena_array(&flow.arena, Known, MAX_KNOWN)};
-    bool changed = false;
-    IR_EACH_BLOCK (block, graph) {
-        enter_block(&flow, at_end, block, &memory);
-        IR_EACH_NODE (id, graph, block) changed |= visit(graph, &memory, id);
-        at_end[block] = (Memory){arena_array(&flow.arena, Known, memory.count), memory.count};
-        memcpy(at_end[block].entries, memory.entries, memory.count * sizeof(Known));
-    }
-    return changed;
+void loads_leave_block(Loads *loads, BlockId block) {
+    const Memory *memory = &loads->memory;
+    if (!ir_block(loads->flow->graph, block)->successors.count) return;
+    loads->at_end[block] = (Memory){arena_array(&loads->flow->arena, Known, memory->count), memory->count};
+    memcpy(loads->at_end[block].entries, memory->entries, memory->count * sizeof(Known));
+}
+
+Loads *loads_start(Flow *flow) {
+    Loads *loads = arena_array(&flow->arena, Loads, 1);
+    loads->flow = flow;
+    loads->memory.entries = loads->entries;
+    loads->at_end = arena_array(&flow->arena, Memory, flow->graph->blocks.count);
+    return loads;
 }

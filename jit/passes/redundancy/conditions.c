@@ -7,7 +7,7 @@
 // the source of the newest fact that was used, which the other sources dominate: an earlier check, or an anchor after
 // a branch. Loads can then still leave a loop whose checks were all made before it. A check may leave a loop without
 // the sources above it, so one that did not suffice alone is stood in for by an anchor too.
-#include "jit/passes/passes.h"
+#include "jit/passes/redundancy/redundancy.h"
 #include "runtime/classes/class.h"
 
 // How many of a value's facts are looked at, and how deep AND and OR are followed.
@@ -26,32 +26,36 @@ typedef struct {
     bool is_instance, is_exact;
 } Fact;
 
-typedef struct {
+struct Reasoner {
     Graph *graph;
     const Flow *flow;
     VEC(Fact) facts;
-    Map newest;      // For each value without its casts.
+    FactId *newest; // For each value without its casts.
+    uint32_t node_limit;
     NodeId *anchors; // For each block.
     BlockId block;
     NodeId check;    // The source of the facts being added.
     FactId evidence; // The newest fact that the current question has used.
     bool is_joint;   // It has used facts from more than one source.
-} Reasoner;
+};
 
 static void add_fact(Reasoner *reasoner, NodeId value, Fact fact) {
     value = ir_uncast(reasoner->graph, value);
-    if (ir_op_is(ir_op(reasoner->graph, value), IR_IS_FLOATING)) return;
-    MapEntry *entry = map_insert(&reasoner->newest, value);
-    fact.older = entry->value;
+    if (value >= reasoner->node_limit || ir_op_is(ir_op(reasoner->graph, value), IR_IS_FLOATING)) return;
+    fact.older = reasoner->newest[value];
     fact.block = reasoner->block;
     fact.check = reasoner->check;
-    entry->value = vec_push(&reasoner->facts, fact);
+    reasoner->newest[value] = vec_push(&reasoner->facts, fact);
+}
+
+static FactId newest_fact(const Reasoner *reasoner, NodeId value) {
+    value = ir_uncast(reasoner->graph, value);
+    return value < reasoner->node_limit ? reasoner->newest[value] : 0;
 }
 
 // Lists the facts about a value that hold here, oldest first, so that an answer rests on the earliest that suffice.
 static uint32_t find_facts(const Reasoner *reasoner, NodeId value, FactId *found) {
-    const MapEntry *entry = map_find(&reasoner->newest, ir_uncast(reasoner->graph, value));
-    FactId id = entry ? entry->value : 0, newest_first[MAX_FACTS_SEARCHED];
+    FactId id = newest_fact(reasoner, value), newest_first[MAX_FACTS_SEARCHED];
     uint32_t count = 0;
     for (int step = 0; id && step < MAX_FACTS_SEARCHED; step++, id = reasoner->facts.items[id].older)
         if (flow_dominates(reasoner->flow, reasoner->facts.items[id].block, reasoner->block))
@@ -150,6 +154,7 @@ static Verdict judge_with(const Graph *graph, Relation *relation, const Fact *fa
 
 static Verdict decide_comparison(Reasoner *reasoner, Condition condition, NodeId left, NodeId right) {
     const Graph *graph = reasoner->graph;
+    if (!newest_fact(reasoner, left) && !newest_fact(reasoner, right)) return VERDICT_UNKNOWN;
     bool has_range = ir_type(graph, left) != T_REF;
     Relation initial = {range_of_type(T_LONG), range_of_type(T_LONG), {OUTCOME_ANY, OUTCOME_ANY}};
     if (has_range) initial = (Relation){ir_range(graph, left), ir_range(graph, right), {OUTCOME_ANY, OUTCOME_ANY}};
@@ -253,7 +258,7 @@ static bool visit_bounds_check(Reasoner *reasoner, NodeId id) {
     return false;
 }
 
-static bool visit(Reasoner *reasoner, NodeId id) {
+bool conditions_visit(Reasoner *reasoner, NodeId id) {
     Graph *graph = reasoner->graph;
     IrOp op = ir_op(graph, id);
     reasoner->check = id;
@@ -274,7 +279,7 @@ static bool visit(Reasoner *reasoner, NodeId id) {
     return true;
 }
 
-static void enter_block(Reasoner *reasoner, BlockId block) {
+void conditions_enter_block(Reasoner *reasoner, BlockId block) {
     const Graph *graph = reasoner->graph;
     reasoner->block = block;
     reasoner->check = 0;
@@ -285,17 +290,16 @@ static void enter_block(Reasoner *reasoner, BlockId block) {
         assume(reasoner, ir_input(graph, branch, 0), ir_successor(graph, from, 0) == block, 0);
 }
 
-bool eliminate_conditions(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    SCOPED_FLOW(flow, graph);
-    Reasoner reasoner = {graph, &flow, .anchors = arena_array(&flow.arena, NodeId, graph->blocks.count)};
-    vec_push(&reasoner.facts, (Fact){0});
-    bool changed = false;
-    IR_EACH_BLOCK (block, graph) {
-        enter_block(&reasoner, block);
-        IR_EACH_NODE (id, graph, block) changed |= visit(&reasoner, id);
-    }
-    vec_free(&reasoner.facts);
-    map_free(&reasoner.newest);
-    return changed;
+Reasoner *conditions_start(Flow *flow) {
+    Reasoner *reasoner = arena_array(&flow->arena, Reasoner, 1);
+    *reasoner = (Reasoner){flow->graph, flow, .node_limit = redundancy_node_limit(flow->graph)};
+    reasoner->newest = arena_array(&flow->arena, FactId, reasoner->node_limit);
+    reasoner->anchors = arena_array(&flow->arena, NodeId, flow->graph->blocks.count);
+    vec_reserve(&reasoner->facts, reasoner->node_limit / 4);
+    vec_push(&reasoner->facts, (Fact){0});
+    return reasoner;
+}
+
+void conditions_finish(Reasoner *reasoner) {
+    vec_free(&reasoner->facts);
 }

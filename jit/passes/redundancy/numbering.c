@@ -1,5 +1,5 @@
 // Global value numbering: replaces a computation with an equal one that dominates it.
-#include "jit/passes/passes.h"
+#include "jit/passes/redundancy/redundancy.h"
 
 // Equal nodes in many sibling branches would make the search quadratic.
 #define MAX_SEARCH 16
@@ -15,6 +15,20 @@ typedef struct {
     Stamp stamp; // Of a cast.
     NodeId inputs[MAX_KEY_INPUTS];
 } Key;
+
+// The nodes with one hash form a chain, newest first.
+typedef struct {
+    NodeId earlier;
+    uint32_t hash;
+} Link;
+
+struct Numbering {
+    const Flow *flow;
+    NodeId *chains; // By the low bits of the hash.
+    uint32_t chain_mask;
+    Link *links; // By node.
+    uint32_t node_limit;
+};
 
 // Returns how many leading inputs determine the value, or 0 if the node cannot be shared.
 static uint32_t significant_inputs(const Node *node) {
@@ -54,10 +68,10 @@ static bool make_key(const Graph *graph, NodeId id, Key *key) {
     return true;
 }
 
-static uint64_t hash_key(const Key *key) {
+static uint32_t hash_key(const Key *key) {
     uint64_t hash = key->constant + ((uint64_t)key->op << 56) + ((uint64_t)key->mode << 48) + key->block;
     for (int i = 0; i < MAX_KEY_INPUTS; i++) hash = hash * 0x9e3779b97f4a7c15 + key->inputs[i];
-    return hash ?: 1;
+    return (hash * 0x9e3779b97f4a7c15) >> 32;
 }
 
 static bool keys_equal(const Key *a, const Key *b) {
@@ -67,37 +81,41 @@ static bool keys_equal(const Key *a, const Key *b) {
            a->constant == b->constant && stamp_equals(a->stamp, b->stamp);
 }
 
-static NodeId find_equal(const Flow *flow, const NodeId *earlier, NodeId id, const Key *key) {
-    NodeId other = earlier[id];
-    for (int step = 0; other && step < MAX_SEARCH; step++, other = earlier[other]) {
+static NodeId find_equal(const Numbering *numbering, NodeId id, const Key *key) {
+    const Flow *flow = numbering->flow;
+    const Link *links = numbering->links;
+    NodeId other = links[id].earlier;
+    for (int step = 0; other && step < MAX_SEARCH; step++, other = links[other].earlier) {
         Key other_key;
-        if (flow_dominates(flow, ir_node(flow->graph, other)->block, ir_node(flow->graph, id)->block) &&
+        if (links[other].hash == links[id].hash &&
+            flow_dominates(flow, ir_node(flow->graph, other)->block, ir_node(flow->graph, id)->block) &&
             make_key(flow->graph, other, &other_key) && keys_equal(key, &other_key))
             return other;
     }
     return 0;
 }
 
-bool number_values(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    SCOPED_FLOW(flow, graph);
-    CLEANUP(map_free) Map latest = {0};
-    NodeId *earlier = arena_array(&flow.arena, NodeId, graph->nodes.count); // Chains the nodes of one hash.
-    bool changed = false;
-    IR_EACH_BLOCK (block, graph)
-        IR_EACH_NODE (id, graph, block) {
-            Key key;
-            if (!make_key(graph, id, &key)) continue;
-            MapEntry *entry = map_insert(&latest, hash_key(&key));
-            earlier[id] = entry->value;
-            NodeId equal = find_equal(&flow, earlier, id, &key);
-            if (!equal) {
-                entry->value = id;
-                continue;
-            }
-            ir_replace(graph, id, equal);
-            COUNT("jit.shared_values");
-            changed = true;
-        }
-    return changed;
+Numbering *numbering_start(Flow *flow) {
+    uint32_t limit = redundancy_node_limit(flow->graph), mask = UINT32_MAX >> __builtin_clz(limit / 2);
+    Numbering *numbering = arena_array(&flow->arena, Numbering, 1);
+    *numbering = (Numbering){flow, arena_array(&flow->arena, NodeId, mask + 1), mask,
+                             arena_array(&flow->arena, Link, limit), limit};
+    return numbering;
+}
+
+bool numbering_visit(Numbering *numbering, NodeId id) {
+    Graph *graph = numbering->flow->graph;
+    Key key;
+    if (id >= numbering->node_limit || !make_key(graph, id, &key)) return false;
+    uint32_t hash = hash_key(&key);
+    NodeId *chain = &numbering->chains[hash & numbering->chain_mask];
+    numbering->links[id] = (Link){*chain, hash};
+    NodeId equal = find_equal(numbering, id, &key);
+    if (!equal) {
+        *chain = id;
+        return false;
+    }
+    ir_replace(graph, id, equal);
+    COUNT("jit.shared_values");
+    return true;
 }
