@@ -81,8 +81,8 @@ static LoopPlan start_plan(Compilation *compilation, Flow *flow, LoopId id) {
 }
 
 // Tier 1 does not vectorize, so it gains only the checks themselves, and pays for several guards before the loop.
-static bool is_worth_predicating(const LoopPlan *loop) {
-    return loop->count.phi && (loop->compilation->tier != TIER_FAST || loop->shape->trips >= MIN_FAST_PREDICATED_TRIPS);
+static bool is_worth_counting(const LoopPlan *loop) {
+    return loop->compilation->tier != TIER_FAST || loop->shape->trips >= MIN_FAST_PREDICATED_TRIPS;
 }
 
 bool optimize_loops(Compilation *compilation) {
@@ -95,9 +95,10 @@ bool optimize_loops(Compilation *compilation) {
         *loop = start_plan(compilation, flow, id);
         if (!loop->poll) continue;
         if (pass_is_enabled("hoisting")) hoist_invariants(loop);
-        if (pass_is_enabled("counting")) find_count(loop);
-        if (is_worth_predicating(loop) && pass_is_enabled("predication")) predicate_checks(loop);
-        if (pass_is_enabled("polls")) plan_polls(loop, loops);
+        if (is_worth_counting(loop) && pass_is_enabled("counting")) find_count(loop);
+        if (loop->count.phi && pass_is_enabled("predication")) predicate_checks(loop);
+        // Tier 1's polls cost it little, and are where it is sampled and where it moves on to LLVM's code.
+        if (compilation->tier != TIER_FAST && pass_is_enabled("polls")) plan_polls(loop, loops);
     }
     for (LoopId id = 1; id <= flow->loop_count; id++)
         if (loops[id].strip_trips) cut_into_strips(&loops[id]);

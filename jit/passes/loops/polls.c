@@ -122,9 +122,6 @@ void plan_polls(LoopPlan *loop, const LoopPlan *loops) {
     if (trips <= affordable_trips) {
         loop->work_without_poll = work * trips;
         remove_poll(loop);
-    } else if (loop->compilation->tier == TIER_FAST) {
-        // A poll is one instruction and a branch. What follows pays only where that keeps a loop from being vectorized.
-        return;
     } else if (seems_shorter_than(loop, affordable_trips)) {
         loop->work_without_poll = WORK_BUDGET;
         guard_trips(loop, affordable_trips);
