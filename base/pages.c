@@ -4,16 +4,21 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-void *pages_reserve_low(size_t size, uintptr_t lowest, uintptr_t limit) {
+static void *try_addresses(size_t size, uintptr_t lowest, uintptr_t limit, size_t step) {
     int options = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
     // Page zero stays unmapped, so that null pointers fault.
-    for (uintptr_t at = align_up(MAX(lowest, 1), HUGE_PAGE_BYTES); at < limit && size <= limit - at;
-         at += HUGE_PAGE_BYTES) {
+    for (uintptr_t at = align_up(MAX(lowest, 1), HUGE_PAGE_BYTES); at < limit && size <= limit - at; at += step) {
         void *start = mmap((void *)at, size, PROT_NONE, options, -1, 0);
         if (start != MAP_FAILED) return start;
         if (errno != EEXIST) break;
     }
     return NULL;
+}
+
+// Each try is a system call, so long steps come first.
+void *pages_reserve_low(size_t size, uintptr_t lowest, uintptr_t limit) {
+    void *start = try_addresses(size, lowest, limit, align_up((size / 8) + 1, HUGE_PAGE_BYTES));
+    return start ? start : try_addresses(size, lowest, limit, HUGE_PAGE_BYTES);
 }
 
 void *pages_allocate(size_t size) {
@@ -31,6 +36,11 @@ void pages_discard(void *start, size_t size) {
 
 void pages_release(void *start, size_t size) {
     CHECK(munmap(start, size) == 0);
+}
+
+void pages_populate(void *start, size_t size) {
+    uintptr_t first = align_up((uintptr_t)start, PAGE_BYTES), end = ((uintptr_t)start + size) & ~(PAGE_BYTES - 1);
+    if (first < end) (void)madvise((void *)first, end - first, MADV_POPULATE_WRITE);
 }
 
 void pages_prefer_huge(void *start, size_t size) {

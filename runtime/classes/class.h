@@ -207,6 +207,7 @@ struct Class {
     uint32_t interface_table_length; // Of an interface: how many of its methods have a table_index.
     uint32_t kept_count;
     uint32_t initialization_error; // An index for class_kept.
+    _Atomic int32_t modifiers;     // The complement of what Class.getModifiers returns, once that is known.
     uint16_t hints;
     bool is_local;     // The JDK's own, which BytecodeVerificationLocal covers.
     bool is_magic;     // One of reflection's generated accessors, which are exempt from access control.

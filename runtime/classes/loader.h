@@ -28,7 +28,7 @@ Class *boot_class(const char *name);
 typedef struct {
     Loader *loader;
     const Symbol *name;   // What the bytes must define, or NULL. A hidden class takes this name instead of its own.
-    const uint8_t *bytes; // Outside the heap. They are copied.
+    const uint8_t *bytes; // Outside the heap. They are copied, unless they are in the JDK's image.
     size_t length;
     const char *source; // For -verbose:class; may be NULL.
     Handle protection_domain, class_data;

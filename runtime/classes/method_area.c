@@ -2,7 +2,8 @@
 //
 // A chunk's size is a power of two, and its offset in the area a multiple of that size. A freed chunk merges with its
 // buddy, the other half of the next size up, so what many small arenas leave behind can serve a large one. Free chunks
-// are zero apart from their list links.
+// are zero apart from their list links. What has never been used lies past `frontier` and is in no list, so that its
+// pages stay untouched.
 #include "runtime/classes/method_area.h"
 
 #include "base/flags.h"
@@ -41,7 +42,7 @@ struct MetaArena {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *area;
-static size_t area_order;
+static size_t area_order, frontier;
 static Chunk *free_chunks[AREA_ORDER + 1];
 static uint8_t *free_orders; // For each smallest piece of the area, the order of the free chunk that starts there.
 static size_t used_bytes, committed_bytes;
@@ -72,12 +73,27 @@ static void unlist_chunk(Chunk *chunk) {
     *free_order_at(chunk) = 0;
 }
 
+static Chunk *advance_frontier(size_t order) {
+    if (align_up(frontier, size_of(order)) + size_of(order) > size_of(area_order))
+        fatal("the method area has no room for %zu more bytes", size_of(order));
+    for (size_t skipped; (skipped = frontier & -frontier & (size_of(order) - 1)); frontier += skipped)
+        list_chunk((Chunk *)(area + frontier), __builtin_ctzl(skipped));
+    Chunk *chunk = (Chunk *)(area + frontier);
+    frontier += size_of(order);
+    return chunk;
+}
+
 static Chunk *take_chunk(size_t order) {
     size_t found = order;
     while (found <= area_order && !free_chunks[found]) found++;
-    if (found > area_order) fatal("the method area has no room for %zu more bytes", size_of(order));
-    Chunk *chunk = free_chunks[found];
-    unlist_chunk(chunk);
+    Chunk *chunk;
+    if (found <= area_order) {
+        chunk = free_chunks[found];
+        unlist_chunk(chunk);
+    } else {
+        found = MAX(order, LARGEST_GROWTH_ORDER);
+        chunk = advance_frontier(found);
+    }
     while (found-- > order) list_chunk(buddy_of(chunk, found), found);
     chunk->order = order;
     committed_bytes += size_of(order);
@@ -107,7 +123,7 @@ bool method_area_initialize(void) {
     }
     if (!area || !pages_commit(area, size_of(area_order))) return false;
     free_orders = memory_zeroed(size_of(area_order - SMALLEST_ORDER));
-    list_chunk((Chunk *)area, area_order);
+    pages_prefer_huge(area, size_of(area_order));
     return true;
 }
 

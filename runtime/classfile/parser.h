@@ -29,6 +29,7 @@ typedef struct {
     bool allows_duplicates; // Of two members with one name and descriptor, the first hides the second.
     bool is_hidden;
     bool allows_preview;
+    bool is_lasting; // The bytes stay as they are for ever, so the class may point into them.
 } ParseRequest;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
     // All code and attributes point into `body`, which is the request's bytes after the pool.
     const uint8_t *body;
     size_t body_length;
+    bool is_lasting;
     // The methods' argument_types point into this.
     BasicType *argument_types;
     size_t argument_type_count;

@@ -24,6 +24,7 @@ typedef enum : uint8_t {
 
 typedef union {
     const Symbol *symbol; // UTF8
+    intptr_t text;        // UTF8, until it is interned: minus the address of its length in the class file.
     Value number;         // INTEGER, FLOAT, LONG, DOUBLE
     struct {
         uint16_t first, second;    // The entry's operands, in the class file's order.
@@ -44,9 +45,14 @@ typedef struct {
     BootstrapMethod *bootstraps;
 } Pool;
 
-// The symbol of a UTF8 entry, or the one that a CLASS, STRING or METHOD_TYPE entry names.
+const Symbol *pool_intern(PoolEntry *entry);
+
+// The symbol of a UTF8 entry, or the one that a CLASS, STRING or METHOD_TYPE entry names. As with any symbol, the
+// thread must be one that a safepoint would wait for.
 static inline const Symbol *pool_symbol(const Pool *pool, uint32_t index) {
-    return pool->entries[pool->tags[index] == POOL_UTF8 ? index : pool->entries[index].first].symbol;
+    PoolEntry *entry = &pool->entries[pool->tags[index] == POOL_UTF8 ? index : pool->entries[index].first];
+    intptr_t text = __atomic_load_n(&entry->text, __ATOMIC_ACQUIRE);
+    return LIKELY(text >= 0) ? (const Symbol *)text : pool_intern(entry);
 }
 
 // The name and descriptor of a field, method, DYNAMIC or INVOKE_DYNAMIC entry.

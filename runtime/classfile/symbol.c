@@ -1,10 +1,14 @@
 // The symbol table. Lookups take no lock: a slot is written once, and a table that has been outgrown stays readable
 // until the next sweep. A symbol counts the sets that hold it, and a sweep builds a new table without those that none
 // do.
+//
+// Most of a lookup's time goes on waiting for memory. So a slot has part of the hash above the symbol's address, which
+// spares reading symbols that differ, and a batch of lookups fetches what it needs ahead.
 #include "runtime/classfile/symbol.h"
 
 #include "base/arena.h"
 #include "base/counters.h"
+#include "base/pages.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -13,14 +17,21 @@
 #include <xxhash.h>
 
 // Enough for the symbols of start-up.
-#define INITIAL_SLOTS (64 * KIB)
+#define INITIAL_SLOTS (32 * KIB)
 // A bit of Symbol.holds.
 #define PERMANENT (1U << 31)
+#define ADDRESS_BITS 48
+// How many slots ahead a pass over the table fetches symbols.
+#define FETCH_DISTANCE 16
+// How many lookups of a batch wait for memory together.
+#define GROUP_SIZE 32
+
+typedef uint64_t Slot;
 
 typedef struct SymbolTable {
     struct SymbolTable *outgrown;
     size_t mask;
-    Symbol *_Atomic slots[];
+    _Atomic Slot slots[];
 } SymbolTable;
 
 static SymbolTable *_Atomic table;
@@ -29,28 +40,51 @@ static Arena permanent_storage;
 static size_t symbol_count;
 static _Atomic size_t unheld_count;
 
-static Symbol *search(const char *bytes, size_t length, uint32_t hash) {
-    const SymbolTable *current = table;
-    if (!current) return NULL;
-    for (size_t index = hash;; index++) {
-        Symbol *symbol = current->slots[index & current->mask];
-        if (!symbol) return NULL;
-        if (symbol->hash == hash && symbol->length == length && memcmp(symbol->text, bytes, length) == 0) return symbol;
+static Symbol *symbol_in(Slot slot) {
+    return (Symbol *)(slot & (((Slot)1 << ADDRESS_BITS) - 1));
+}
+
+static Slot tag_of(uint32_t hash) {
+    return hash >> (ADDRESS_BITS - 32);
+}
+
+static uint32_t hash_of(const char *bytes, size_t length) {
+    return (uint32_t)XXH3_64bits(bytes, length);
+}
+
+// The symbol in the first slot from `*index` on that has the hash's tag, or NULL.
+static inline Symbol *next_candidate(const SymbolTable *current, size_t *index, uint32_t hash) {
+    for (;;) {
+        Slot slot = current->slots[(*index)++ & current->mask];
+        if (!slot || slot >> ADDRESS_BITS == tag_of(hash)) return symbol_in(slot);
     }
 }
 
-static void place(SymbolTable *into, Symbol *symbol) {
+static Symbol *search(const char *bytes, size_t length, uint32_t hash) {
+    const SymbolTable *current = table;
+    if (!current) return NULL;
+    for (size_t index = hash;;) {
+        Symbol *symbol = next_candidate(current, &index, hash);
+        if (!symbol || (symbol->length == length && memcmp(symbol->text, bytes, length) == 0)) return symbol;
+    }
+}
+
+static void place(SymbolTable *into, const Symbol *symbol) {
     size_t index = symbol->hash;
     while (into->slots[index & into->mask]) index++;
-    atomic_store_explicit(&into->slots[index & into->mask], symbol, memory_order_release);
+    Slot slot = tag_of(symbol->hash) << ADDRESS_BITS | (uintptr_t)symbol;
+    atomic_store_explicit(&into->slots[index & into->mask], slot, memory_order_release);
 }
 
 static void replace_table(size_t size, bool frees_unheld) {
     SymbolTable *old = table, *fresh = memory_zeroed(sizeof *fresh + size * sizeof fresh->slots[0]);
+    // A page that is read before it is written would fault twice.
+    pages_populate(fresh, size * sizeof fresh->slots[0]);
     fresh->outgrown = old;
     fresh->mask = size - 1;
     for (size_t i = 0; old && i <= old->mask; i++) {
-        Symbol *symbol = old->slots[i];
+        __builtin_prefetch(symbol_in(old->slots[(i + FETCH_DISTANCE) & old->mask]));
+        Symbol *symbol = symbol_in(old->slots[i]);
         if (!symbol) continue;
         if (symbol->holds || !frees_unheld) {
             place(fresh, symbol);
@@ -64,7 +98,7 @@ static void replace_table(size_t size, bool frees_unheld) {
 }
 
 static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_permanent) {
-    size_t size = sizeof(Symbol) + length + 1;
+    size_t size = MAX(offsetof(Symbol, text) + length + 1, sizeof(Symbol));
     Symbol *symbol = is_permanent ? arena_allocate(&permanent_storage, size) : memory_zeroed(size);
     symbol->hash = hash;
     symbol->length = (uint32_t)length;
@@ -75,7 +109,7 @@ static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_p
         unheld_count++;
     }
     if (!table || symbol_count >= table->mask / 8 * 5) {
-        replace_table(table ? (table->mask + 1) * 4 : INITIAL_SLOTS, false);
+        replace_table(table ? (table->mask + 1) * 2 : INITIAL_SLOTS, false);
     }
     place(table, symbol);
     symbol_count++;
@@ -83,23 +117,52 @@ static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_p
 }
 
 const Symbol *symbol_find(const char *bytes, size_t length) {
-    return search(bytes, length, (uint32_t)XXH3_64bits(bytes, length));
+    return search(bytes, length, hash_of(bytes, length));
 }
 
-const Symbol *symbol_hold(SymbolSet *set, const char *bytes, size_t length) {
-    uint32_t hash = (uint32_t)XXH3_64bits(bytes, length);
+// The caller holds the lock.
+static Symbol *find_or_insert(const SymbolSet *set, const char *bytes, size_t length, uint32_t hash) {
     Symbol *symbol = search(bytes, length, hash);
-    if (!symbol) {
-        pthread_mutex_lock(&insertion_lock);
-        symbol = search(bytes, length, hash);
-        if (!symbol) symbol = insert(bytes, length, hash, !set);
-        pthread_mutex_unlock(&insertion_lock);
-    }
+    return symbol ? symbol : insert(bytes, length, hash, !set);
+}
+
+static const Symbol *hold(SymbolSet *set, Symbol *symbol) {
     if (symbol->holds & PERMANENT) return symbol;
     uint32_t earlier = set ? atomic_fetch_add(&symbol->holds, 1) : atomic_fetch_or(&symbol->holds, PERMANENT);
     if (earlier == 0) unheld_count--;
     if (set) vec_push(set, symbol);
     return symbol;
+}
+
+const Symbol *symbol_hold(SymbolSet *set, const char *bytes, size_t length) {
+    uint32_t hash = hash_of(bytes, length);
+    Symbol *symbol = search(bytes, length, hash);
+    if (!symbol) {
+        pthread_mutex_lock(&insertion_lock);
+        symbol = find_or_insert(set, bytes, length, hash);
+        pthread_mutex_unlock(&insertion_lock);
+    }
+    return hold(set, symbol);
+}
+
+static void hold_group(SymbolSet *set, const SymbolRequest *requests, size_t count) {
+    uint32_t hashes[GROUP_SIZE];
+    const SymbolTable *current = table;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_of(requests[i].bytes, requests[i].length);
+        if (current) __builtin_prefetch(&current->slots[hashes[i] & current->mask]);
+    }
+    for (size_t i = 0; current && i < count; i++)
+        __builtin_prefetch(next_candidate(current, &(size_t){hashes[i]}, hashes[i]));
+    pthread_mutex_lock(&insertion_lock);
+    for (size_t i = 0; i < count; i++)
+        *requests[i].symbol = hold(set, find_or_insert(set, requests[i].bytes, requests[i].length, hashes[i]));
+    pthread_mutex_unlock(&insertion_lock);
+}
+
+void symbols_hold_all(SymbolSet *set, const SymbolRequest *requests, size_t count) {
+    for (size_t done = 0; done < count; done += GROUP_SIZE)
+        hold_group(set, requests + done, MIN(count - done, GROUP_SIZE));
 }
 
 const Symbol *symbol_intern(const char *bytes, size_t length) {

@@ -8,6 +8,7 @@ struct Symbol {
     uint32_t hash;
     uint32_t length;
     _Atomic uint32_t holds;
+    _Atomic uint8_t syntaxes; // Those that syntax_matches has found it to have.
     char text[]; // NUL-terminated.
 };
 
@@ -19,6 +20,15 @@ typedef VEC(Symbol *) SymbolSet;
 // The symbol lasts as long as the set holds it, and for ever if the set is NULL.
 const Symbol *symbol_hold(SymbolSet *set, const char *bytes, size_t length);
 void symbols_release(SymbolSet *set);
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+    const Symbol **symbol; // Where the answer goes.
+} SymbolRequest;
+
+// As symbol_hold for each, but faster.
+void symbols_hold_all(SymbolSet *set, const SymbolRequest *requests, size_t count);
 // These two make a symbol that lasts for ever.
 const Symbol *symbol_intern(const char *bytes, size_t length);
 const Symbol *symbol_from(const char *string);

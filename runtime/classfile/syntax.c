@@ -45,7 +45,7 @@ static const char *skip_method_descriptor(const char *at, bool only_identifiers)
     return at[1] == 'V' ? at + 2 : skip_type(at + 1, only_identifiers);
 }
 
-bool syntax_matches(Syntax syntax, const Symbol *symbol, bool only_identifiers) {
+static bool test(Syntax syntax, const Symbol *symbol, bool only_identifiers) {
     const char *text = symbol->text, *end = text + symbol->length;
     switch (syntax) {
     case SYNTAX_METHOD_NAME:
@@ -59,6 +59,17 @@ bool syntax_matches(Syntax syntax, const Symbol *symbol, bool only_identifiers) 
     UNREACHABLE();
 }
 
+// The same names and descriptors come up in class after class, so a symbol remembers what it has passed. If two threads
+// race, one of the answers is only worked out again.
+bool syntax_matches(Syntax syntax, const Symbol *symbol, bool only_identifiers) {
+    if (only_identifiers) return test(syntax, symbol, true);
+    uint8_t known = atomic_load_explicit(&symbol->syntaxes, memory_order_relaxed);
+    if (known & 1 << syntax) return true;
+    if (!test(syntax, symbol, false)) return false;
+    atomic_store_explicit(&((Symbol *)symbol)->syntaxes, known | 1 << syntax, memory_order_relaxed);
+    return true;
+}
+
 bool syntax_has_bad_class_name(const Symbol *descriptor) {
     for (const char *at = strchr(descriptor->text, 'L'), *end; at && (end = strchr(at, ';')); at = strchr(end, 'L')) {
         if (skip_class_name(at + 1, false) != end) return true;
@@ -66,7 +77,23 @@ bool syntax_has_bad_class_name(const Symbol *descriptor) {
     return false;
 }
 
+// Whether each of eight bytes is from 1 to 127. Subtracting one borrows only from a zero.
+static bool is_plain_word(const uint8_t *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return !((word | (word - 0x0101010101010101)) & 0x8080808080808080);
+}
+
+static bool is_long_and_plain(const uint8_t *bytes, size_t length) {
+    if (length < sizeof(uint64_t)) return false;
+    size_t last = length - sizeof(uint64_t);
+    for (size_t i = 0; i < last; i += sizeof(uint64_t))
+        if (!is_plain_word(bytes + i)) return false;
+    return is_plain_word(bytes + last);
+}
+
 bool syntax_is_utf8(const uint8_t *bytes, size_t length, bool allows_overlong) {
+    if (is_long_and_plain(bytes, length)) return true;
     for (size_t i = 0; i < length;) {
         uint8_t lead = bytes[i++];
         if (LIKELY(lead > 0 && lead < 0x80)) continue;

@@ -1,7 +1,10 @@
 // Natives that no JDK library supplies, and those that are called too often to pay for JNI.
 #include "gc/barrier.h"
+#include "runtime/classes/image.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/frames/walker.h"
+#include "runtime/objects/strings.h"
+#include "src/jni/jni_internal.h"
 #include "src/services/services.h"
 
 static Value current_java_thread(Value *args) {
@@ -67,6 +70,18 @@ static Value max_lane_count(Value *args) {
     return (Value){.i = -1};
 }
 
+// The library reads the image through the VM's mapping, so the classes that it defines from there need no copy either.
+static Value map_image(Value *args) {
+    size_t size = 0;
+    const void *start = args[0].ref ? image_mapping(string_to_utf8(args[0].ref), &size) : NULL;
+    return (Value){.ref = start && size <= INT32_MAX ? jni_new_direct_buffer((void *)start, (int32_t)size) : NULL};
+}
+
+// That is libjimage's only native. By JNI's rules this function says that the VM has it built in, so it is not loaded.
+EXPORT jint JNI_OnLoad_jimage(JavaVM *vm, void *reserved) {
+    return JNI_VERSION_1_8;
+}
+
 #define PERF "jdk/internal/perf/Perf"
 #define SCOPED_MEMORY_ACCESS "jdk/internal/misc/ScopedMemoryAccess"
 #define VECTOR_SUPPORT "jdk/internal/vm/vector/VectorSupport"
@@ -78,6 +93,7 @@ const BuiltinEntry service_builtins[] = {
     {"java/lang/ref/Reference", "refersTo0", NULL, refers_to},
     {"java/lang/ref/PhantomReference", "refersTo0", NULL, refers_to},
     {"java/lang/ref/Reference", "clear0", NULL, clear_reference},
+    {"jdk/internal/jimage/NativeImageBuffer", "getNativeMap", NULL, map_image},
     {PERF, "registerNatives", NULL, builtin_nothing},
     {PERF, "createLong", NULL, perf_create_long},
     {PERF, "createByteArray", NULL, perf_create_byte_array},

@@ -103,7 +103,7 @@ Class *class_install(const ClassFile *file, MetaArena *arena, SymbolSet *symbols
     Class *klass = COPY(arena, &file->klass, 1);
     klass->arena = arena;
     klass->interfaces = COPY(arena, klass->interfaces, klass->interface_count);
-    const uint8_t *body = COPY(arena, file->body, file->body_length);
+    const uint8_t *body = file->is_lasting ? file->body : COPY(arena, file->body, file->body_length);
     klass->attributes.bytes = relocate(file, body, klass->attributes.bytes);
     install_pool(klass);
     install_fields(klass, file, body);

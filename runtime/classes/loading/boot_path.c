@@ -1,4 +1,5 @@
 // Where the boot loader finds class files: patches of modules, the JDK's image, and the appended class path.
+#include "runtime/classes/image.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classes/module.h"
 #include "runtime/classfile/syntax.h"
@@ -9,9 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// The version of the image's format that libjimage asks for.
-#define IMAGE_VERSION "9.0"
-
 typedef struct {
     const Symbol *module; // The one that it patches, or NULL on the appended path.
     const char *path;
@@ -19,12 +17,6 @@ typedef struct {
 } PathEntry;
 
 static VEC(PathEntry) entries;
-
-static struct {
-    void *file;
-    int64_t (*find)(void *image, const char *module, const char *version, const char *name, int64_t *size);
-    int64_t (*read)(void *image, int64_t location, char *buffer, int64_t size);
-} image;
 
 static struct {
     void *(*open)(const char *path, char **error);
@@ -45,24 +37,8 @@ void modules_add_patch(const char *patch) {
     if (separator) add_entries(symbol_intern(patch, separator - patch), separator + 1);
 }
 
-static void *open_library(const char *java_home, const char *name) {
-    return dlopen(scratch_printf("%s/lib/%s", java_home, name), RTLD_LAZY);
-}
-
-static const char *open_image(const char *java_home) {
-    void *library = open_library(java_home, "libjimage.so");
-    if (!library) return dlerror();
-    void *(*open)(const char *path, int32_t *error) = dlsym(library, "JIMAGE_Open");
-    image.find = dlsym(library, "JIMAGE_FindResource");
-    image.read = dlsym(library, "JIMAGE_GetResource");
-    if (!open || !image.find || !image.read) return "The JDK's libjimage.so lacks a function that the VM needs";
-    int32_t error;
-    image.file = open(scratch_printf("%s/lib/modules", java_home), &error);
-    return image.file ? NULL : memory_copy_string(scratch_printf("Cannot open the image %s/lib/modules", java_home));
-}
-
 static const char *open_zip_library(const char *java_home) {
-    void *library = open_library(java_home, "libzip.so");
+    void *library = dlopen(scratch_printf("%s/lib/libzip.so", java_home), RTLD_LAZY);
     if (!library) return dlerror();
     zip.open = dlsym(library, "ZIP_Open");
     zip.find = dlsym(library, "ZIP_FindEntry");
@@ -72,7 +48,7 @@ static const char *open_zip_library(const char *java_home) {
 
 const char *boot_path_open(const char *java_home, const char *appended) {
     HANDLE_SCOPE;
-    const char *problem = open_image(java_home);
+    const char *problem = image_open(java_home);
     if (problem) return problem;
     add_entries(NULL, appended);
     // A path that is missing, or is no archive, is ignored, as it is on the class path.
@@ -90,15 +66,6 @@ const char *boot_path_open(const char *java_home, const char *appended) {
 }
 
 // The readers return a buffer to free, or NULL.
-
-static uint8_t *read_from_image(const Module *module, const char *name, size_t *length) {
-    int64_t size;
-    int64_t location = image.find(image.file, module->name->text, IMAGE_VERSION, name, &size);
-    if (!location) return NULL;
-    uint8_t *bytes = memory_resize(NULL, size + 1);
-    *length = image.read(image.file, location, (char *)bytes, size);
-    return bytes;
-}
 
 static uint8_t *read_from_archive(void *archive, const char *name, size_t *length) {
     int32_t size, name_length;
@@ -127,9 +94,10 @@ static uint8_t *read_from_directory(const char *directory, const char *name, siz
     return bytes;
 }
 
-static uint8_t *read_from_entries(const Module *module, const char *name, ClassDefinition *definition) {
+static uint8_t *read_from_entries(const Module *module, ClassDefinition *definition) {
     VEC_EACH (entry, &entries) {
         if (entry->module != (module ? module->name : NULL)) continue;
+        const char *name = scratch_printf("%s.class", definition->name->text);
         thread_become_safe();
         uint8_t *bytes = entry->archive ? read_from_archive(entry->archive, name, &definition->length)
                                         : read_from_directory(entry->path, name, &definition->length);
@@ -140,22 +108,28 @@ static uint8_t *read_from_entries(const Module *module, const char *name, ClassD
     return NULL;
 }
 
+static const char *image_source(const Module *module) {
+    SCOPED_TEXT(source);
+    text_append(&source, "jrt:/");
+    text_append(&source, module->name->text);
+    return symbol_intern(source.bytes, source.length)->text;
+}
+
 Class *boot_path_load(const Symbol *name) {
     // This also keeps a name from leading out of a directory.
     if (!syntax_matches(SYNTAX_CLASS_NAME, name, false)) return NULL;
     HANDLE_SCOPE;
     const Module *module = boot_module_of(name);
-    const char *file_name = scratch_printf("%s.class", name->text);
     ClassDefinition definition = {.loader = boot_loader, .name = name};
-    AUTO_FREE uint8_t *bytes = read_from_entries(module, file_name, &definition);
-    bool is_from_image = !bytes && module;
+    definition.bytes = read_from_entries(module, &definition);
+    bool is_from_image = !definition.bytes && module;
     if (is_from_image) {
-        bytes = read_from_image(module, file_name, &definition.length);
-        definition.source = symbol_from(scratch_printf("jrt:/%s", module->name->text))->text;
+        definition.bytes = image_read_class(module->name->text, name->text, &definition.length);
+        definition.source = image_source(module);
     }
-    if (!bytes) return NULL;
-    definition.bytes = bytes;
+    if (!definition.bytes) return NULL;
     Class *klass = class_define_found(&definition, is_from_image);
+    if (!image_contains(definition.bytes)) free((void *)definition.bytes);
     CLASSES_LOCKED;
     if (klass) klass->package->boot_source = definition.source;
     return klass;

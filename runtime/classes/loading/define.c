@@ -3,6 +3,7 @@
 #include "base/flags.h"
 #include "gc/barrier.h"
 #include "runtime/classes/building/building.h"
+#include "runtime/classes/image.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classes/resolve.h"
 #include "runtime/interpreter/call.h"
@@ -39,6 +40,7 @@ static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *are
         .allows_duplicates = !flags.BytecodeVerificationRemote,
         .is_hidden = definition->is_hidden,
         .allows_preview = flags.EnablePreview,
+        .is_lasting = image_contains(definition->bytes),
     };
     if (classfile_parse(&request, arena, file)) return true;
     if (early_failure) {

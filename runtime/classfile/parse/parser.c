@@ -123,6 +123,7 @@ static void parse_fields(Parser *parser) {
     Class *klass = parser->klass;
     klass->field_count = take_count(parser, SMALLEST_MEMBER_BYTES);
     klass->fields = arena_array(parser->arena, Field, klass->field_count);
+    intern_member_names(parser, klass->field_count);
     for (uint32_t i = 0; i < klass->field_count; i++) parse_field(parser, &klass->fields[i]);
     const Field *duplicate = members_index_fields(klass, parser->arena);
     if (duplicate && !parser->request->allows_duplicates) {
@@ -188,6 +189,7 @@ static void parse_methods(Parser *parser) {
     size_t pool_bytes = parser->file->body - parser->request->bytes;
     size_t longest_lists = (size_t)klass->method_count * (MAX_ARGUMENT_SLOTS + 3);
     parser->file->argument_types = arena_array(parser->arena, BasicType, MIN(pool_bytes, longest_lists));
+    intern_member_names(parser, klass->method_count);
     for (uint32_t i = 0; i < klass->method_count; i++) parse_method(parser, &klass->methods[i]);
     const Method *duplicate = members_index_methods(klass, parser->arena);
     if (duplicate && !parser->request->allows_duplicates) {
@@ -217,7 +219,7 @@ static void parse_class(Parser *parser) {
 }
 
 bool classfile_parse(const ParseRequest *request, Arena *arena, ClassFile *file) {
-    *file = (ClassFile){.klass.type = T_REF};
+    *file = (ClassFile){.klass.type = T_REF, .is_lasting = request->is_lasting};
     // In the arena, because longjmp leaves the locals that have changed indeterminate.
     Parser *parser = arena_array(arena, Parser, 1);
     *parser = (Parser){

@@ -44,13 +44,60 @@ void check_method_type(Parser *parser, uint16_t name, uint16_t descriptor) {
     if (!is_legal) reject_type(parser, "Method", name, descriptor);
 }
 
-static const Symbol *take_text(Parser *parser) {
+static void take_text(Parser *parser, PoolEntry *entry) {
+    entry->text = -(intptr_t)parser->at;
     uint16_t length = take_u16(parser);
     const uint8_t *bytes = take_bytes(parser, length);
     if (parser->is_strict && !syntax_is_utf8(bytes, length, parser->version <= LAST_VERSION_WITH_OVERLONG_UTF8)) {
         REJECT(parser, "Illegal UTF8 string in constant pool");
     }
-    return symbol_hold(parser->request->symbols, (const char *)bytes, length);
+}
+
+typedef struct {
+    SymbolRequest requests[64];
+    size_t count;
+} Batch;
+
+static void batch_finish(const Parser *parser, Batch *batch) {
+    symbols_hold_all(parser->request->symbols, batch->requests, batch->count);
+    batch->count = 0;
+}
+
+static inline void batch_add(const Parser *parser, Batch *batch, uint32_t index) {
+    if (tag_at(parser, index) != POOL_UTF8 || parser->pool->entries[index].text >= 0) return;
+    PoolEntry *entry = &parser->pool->entries[index];
+    const uint8_t *length = (const uint8_t *)-entry->text;
+    batch->requests[batch->count++] = (SymbolRequest){(const char *)length + 2, read_u16(length), &entry->symbol};
+    if (batch->count == COUNT_OF(batch->requests)) batch_finish(parser, batch);
+}
+
+static bool interns_on_demand(const Parser *parser) {
+    return parser->request->is_lasting && !parser->is_strict && !parser->request->symbols;
+}
+
+static void intern_all(const Parser *parser) {
+    Batch batch;
+    batch.count = 0;
+    for (uint32_t i = 1; i < parser->pool->count; i++) batch_add(parser, &batch, i);
+    batch_finish(parser, &batch);
+}
+
+void intern_member_names(Parser *parser, uint32_t count) {
+    if (!interns_on_demand(parser)) return;
+    const uint8_t *start = parser->at;
+    Batch batch;
+    batch.count = 0;
+    for (; count > 0; count--) {
+        take_u16(parser);
+        batch_add(parser, &batch, take_u16(parser));
+        batch_add(parser, &batch, take_u16(parser));
+        for (uint32_t attributes = take_u16(parser); attributes > 0; attributes--) {
+            take_u16(parser);
+            take_bytes(parser, take_u32(parser));
+        }
+    }
+    batch_finish(parser, &batch);
+    parser->at = start;
 }
 
 static void parse_entry(Parser *parser, uint8_t tag, PoolEntry *entry) {
@@ -59,7 +106,7 @@ static void parse_entry(Parser *parser, uint8_t tag, PoolEntry *entry) {
         REJECT(parser, "Class file version does not support constant tag %u", tag);
     }
     switch (tag) {
-    case POOL_UTF8: entry->symbol = take_text(parser); break;
+    case POOL_UTF8: take_text(parser, entry); break;
     case POOL_INTEGER:
     case POOL_FLOAT: entry->number.i = (int32_t)take_u32(parser); break;
     case POOL_LONG:
@@ -181,6 +228,7 @@ void parse_pool(Parser *parser) {
             REJECT(parser, "Invalid constant pool entry %u", i - 1);
         }
     }
+    if (!interns_on_demand(parser)) intern_all(parser);
     if (!parser->is_strict) return;
     for (uint32_t i = 1; i < pool->count; i++) check_operands(parser, i);
     for (uint32_t i = 1; i < pool->count; i++) check_texts(parser, i);

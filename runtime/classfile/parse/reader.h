@@ -83,6 +83,8 @@ static inline uint16_t take_optional_index(Parser *parser, PoolTag tag, const ch
 }
 
 void parse_pool(Parser *parser);
+// Looks ahead at this many fields or methods, to intern their names and descriptors in one batch.
+void intern_member_names(Parser *parser, uint32_t count);
 // These take the indices of UTF8 entries. `kind` is "Field" or the like.
 void check_name(Parser *parser, Syntax syntax, uint16_t name);
 void check_field_type(Parser *parser, const char *kind, uint16_t name, uint16_t descriptor);

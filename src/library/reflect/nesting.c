@@ -27,11 +27,16 @@ static uint16_t own_inner_class_entry(const Class *klass, int column, uint16_t o
     return otherwise;
 }
 
-int32_t reflection_class_modifiers(const Class *klass) {
+static int32_t find_modifiers(const Class *klass) {
     if (klass->is_primitive) return ACC_PUBLIC | ACC_ABSTRACT | ACC_FINAL;
     if (!class_is_array(klass)) return own_inner_class_entry(klass, INNER_ACCESS, klass->access) & CLASS_MODIFIERS;
     int32_t visibility = reflection_class_modifiers(klass->component) & (ACC_PUBLIC | ACC_PRIVATE | ACC_PROTECTED);
     return visibility | ACC_ABSTRACT | ACC_FINAL;
+}
+
+int32_t reflection_class_modifiers(const Class *klass) {
+    if (UNLIKELY(!klass->modifiers)) ((Class *)klass)->modifiers = ~find_modifiers(klass);
+    return ~klass->modifiers;
 }
 
 // The pool index of the member class in this row, or 0 if the row is not about a member of `outer`.

@@ -120,6 +120,32 @@ static void a_good_class_is_read(void **state) {
     }
 }
 
+static void a_lasting_class_interns_texts_on_demand(void **state) {
+    COOK(bytes, .method_name = "interned");
+    static const char unused[] = "Ljdk/internal/vm/annotation/ForceOutlin;";
+    memcpy(memmem(bytes.bytes, bytes.length, "Inline", strlen("Inline")), "Outlin", strlen("Outlin"));
+    SCOPED_ARENA(arena);
+    ClassFile file;
+    ParseRequest request = request_for(&bytes);
+    request.is_trusted = request.is_lasting = true;
+    assert_true(classfile_parse(&request, &arena, &file));
+    assert_ptr_equal(file.klass.methods[0].name, symbol_find("interned", strlen("interned")));
+    assert_null(symbol_find(unused, strlen(unused)));
+    const Symbol *symbol = pool_symbol(&file.klass.pool, FORCE_INLINE);
+    assert_ptr_equal(symbol, symbol_from(unused));
+    assert_ptr_equal(symbol, pool_symbol(&file.klass.pool, FORCE_INLINE));
+}
+
+static void a_bad_byte_is_found_anywhere_in_a_text(void **state) {
+    for (int at = 0; at < 20; at++) {
+        for (int bad = 0; bad <= 0x80; bad += 0x80) {
+            COOK(bytes, .method_name = "twentyCharactersLong");
+            ((char *)memmem(bytes.bytes, bytes.length, "twenty", strlen("twenty")))[at] = (char)bad;
+            expect_error(request_for(&bytes), "ClassFormatError", "Illegal UTF8 string");
+        }
+    }
+}
+
 static void each_fault_gets_its_error(void **state) {
     static const char format[] = "ClassFormatError", version[] = "UnsupportedClassVersionError";
     static const struct {
@@ -196,6 +222,8 @@ static void every_method_of_a_huge_class_is_found(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_good_class_is_read),
+        cmocka_unit_test(a_lasting_class_interns_texts_on_demand),
+        cmocka_unit_test(a_bad_byte_is_found_anywhere_in_a_text),
         cmocka_unit_test(each_fault_gets_its_error),
         cmocka_unit_test(the_name_must_be_the_one_asked_for),
         cmocka_unit_test(the_length_must_be_exact),

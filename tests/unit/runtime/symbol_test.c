@@ -28,6 +28,19 @@ static void finding_adds_nothing(void **state) {
     assert_ptr_equal(symbol_find("absent", 6), symbol);
 }
 
+static void a_batch_agrees_with_single_lookups(void **state) {
+    enum { COUNT = 100 };
+    char texts[COUNT][16];
+    SymbolRequest requests[COUNT];
+    const Symbol *symbols[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        requests[i] = (SymbolRequest){texts[i], snprintf(texts[i], sizeof texts[i], "batch %d", i % 70), &symbols[i]};
+    const Symbol *earlier = symbol_from("batch 3");
+    symbols_hold_all(NULL, requests, COUNT);
+    assert_ptr_equal(symbols[3], earlier);
+    for (int i = 0; i < COUNT; i++) assert_ptr_equal(symbols[i], symbol_from(texts[i]));
+}
+
 static void sweeping_frees_only_what_nothing_holds(void **state) {
     SymbolSet dropped = {0}, kept = {0};
     for (int i = 0; i < SYMBOL_COUNT; i++) {
@@ -66,6 +79,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_text_gives_one_symbol),
         cmocka_unit_test(finding_adds_nothing),
+        cmocka_unit_test(a_batch_agrees_with_single_lookups),
         cmocka_unit_test(sweeping_frees_only_what_nothing_holds),
         cmocka_unit_test(threads_agree_while_the_table_grows),
     };
