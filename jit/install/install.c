@@ -222,7 +222,8 @@ typedef struct {
 #define VEC_CONTENTS(vec) ((Contents){(vec).items, (vec).count * sizeof *(vec).items})
 #define TABLE_CONTENTS(table) ((Contents){(table).bytes.bytes, (table).bytes.length})
 
-static Code *allocate_with_tables(const Builder *builder, const Compilation *compilation, uint32_t size) {
+static Code *allocate_with_tables(const Builder *builder, const Compilation *compilation,
+                                  const MachineCode *machine_code) {
     struct {
 #define X(Type, name) Contents name;
         CODE_TABLES(X)
@@ -235,12 +236,13 @@ static Code *allocate_with_tables(const Builder *builder, const Compilation *com
         .virtuals = TABLE_CONTENTS(builder->virtuals),
         .virtual_fields = TABLE_CONTENTS(builder->virtual_fields),
         .numbers = VEC_CONTENTS(builder->constants.numbers),
+        .null_checks = VEC_CONTENTS(machine_code->null_checks),
         .traps = VEC_CONTENTS(compilation->traps),
         .assumptions = VEC_CONTENTS(compilation->assumptions),
         .objects = VEC_CONTENTS(compilation->objects),
     };
 #define X(Type, name) .name = (uint32_t)(contents.name.size / sizeof(Type)),
-    Code *code = code_allocate(size, &(CodeCounts){CODE_TABLES(X)});
+    Code *code = code_allocate(machine_code->bytes.count, &(CodeCounts){CODE_TABLES(X)});
 #undef X
     if (!code) return NULL;
 #define X(Type, name) \
@@ -259,7 +261,7 @@ Code *install_code(const Compilation *compilation, const MachineCode *machine_co
     };
     VEC_EACH (number, &machine_code->numbers) vec_push(&builder.constants.numbers, *number);
     VEC_EACH (site, &machine_code->sites) add_site(&builder, machine_code, site);
-    Code *code = allocate_with_tables(&builder, compilation, machine_code->bytes.count);
+    Code *code = allocate_with_tables(&builder, compilation, machine_code);
     if (!code) return NULL;
     code->method = compilation->method;
     code->id = compilation->id;

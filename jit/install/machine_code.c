@@ -28,4 +28,5 @@ void machine_code_free(MachineCode *code) {
     vec_free(&code->values);
     vec_free(&code->roots);
     vec_free(&code->numbers);
+    vec_free(&code->null_checks);
 }

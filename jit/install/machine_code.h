@@ -4,24 +4,26 @@
 #include "jit/ir/ir.h"
 
 // The functions that machine code may name. LLVM calls the C library's when the processor lacks an instruction.
-#define LINKED_FUNCTIONS(X) \
-    X(stub_slow_call)       \
-    X(stub_trap)            \
-    X(slow_poll)            \
-    X(slow_new_instance)    \
-    X(slow_new_array)       \
-    X(memset)               \
-    X(memcpy)               \
-    X(memmove)              \
-    X(fma)                  \
-    X(fmaf)                 \
-    X(floor)                \
-    X(floorf)               \
-    X(ceil)                 \
-    X(ceilf)                \
-    X(trunc)                \
-    X(truncf)               \
-    X(rint)                 \
+#define LINKED_FUNCTIONS(X)    \
+    X(stub_slow_call)          \
+    X(stub_trap)               \
+    X(stub_slow_call_in_place) \
+    X(stub_trap_in_place)      \
+    X(slow_poll)               \
+    X(slow_new_instance)       \
+    X(slow_new_array)          \
+    X(memset)                  \
+    X(memcpy)                  \
+    X(memmove)                 \
+    X(fma)                     \
+    X(fmaf)                    \
+    X(floor)                   \
+    X(floorf)                  \
+    X(ceil)                    \
+    X(ceilf)                   \
+    X(trunc)                   \
+    X(truncf)                  \
+    X(rint)                    \
     X(rintf)
 
 // The first three lie below 2 GiB. The functions do not.
@@ -67,6 +69,7 @@ typedef struct {
     VEC(Location) values;
     VEC(CodeRoot) roots;
     VEC(int64_t) numbers; // For LOCATION_NUMBER.
+    VEC(NullCheck) null_checks;
 } MachineCode;
 
 // The location of a constant, which is added to `numbers` if it is not small.

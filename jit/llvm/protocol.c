@@ -79,6 +79,7 @@ static void transfer_request(Message *message, void *contents) {
     Graph *graph = &request->graph;
     transfer(message, &request->print_llvm, sizeof request->print_llvm);
     transfer(message, &request->verify, sizeof request->verify);
+    transfer(message, &request->instructions, sizeof request->instructions);
     transfer(message, &graph->result, sizeof graph->result);
     TRANSFER_VEC(message, &graph->parameters);
     TRANSFER_VEC(message, &graph->nodes);

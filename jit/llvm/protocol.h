@@ -1,12 +1,14 @@
 // What the VM and the LLVM helper say to each other: a request with a graph, then a reply with machine code.
 #pragma once
 
+#include "base/processor.h"
 #include "jit/install/machine_code.h"
 
 typedef struct {
     Graph graph;     // Lowered. Its `floating` map is not sent.
     bool print_llvm; // Put LLVM's IR in the reply's log.
     bool verify;     // Have LLVM check its IR between stages.
+    InstructionSet instructions;
 } Request;
 
 typedef struct {

@@ -37,3 +37,7 @@ void stub_enter_runtime(void);
 // because of the code's trap with that index, and never returns.
 void stub_slow_call(void);
 void stub_trap(void);
+// The same for code that has no register to spare. The function or the index is in r11, and a slow path's arguments
+// are the first of the thread's `registers`.
+void stub_slow_call_in_place(void);
+void stub_trap_in_place(void);

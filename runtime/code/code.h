@@ -85,6 +85,11 @@ typedef struct {
     TrapReason reason;
 } Trap;
 
+// An instruction that faults if a reference is null, and where the code goes on then. Both are offsets.
+typedef struct {
+    uint32_t access, exit;
+} NullCheck;
+
 #define NOT_OSR (-1)
 
 // Each array of a Code: X(type, name).
@@ -100,6 +105,7 @@ typedef struct {
     X(VirtualObject, virtuals)      \
     X(VirtualField, virtual_fields) \
     X(int64_t, numbers)             \
+    X(NullCheck, null_checks)       \
     X(Trap, traps)                  \
     X(Assumption, assumptions)      \
     X(Object *, objects)
@@ -159,5 +165,7 @@ Code *code_first_osr(const Method *method);
 // The code whose instructions hold this address, or NULL. It takes no lock.
 Code *code_find(const void *pc);
 const CodeSite *code_find_site(const Code *code, const void *return_address);
+// Where to go on if the instruction that has faulted is a null check, or NULL. It is safe in a signal handler.
+const void *code_null_check_exit(const void *pc);
 
 MemoryUsage code_cache_usage(void);

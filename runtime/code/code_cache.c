@@ -44,6 +44,13 @@ Code *code_first_osr(const Method *method) {
     return method->profile ? method->profile->osr_code : NULL;
 }
 
+const void *code_null_check_exit(const void *pc) {
+    const Code *code = code_find(pc);
+    for (uint32_t i = 0; code && i < code->counts.null_checks; i++)
+        if (code->start + code->null_checks[i].access == pc) return code->start + code->null_checks[i].exit;
+    return NULL;
+}
+
 Code *code_find_osr(const Method *method, int bci) {
     Code *code = code_first_osr(method);
     while (code && code->osr_bci != bci) code = code->next_osr;

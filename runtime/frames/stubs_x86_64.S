@@ -127,9 +127,18 @@ FUNCTION stub_enter_runtime
     TRANSITION transition_enter_runtime
 END stub_enter_runtime
 
+FUNCTION stub_slow_call_in_place
+    ENTER_FRAME SAVED_REGISTERS_SIZE
+    EACH_SAVED STORE, STORE_YMM, STORE_XMM
+    mov rdi, r11
+    EACH LOAD_ARGUMENT, 0, 8, rsi, rdx, rcx, r8
+    jmp .Lslow_call
+END stub_slow_call_in_place
+
 FUNCTION stub_slow_call
     ENTER_FRAME SAVED_REGISTERS_SIZE
     EACH_SAVED STORE, STORE_YMM, STORE_XMM
+.Lslow_call:
     mov r9, rbp
     call transition_slow_call
     mov rbp, rax
@@ -143,12 +152,15 @@ FUNCTION stub_deoptimize_return
     lea r11, [rip + stub_deoptimize_return]
     push r11
     mov r11d, -1
-    jmp .Ldeoptimize
+    jmp stub_trap_in_place
 END stub_deoptimize_return
 
 FUNCTION stub_trap
     mov r11d, edi
-.Ldeoptimize:
+    jmp stub_trap_in_place
+END stub_trap
+
+FUNCTION stub_trap_in_place
     ENTER_FRAME SAVED_REGISTERS_SIZE
     EACH_SAVED STORE, STORE_YMM, STORE_XMM
     mov edi, r11d
@@ -158,6 +170,6 @@ FUNCTION stub_trap
     mov rbp, rax
     mov rsp, rbp
     TRANSITION transition_resume_deoptimized
-END stub_trap
+END stub_trap_in_place
 
     .section .note.GNU-stack, "", @progbits

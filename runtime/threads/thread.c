@@ -61,11 +61,21 @@ static void install_signal_stack(Thread *thread) {
     sigaltstack(&(stack_t){.ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
 }
 
+// The kernel kills a thread that faults with the signal blocked, as a host program's threads may have it.
+static void unblock_faults(void) {
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+}
+
 void thread_adopt(Thread *thread) {
     current_thread = thread;
     thread->pthread = pthread_self();
     CHECK(syscall(SYS_arch_prctl, ARCH_SET_GS, thread) == 0);
     install_signal_stack(thread);
+    unblock_faults();
     stack_bind(&thread->stack);
     // The first poll sets the true limit, after looking for requests that came before now.
     thread->poll_limit = UINTPTR_MAX;

@@ -27,8 +27,8 @@ char *boot_find_java_home(void);
 // Installs the signal handlers that print the crash report, as a part of signals_install.
 void crash_install(void);
 
-// Recovers from an access to a mapped file that has been cut short. Returns false if the signal is something else.
-bool mapping_fault_recover(const siginfo_t *info, ucontext_t *context);
+// Recovers from a null check, or an access to a mapped file that has been cut short. Returns false for anything else.
+bool fault_recover(const siginfo_t *info, ucontext_t *context);
 
 // Describes an address of native code as "function+0x12 (library.so+0x3456)". It does not allocate.
 void crash_name_address(const void *address, char *name, size_t size);

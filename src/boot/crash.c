@@ -159,7 +159,7 @@ static bool may_belong_to_host(const siginfo_t *info) {
 
 static void on_crash(int number, siginfo_t *info, void *context) {
     if (reporting_thread == gettid()) siglongjmp(next_section, 1);
-    if (mapping_fault_recover(info, context)) return;
+    if (fault_recover(info, context)) return;
     if (may_belong_to_host(info) && chaining_pass_to_host(number, info, context)) return;
     pid_t nobody = 0;
     while (!atomic_compare_exchange_strong(&reporting_thread, &nobody, gettid())) pause();

@@ -144,6 +144,12 @@ static void emit(Unit *unit, MachineCode *code) {
     LLVMDisposeMemoryBuffer(object);
 }
 
+static void limit_instructions(const Unit *unit, InstructionSet instructions) {
+    if (instructions >= processor_instructions()) return;
+    unit_add_attribute(unit, unit->function, "target-cpu", instructions == INSTRUCTIONS_AVX2 ? "x86-64-v3" : "x86-64");
+    unit_add_attribute(unit, unit->function, "target-features", "+sse2");
+}
+
 // Returns false if it is worth trying again with fewer passes.
 static bool attempt(const Job *job, Shape shape) {
     CLEANUP(unit_free) Unit unit;
@@ -151,6 +157,7 @@ static bool attempt(const Job *job, Shape shape) {
     LLVMSetTarget(unit.module, TRIPLE);
     LLVMSetDataLayout(unit.module, text_string(&data_layout));
     unit_translate(&unit, &job->request->graph);
+    limit_instructions(&unit, job->request->instructions);
     if (!inspect(job, &unit, "as translated") || !run_passes(&unit, pipelines[shape])) return true;
     if (!inspect(job, &unit, "as optimized")) return true;
     if (!unit_widen_references(&unit)) return false;

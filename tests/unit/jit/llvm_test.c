@@ -71,7 +71,7 @@ static NodeId number(BasicType type, int64_t bits) {
 
 static void begin(BasicType result) {
     ir_free(&request.graph);
-    request = (Request){0};
+    request = (Request){.instructions = processor_instructions()};
     ir_initialize(&request.graph);
     request.graph.result = result;
     at = (Cursor){&request.graph, ENTRY_BLOCK};

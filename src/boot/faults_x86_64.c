@@ -1,3 +1,7 @@
+// The faults that are no crash.
+//
+// Compiled code may leave a null check to the access that follows it, which then raises SIGSEGV.
+//
 // A mapped file may shrink under a MappedByteBuffer, and then an access past its end raises SIGBUS. The library
 // specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
 // the instruction is skipped, and the thread throws InternalError at its next poll.
@@ -16,7 +20,14 @@ static bool is_unsafe_access(const void *pc) {
     return code_find(pc) || leaf_is_in_raw_memory || (frame && frame->kind == FRAME_NATIVE && frame->method->builtin);
 }
 
-bool mapping_fault_recover(const siginfo_t *info, ucontext_t *context) {
+static bool leave_by_null_check(ucontext_t *context) {
+    const void *exit = code_null_check_exit((const void *)context->uc_mcontext.gregs[REG_RIP]);
+    if (exit) context->uc_mcontext.gregs[REG_RIP] = (greg_t)exit;
+    return exit;
+}
+
+bool fault_recover(const siginfo_t *info, ucontext_t *context) {
+    if (info->si_signo == SIGSEGV && info->si_code > 0) return leave_by_null_check(context);
     const void *pc = (const void *)context->uc_mcontext.gregs[REG_RIP];
     if (info->si_signo != SIGBUS || info->si_code != BUS_ADRERR || !is_unsafe_access(pc)) return false;
     ZydisDecoder decoder;
