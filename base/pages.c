@@ -42,7 +42,3 @@ void pages_populate(void *start, size_t size) {
     uintptr_t first = align_up((uintptr_t)start, PAGE_BYTES), end = ((uintptr_t)start + size) & ~(PAGE_BYTES - 1);
     if (first < end) (void)madvise((void *)first, end - first, MADV_POPULATE_WRITE);
 }
-
-void pages_prefer_huge(void *start, size_t size) {
-    (void)madvise(start, size, MADV_HUGEPAGE);
-}

@@ -18,5 +18,3 @@ void pages_discard(void *start, size_t size);
 void pages_release(void *start, size_t size);
 // Gives memory to the whole pages of a writable range at once, which is cheaper than a fault for each. It is a hint.
 void pages_populate(void *start, size_t size);
-// A hint, which a kernel without transparent huge pages ignores.
-void pages_prefer_huge(void *start, size_t size);

@@ -11,11 +11,10 @@
 
 #include "base/counters.h"
 #include "base/flags.h"
+#include "base/plain_thread.h"
 #include "gc/spaces/spaces.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 
 // Waking a helper pays only in a phase that lasts longer than this.
@@ -80,14 +79,8 @@ static void *run_helper(void *argument);
 
 // If the thread cannot be made, the others take the offer.
 static void start_helper(void) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &all);
     Worker *worker = &workers[pool.helper_count + 1];
-    if (pthread_create(&pool.helpers[pool.helper_count], &attributes, run_helper, worker) == 0) pool.helper_count++;
-    pthread_attr_destroy(&attributes);
+    if (plain_thread_start(&pool.helpers[pool.helper_count], run_helper, worker)) pool.helper_count++;
 }
 
 static bool is_offer_wanted(void) {

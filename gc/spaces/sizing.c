@@ -17,6 +17,8 @@
 // Touching fresh memory can cost more than a hundred collections, so one slow pause does not grow Eden unless it is
 // this many times over the share, and Eden shrinks only after it has been too large for a long time.
 #define URGENT_EXCESS 4
+// What a megabyte of fresh memory may cost. Eden doubles only once its pauses have cost as much as that would.
+#define FRESH_MIB_NANOS 300000
 #define SAMPLES_BEFORE_SHRINKING 4
 #define NANOS_BEFORE_SHRINKING 5000000000
 #define YOUNG_FOR_LARGE_OBJECTS (256 * MIB)
@@ -34,6 +36,7 @@
 typedef struct {
     double pauses, elapsed;
     int samples;
+    int64_t all_pauses;  // A plain sum.
     int slow_pauses;     // Pauses that were over the share by themselves, since the sums last were not.
     int64_t ample_nanos; // For how long Eden has been far larger than it needs to be.
 } TimeShare;
@@ -126,6 +129,7 @@ static void adapt_young(int64_t pause, int64_t elapsed) {
     recent->pauses = (recent->pauses * 0.7) + (double)pause;
     recent->elapsed = (recent->elapsed * 0.7) + (double)elapsed;
     recent->samples++;
+    recent->all_pauses += pause;
     double share = recent->pauses / recent->elapsed;
     double tolerated = YOUNG_TIME_SHARE + (YOUNG_TIME_SHARE_PER_GIB * (double)sizing.young / GIB);
 
@@ -133,7 +137,8 @@ static void adapt_young(int64_t pause, int64_t elapsed) {
     recent->ample_nanos = share < tolerated / 3 ? recent->ample_nanos + elapsed : 0;
 
     size_t wanted = sizing.young_wanted;
-    if (share > URGENT_EXCESS * tolerated || (share > tolerated && recent->slow_pauses > 1))
+    bool is_small = share > URGENT_EXCESS * tolerated || (share > tolerated && recent->slow_pauses > 1);
+    if (is_small && recent->all_pauses >= (int64_t)(sizing.young / MIB) * FRESH_MIB_NANOS)
         wanted = MAX(wanted, 2 * sizing.young);
     else if (recent->ample_nanos >= NANOS_BEFORE_SHRINKING && recent->samples >= SAMPLES_BEFORE_SHRINKING)
         wanted /= 2;

@@ -2,8 +2,9 @@
 #include "gc/spaces/spaces.h"
 
 #include "base/flags.h"
-#include "base/pages.h"
+#include "base/huge_pages.h"
 
+#include <pthread.h>
 #include <string.h>
 
 // AddressSanitizer's shadow memory takes everything from just below 2 GiB.
@@ -42,7 +43,7 @@ size_t spaces_eden_size(size_t young_size) {
 }
 
 static char *place_space(Space *space, char *start, size_t size) {
-    space->top = space->start = space->end = space->touched = start;
+    space->top = space->prepared = space->start = space->end = space->touched = start;
     return start + size;
 }
 
@@ -62,7 +63,7 @@ bool spaces_reserve(void) {
     size_t size = old + eden + (2 * survivor);
     char *start = pages_reserve_low(size, HEAP_LOWEST, HEAP_LIMIT);
     if (!start || !pages_commit(start, size)) return false;
-    pages_prefer_huge(start, size);
+    huge_pages_prefer(start, size);
 
     heap.from = &heap.survivors[0];
     heap.to = &heap.survivors[1];
@@ -81,6 +82,18 @@ void spaces_release(void) {
     heap = (Heap){0};
 }
 
+// Of several threads that reach a new page, one prepares it and the others wait.
+static __attribute__((noinline)) void prepare_pages(Space *space, Claim claim) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    char *start = space->prepared, *end = (char *)align_up((uintptr_t)claim.start + claim.size, HUGE_PAGE_BYTES);
+    if (start < end) {
+        huge_pages_prepare(start, (size_t)(end - start));
+        space->prepared = end;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static Claim claim_range(Space *space, size_t least, size_t wanted, bool aligned) {
     char *top = space->top;
     for (;;) {
@@ -88,7 +101,9 @@ static Claim claim_range(Space *space, size_t least, size_t wanted, bool aligned
         size_t room = (size_t)(space->end - top);
         if (padding + least > room) return (Claim){0};
         Claim claim = {.start = top + padding, .size = MIN(wanted, room - padding), .padding = padding};
-        if (atomic_compare_exchange_weak(&space->top, &top, claim.start + claim.size)) return claim;
+        if (!atomic_compare_exchange_weak(&space->top, &top, claim.start + claim.size)) continue;
+        if (UNLIKELY(claim.start + claim.size > space->prepared)) prepare_pages(space, claim);
+        return claim;
     }
 }
 
@@ -108,6 +123,8 @@ void space_set_top(Space *space, char *top) {
     char *previous = space->top;
     space->touched = MAX(space->touched, previous);
     space->top = top;
+    // A full collection fills the old generation without claiming.
+    if (top > space->prepared) space->prepared = (char *)align_up((uintptr_t)top, HUGE_PAGE_BYTES);
 }
 
 void space_set_capacity(Space *space, size_t capacity) {

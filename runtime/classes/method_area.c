@@ -7,7 +7,7 @@
 #include "runtime/classes/method_area.h"
 
 #include "base/flags.h"
-#include "base/pages.h"
+#include "base/huge_pages.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -76,10 +76,12 @@ static void unlist_chunk(Chunk *chunk) {
 static Chunk *advance_frontier(size_t order) {
     if (align_up(frontier, size_of(order)) + size_of(order) > size_of(area_order))
         fatal("the method area has no room for %zu more bytes", size_of(order));
+    size_t prepared = align_up(frontier, HUGE_PAGE_BYTES);
     for (size_t skipped; (skipped = frontier & -frontier & (size_of(order) - 1)); frontier += skipped)
         list_chunk((Chunk *)(area + frontier), __builtin_ctzl(skipped));
     Chunk *chunk = (Chunk *)(area + frontier);
     frontier += size_of(order);
+    if (frontier > prepared) huge_pages_prepare(area + prepared, align_up(frontier - prepared, HUGE_PAGE_BYTES));
     return chunk;
 }
 
@@ -123,7 +125,7 @@ bool method_area_initialize(void) {
     }
     if (!area || !pages_commit(area, size_of(area_order))) return false;
     free_orders = memory_zeroed(size_of(area_order - SMALLEST_ORDER));
-    pages_prefer_huge(area, size_of(area_order));
+    huge_pages_prefer(area, size_of(area_order));
     return true;
 }
 

@@ -1,0 +1,91 @@
+// Chooses between huge and small pages by what a huge one costs now.
+//
+// A huge page is normally ten times cheaper to get than its small ones, and a little faster to use. But the kernel may
+// first have to compact memory, and in a virtual machine it has often given its free huge pages back to the host. Each
+// then takes milliseconds, while small pages are still at hand. So each new huge page is timed, and after a slow one
+// the next parts get small pages, up to a budget. If the program turns out to run for long, a thread makes them huge.
+#include "base/huge_pages.h"
+
+#include "base/counters.h"
+#include "base/plain_thread.h"
+
+#include <linux/mman.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+// More than the small pages of the same size take.
+#define SLOW_PAGE_NANOS 1000000
+// Beyond this many, small pages come from the same slow supply.
+#define MOST_DEFERRED_PAGES 128
+// A larger request may be for an array that stays mostly untouched.
+#define MOST_TIMED_PAGES 16
+#define MICROS_BEFORE_MERGING 800000
+#define MICROS_BETWEEN_MERGES 10000
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_slow, is_merging;
+static char *deferred[MOST_DEFERRED_PAGES];
+static size_t deferred_count, merged_count;
+
+void huge_pages_prefer(void *start, size_t size) {
+    (void)madvise(start, size, MADV_HUGEPAGE);
+}
+
+// Time in which the thread does not run is no fault of the page's.
+static int64_t nanos_to_touch(char *page) {
+    struct timespec before, after;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+    pages_populate(page, PAGE_BYTES);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
+    return ((after.tv_sec - before.tv_sec) * 1000000000) + after.tv_nsec - before.tv_nsec;
+}
+
+static char *next_to_merge(void) {
+    pthread_mutex_lock(&lock);
+    is_merging = merged_count < deferred_count;
+    char *page = is_merging ? deferred[merged_count++] : NULL;
+    pthread_mutex_unlock(&lock);
+    return page;
+}
+
+// The program cannot use a page while it is merged. So the slow part is done first, on a spare page, which the kernel
+// hands out again as soon as it is freed.
+static void *merge_deferred(void *unused) {
+    pthread_setname_np(pthread_self(), "Page merger");
+    usleep(MICROS_BEFORE_MERGING);
+    char *mapping = pages_allocate(2 * HUGE_PAGE_BYTES);
+    if (!mapping) return NULL;
+    char *spare = (char *)align_up((uintptr_t)mapping, HUGE_PAGE_BYTES);
+    huge_pages_prefer(spare, HUGE_PAGE_BYTES);
+    for (char *page; (page = next_to_merge()); usleep(MICROS_BETWEEN_MERGES)) {
+        huge_pages_prefer(page, HUGE_PAGE_BYTES);
+        pages_populate(spare, PAGE_BYTES);
+        pages_discard(spare, HUGE_PAGE_BYTES);
+        if (madvise(page, HUGE_PAGE_BYTES, MADV_COLLAPSE) == 0) COUNT("pages.merged");
+    }
+    pages_release(mapping, 2 * HUGE_PAGE_BYTES);
+    return NULL;
+}
+
+static void defer(char *page) {
+    (void)madvise(page, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+    deferred[deferred_count++] = page;
+    COUNT("pages.deferred");
+    pthread_t merger;
+    if (is_merging || !plain_thread_start(&merger, merge_deferred, NULL)) return;
+    pthread_detach(merger);
+    is_merging = true;
+}
+
+void huge_pages_prepare(char *start, size_t size) {
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < size / HUGE_PAGE_BYTES && deferred_count < MOST_DEFERRED_PAGES; i++) {
+        char *page = start + (i * HUGE_PAGE_BYTES);
+        if (is_slow)
+            defer(page);
+        else if (i < MOST_TIMED_PAGES)
+            is_slow = nanos_to_touch(page) > SLOW_PAGE_NANOS;
+    }
+    pthread_mutex_unlock(&lock);
+}
