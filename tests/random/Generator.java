@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  */
 final class Generator {
     private static final Pattern NEW_NAME = Pattern.compile("#(\\w)");
-    private static final int MAX_BLOCK_DEPTH = 4, MAX_RECURSION = 3, HELPER_STATEMENTS = 2;
+    private static final int MAX_BLOCK_DEPTH = 4, MAX_RECURSION = 3, MAX_EXPANSIONS = 2000, HELPER_STATEMENTS = 2;
     private static final int[] EMPHASES = {0, 0, 0, 1, 1, 1, 1, 1, 4, 12};
 
     /** The main method has at least `statements`, of which none runs more than about `runs` times a call. */
@@ -25,7 +25,8 @@ final class Generator {
     private final SplittableRandom random;
     private final String name;
     private final int[] emphases;
-    private int names = 10, statementsLeft;
+    /** The count of expansions also numbers the new names, which start clear of those such as i0. */
+    private int expansions, statementsLeft;
 
     Generator(Grammar grammar, Limits limits, int seed) {
         this.grammar = grammar;
@@ -37,9 +38,10 @@ final class Generator {
 
     Tree program() {
         while (true) {
+            expansions = 10;
             for (int i = 0; i < emphases.length; i++) emphases[i] = EMPHASES[random.nextInt(EMPHASES.length)];
             Tree program = expand("program", new Scope(1, 0, 0, 0, List.of()));
-            if (program.size <= limits.characters) return program;
+            if (program.size <= limits.characters && expansions <= MAX_EXPANSIONS) return program;
         }
     }
 
@@ -47,7 +49,7 @@ final class Generator {
     Tree simplest(String symbol) {
         if (symbol.equals("name")) return new Tree(name);
         List<Grammar.Rule> rules = grammar.rulesOf(symbol);
-        return rules.isEmpty() ? Tree.EMPTY : apply(symbol, rules.get(0), names++, hole -> simplest(hole.symbol()));
+        return rules.isEmpty() ? Tree.EMPTY : apply(symbol, rules.get(0), expansions++, hole -> simplest(hole.symbol()));
     }
 
     private Tree expand(String symbol, Scope scope) {
@@ -63,7 +65,7 @@ final class Generator {
         if (rules.isEmpty()) throw new IllegalArgumentException("the grammar has no rule for " + symbol);
         Grammar.Rule rule = choose(rules, scope);
         if (isTooSlow(rule, scope)) return expand("assignment", scope);
-        int number = names++;
+        int number = expansions++;
         return apply(symbol, rule, number, hole -> expand(hole.symbol(), enter(scope, symbol, rule, hole, number)));
     }
 
@@ -91,7 +93,7 @@ final class Generator {
 
     private Grammar.Rule choose(List<Grammar.Rule> rules, Scope scope) {
         Grammar.Rule chosen = rules.get(0);
-        if (scope.recursion > MAX_RECURSION) return chosen;
+        if (scope.recursion > MAX_RECURSION || expansions > MAX_EXPANSIONS) return chosen;
         boolean mustFinish = 1 + random.nextInt(limits.expressionDepth) < scope.expressionDepth;
         int total = 0;
         for (Grammar.Rule rule : rules) {

@@ -6,7 +6,7 @@ import java.util.Locale;
 record Mode(Tiers tiers, Stress stress) {
     static final Mode INTERPRETER = new Mode(Tiers.INTERPRETER, Stress.PLAIN);
     /** After this many batches, the rotation has used each stress with each set-up of tiers. */
-    static final int ROTATION = 24;
+    static final int ROTATION = 18;
 
     private static final String COMPILING = """
             -Xbatch -XX:CompileThreshold=48 -XX:BackEdgeThreshold=500 -XX:ToleratedTraps=1 -XX:+VerifyIR
@@ -38,6 +38,7 @@ record Mode(Tiers tiers, Stress stress) {
         PROMOTE("-XX:+ScavengeALot -XX:ScavengeALotInterval=61 -XX:-UseTLAB -XX:MaxTenuringThreshold=1"),
         UNPROFILED("-Xcomp"),
         CALLS("-XX:-Inline -XX:+ScavengeALot -XX:ScavengeALotInterval=100"),
+        SSE("-XX:UseAVX=0 -XX:-ImplicitNullChecks"),
         COLLECT("-Xmn1m -XX:+VerifyAfterGC -XX:ToleratedTraps=0");
 
         final String options;
@@ -73,13 +74,13 @@ record Mode(Tiers tiers, Stress stress) {
         return (stress == Stress.PLAIN ? tiers.name() : tiers + "+" + stress).toLowerCase(Locale.ROOT);
     }
 
-    /** Each batch meets tier 1 and LLVM, and every third meets both in turn. */
+    /** Each batch meets tier 1 and LLVM, and every other one meets both in turn. */
     static List<Mode> rotation(int batch) {
         Stress stress = Stress.values()[batch % Stress.values().length];
         List<Mode> modes = new ArrayList<>(List.of(new Mode(Tiers.TIER1, Stress.PLAIN)));
         if (stress != Stress.PLAIN) modes.add(new Mode(Tiers.TIER1, stress));
         modes.add(new Mode(Tiers.LLVM, stress));
-        if (batch % 3 == 0) modes.add(new Mode(Tiers.TIERED, stress));
+        if (batch % 2 == 0) modes.add(new Mode(Tiers.TIERED, stress));
         return modes;
     }
 }

@@ -14,6 +14,7 @@ abstract class RandomBase extends Program {
     static final float[] FLOAT_EDGES = new float[LENGTH];
     static final double[] DOUBLE_EDGES = new double[LENGTH];
     static final VarHandle LONG_ELEMENT = MethodHandles.arrayElementVarHandle(long[].class);
+    static final VarHandle FLOAT_ELEMENT = MethodHandles.arrayElementVarHandle(float[].class);
     static final VarHandle BYTE_ELEMENT = MethodHandles.arrayElementVarHandle(byte[].class);
     static final VarHandle CHAR_ELEMENT = MethodHandles.arrayElementVarHandle(char[].class);
     static final VarHandle SHORT_ELEMENT = MethodHandles.arrayElementVarHandle(short[].class);
