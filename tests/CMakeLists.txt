@@ -14,7 +14,7 @@ foreach(source IN LISTS unit_tests)
     add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${name})
     set_tests_properties(unit/${layer}/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
-add_dependencies(jit_llvm_test kiln-llvm)
+add_dependencies(jit_back_ends_test kiln-llvm)
 
 include(java.cmake)
 include(native/native.cmake)

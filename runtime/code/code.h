@@ -136,9 +136,9 @@ struct Code {
     const uint8_t *start; // Of the instructions and their read-only data, in the executable view. Aligned to 64.
     uint32_t size;
     uint32_t entry_offset;
-    uint32_t block_size; // Of everything, this header and the tables included.
-    uint32_t trap_count; // How often its guesses have failed.
-    Code *next_osr;      // In use for another loop of the same method.
+    uint32_t tables_size; // With this header.
+    uint32_t trap_count;  // How often its guesses have failed.
+    Code *next_osr;       // In use for another loop of the same method.
     CodeCounts counts;
 #define X(Type, name) Type *name;
     CODE_TABLES(X)

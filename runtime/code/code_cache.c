@@ -8,7 +8,6 @@
 #include "runtime/interpreter/cell.h"
 #include "runtime/threads/safepoint.h"
 
-#define CODE_ALIGNMENT 64
 // Making room throws away code that may still be hot, so it must not happen all the time.
 #define NANOS_BETWEEN_EVICTIONS 200000000
 
@@ -130,9 +129,15 @@ bool code_publish(Code *code) {
     return holds;
 }
 
+// One more byte, so that the return address of a final call is inside too.
+static size_t instructions_extent(const Code *code) {
+    return code->size + 1;
+}
+
 void code_discard(Code *code) {
     code_cache_lock();
-    code_space_free(code, code->block_size);
+    code_space_free(code_writable_start(code), instructions_extent(code));
+    code_space_free(code, code->tables_size);
     code_cache_unlock();
 }
 
@@ -185,32 +190,27 @@ static void make_room(void) {
     safepoint_end();
 }
 
-static Code *try_allocate(size_t size) {
+static Code *try_allocate(Code header) {
     code_cache_lock();
-    Code *code = code_space_allocate(size);
+    Code *code = code_space_allocate_tables(header.tables_size);
+    header.start = code ? code_space_allocate_instructions(instructions_extent(&header), code) : NULL;
+    if (code && !header.start) code_space_free(code, header.tables_size);
+    if (header.start) *code = header;
     code_cache_unlock();
-    return code;
+    return header.start ? code : NULL;
 }
 
 Code *code_allocate(uint32_t size, const CodeCounts *counts) {
-    size_t tables_end = sizeof(Code);
-#define X(Type, name) tables_end += align_up(counts->name * sizeof(Type), sizeof(void *));
+    Code header = {.osr_bci = NOT_OSR, .size = size, .tables_size = sizeof(Code), .counts = *counts};
+#define X(Type, name) header.tables_size += align_up(counts->name * sizeof(Type), sizeof(void *));
     CODE_TABLES(X)
 #undef X
-    const size_t instructions = align_up(tables_end, CODE_ALIGNMENT);
-    // One more byte, so that the return address of a final call is inside too.
-    const size_t block_size = instructions + size + 1;
-    Code *code = try_allocate(block_size);
+    Code *code = try_allocate(header);
     if (!code) {
         make_room();
-        code = try_allocate(block_size);
+        code = try_allocate(header);
         if (!code) return NULL;
     }
-    *code = (Code){.osr_bci = NOT_OSR,
-                   .start = code_space_executable((char *)code + instructions),
-                   .size = size,
-                   .block_size = block_size,
-                   .counts = *counts};
     char *table = (char *)(code + 1);
 #define X(Type, name)           \
     code->name = (Type *)table; \

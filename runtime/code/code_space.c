@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define GRANULE 256
+#define GRANULE 64
 #define LOWEST_ADDRESS (16 * MIB)
 #define SMALLEST_CACHE (64 * KIB)
 // Both views must share the low 2 GiB with the method area. A larger request gets this much.
@@ -18,8 +18,8 @@ typedef struct {
 } Gap;
 
 static uint8_t *writable_view, *executable_view;
-static size_t capacity, used, highest;
-static uint32_t *owners; // The address of each granule's block.
+static size_t capacity, used, most_used;
+static uint32_t *owners; // For each granule of instructions.
 static VEC(Gap) gaps;    // In order, and never adjacent.
 
 const char *code_space_initialize(size_t size) {
@@ -46,20 +46,33 @@ static void remove_gap(uint32_t index) {
     memmove(&gaps.items[index], &gaps.items[index + 1], (--gaps.count - index) * sizeof(Gap));
 }
 
-void *code_space_allocate(size_t size) {
+// Takes from the lowest gap that has room, or from the end of the highest. Returns NULL if none has.
+static uint8_t *take(size_t size, bool from_top) {
     size = align_up(size, GRANULE);
-    for (uint32_t i = 0; i < gaps.count; i++) {
-        Gap *gap = &gaps.items[i];
+    for (uint32_t tried = 0; tried < gaps.count; tried++) {
+        const uint32_t index = from_top ? gaps.count - 1 - tried : tried;
+        Gap *gap = &gaps.items[index];
         if (gap->end - gap->start < size) continue;
-        const size_t start = gap->start;
-        gap->start += size;
-        if (gap->start == gap->end) remove_gap(i);
+        const size_t start = from_top ? gap->end - size : gap->start;
+        *gap = from_top ? (Gap){gap->start, start} : (Gap){start + size, gap->end};
+        if (gap->start == gap->end) remove_gap(index);
         used += size;
-        highest = MAX(highest, start + size);
-        set_owner(start, size, writable_view + start);
-        return memset(writable_view + start, 0, size);
+        most_used = MAX(most_used, used);
+        return writable_view + start;
     }
     return NULL;
+}
+
+void *code_space_allocate_tables(size_t size) {
+    uint8_t *block = take(size, true);
+    return block ? memset(block, 0, size) : NULL;
+}
+
+const uint8_t *code_space_allocate_instructions(size_t size, const void *owner) {
+    const uint8_t *block = take(size, false);
+    if (!block) return NULL;
+    set_owner(block - writable_view, align_up(size, GRANULE), owner);
+    return executable_view + (block - writable_view);
 }
 
 void code_space_free(void *block, size_t size) {
@@ -67,7 +80,7 @@ void code_space_free(void *block, size_t size) {
     Gap freed = {.start = (uint8_t *)block - writable_view};
     freed.end = freed.start + size;
     used -= size;
-    set_owner(freed.start, size, NULL);
+    if (owners[freed.start / GRANULE]) set_owner(freed.start, size, NULL);
     uint32_t place = 0;
     while (place < gaps.count && gaps.items[place].end < freed.start) place++;
     while (place < gaps.count && gaps.items[place].start <= freed.end) {
@@ -77,10 +90,6 @@ void code_space_free(void *block, size_t size) {
     vec_reserve(&gaps, gaps.count + 1);
     memmove(&gaps.items[place + 1], &gaps.items[place], (gaps.count++ - place) * sizeof(Gap));
     gaps.items[place] = freed;
-}
-
-const uint8_t *code_space_executable(const void *writable) {
-    return executable_view + ((const uint8_t *)writable - writable_view);
 }
 
 uint8_t *code_space_writable(const void *executable) {
@@ -93,5 +102,5 @@ void *code_space_owner(const void *executable) {
 }
 
 MemoryUsage code_space_usage(void) {
-    return (MemoryUsage){.used = used, .committed = align_up(highest, PAGE_BYTES), .max = capacity};
+    return (MemoryUsage){.used = used, .committed = align_up(most_used, PAGE_BYTES), .max = capacity};
 }

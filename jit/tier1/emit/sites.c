@@ -41,7 +41,8 @@ void emit_site(Emitter *emitter, NodeId id) {
     add_site(emitter, site);
 }
 
-Place emit_exit(Emitter *emitter, NodeId id) {
+// Emits the exit here. Returns false, having emitted nothing, if the state's latest exit does just the same.
+static bool add_exit(Emitter *emitter, NodeId id) {
     Assembler *as = emitter->as;
     MachineCode *code = emitter->code;
     const Node *node = ir_node(emitter->graph, id);
@@ -50,9 +51,7 @@ Place emit_exit(Emitter *emitter, NodeId id) {
     bool is_shared = exit->call.piece && (!count || !memcmp(&code->values.items[exit->first_value],
                                                             &code->values.items[first], count * sizeof(Location)));
     if (is_shared) code->values.count = first;
-    if (is_shared && exit->trap == node->aux) return exit->start;
-
-    Place resume = asm_enter_cold(as);
+    if (is_shared && exit->trap == node->aux) return false;
     exit->start = asm_here(as);
     exit->trap = node->aux;
     asm_move(as, scratch(4), immediate(node->aux));
@@ -64,21 +63,28 @@ Place emit_exit(Emitter *emitter, NodeId id) {
         asm_call_linked(as, LINK_stub_trap_in_place);
         add_site(emitter, (MachineSite){.node = id, .first_value = first});
     }
-    asm_leave_cold(as, resume);
-    return exit->start;
+    return true;
 }
 
-static void leave_if(Emitter *emitter, Test test, NodeId id) {
-    JumpId jump = asm_jump(emitter->as, test);
-    asm_bind(emitter->as, jump, emit_exit(emitter, id));
+static Place latest_exit(const Emitter *emitter, NodeId id) {
+    return emitter->exits[ir_node(emitter->graph, id)->state].start;
+}
+
+Place emit_exit(Emitter *emitter, NodeId id) {
+    Place resume = asm_enter_cold(emitter->as);
+    add_exit(emitter, id);
+    asm_leave_cold(emitter->as, resume);
+    return latest_exit(emitter, id);
 }
 
 void emit_guard(Emitter *emitter, NodeId id) {
-    leave_if(emitter, test_negated(emit_condition(emitter, input_of(emitter, id, 0))), id);
+    JumpId failed = asm_jump(emitter->as, test_negated(emit_condition(emitter, input_of(emitter, id, 0))));
+    asm_bind(emitter->as, failed, emit_exit(emitter, id));
 }
 
 void emit_deoptimize(Emitter *emitter, NodeId id) {
-    leave_if(emitter, ALWAYS, id);
+    emitter->as->pieces.items[emitter->as->current].frequency = 0;
+    if (!add_exit(emitter, id)) asm_bind(emitter->as, asm_jump(emitter->as, ALWAYS), latest_exit(emitter, id));
 }
 
 static int by_offset(const void *left, const void *right) {

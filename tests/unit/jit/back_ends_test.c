@@ -1,8 +1,12 @@
-// Compiles hand-built graphs with the real helper, and runs the code against a thread and stubs of the test's own.
+// Compiles hand-built graphs with each back end, and runs the code against a thread and stubs of the test's own.
+#include "base/flags.h"
 #include "base/pages.h"
 #include "gc/barrier.h"
+#include "jit/ir/fold.h"
 #include "jit/llvm/client.h"
+#include "jit/tier1/tier1.h"
 #include "runtime/threads/thread.h"
+#include "tests/unit/jit/small_graphs.h"
 
 #include <asm/prctl.h>
 #include <errno.h>
@@ -19,7 +23,9 @@
 
 #define JAVA __attribute__((preserve_none))
 #define LOW_MEMORY_BYTES (8 * MIB)
+#define CODE_BYTES (64 * KIB)
 
+static Tier tier;
 static LlvmClient client;
 static Thread thread;
 static Request request;
@@ -40,6 +46,10 @@ __attribute__((preserve_all)) static void leave_by_trap(int index) {
     longjmp(trapped, 1);
 }
 
+__attribute__((naked)) static void leave_by_trap_in_place(void) {
+    __asm__("mov %%r11d, %%edi; jmp %P0" : : "X"(leave_by_trap));
+}
+
 static void *map_low(void) {
     int protection = PROT_READ | PROT_WRITE;
     void *memory = mmap(NULL, LOW_MEMORY_BYTES, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
@@ -47,7 +57,7 @@ static void *map_low(void) {
     return memory;
 }
 
-static int set_up(void **state) {
+static int set_up(void) {
     static Text program;
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     text_printf(&program, "%s/../lib/kiln/kiln-llvm", dirname(self));
@@ -71,7 +81,7 @@ static NodeId number(BasicType type, int64_t bits) {
 
 static void begin(BasicType result) {
     ir_free(&request.graph);
-    request = (Request){.instructions = processor_instructions()};
+    request = (Request){.instructions = processor_usable_instructions()};
     ir_initialize(&request.graph);
     request.graph.result = result;
     at = (Cursor){&request.graph, ENTRY_BLOCK};
@@ -89,8 +99,10 @@ static uintptr_t address_of(LinkTarget target) {
     switch (target) {
     case LINK_CODE: return (uintptr_t)text;
     case LINK_CARD_TABLE: return (uintptr_t)cards;
-    case LINK_stub_slow_call: return (uintptr_t)count_slow_call;
+    case LINK_stub_slow_call:
+    case LINK_stub_slow_call_in_place: return (uintptr_t)count_slow_call;
     case LINK_stub_trap: return (uintptr_t)leave_by_trap;
+    case LINK_stub_trap_in_place: return (uintptr_t)leave_by_trap_in_place;
     case LINK_memset: return (uintptr_t)memset;
     default: return 0;
     }
@@ -101,16 +113,19 @@ static void *finish(NodeId result) {
     ADD((Node){IR_RETURN}, result);
     ir_compute_order(at.graph);
     reply_free(&reply);
-    llvm_compile(&client, &request, &reply);
+    if (tier == TIER_FAST)
+        assert_null(tier1_generate(at.graph, &reply.code));
+    else
+        llvm_compile(&client, &request, &reply);
     assert_string_equal(text_string(&reply.failure), "");
-    mprotect(text, LOW_MEMORY_BYTES - PAGE_BYTES, PROT_READ | PROT_WRITE);
+    mprotect(text, CODE_BYTES, PROT_READ | PROT_WRITE);
     memcpy(text, reply.code.bytes.items, reply.code.bytes.count);
     VEC_EACH (relocation, &reply.code.relocations) {
         uintptr_t value = address_of(relocation->target) + relocation->addend;
         if (relocation->kind == RELOCATION_RELATIVE_32) value -= (uintptr_t)text + relocation->offset;
         memcpy(text + relocation->offset, &value, relocation->kind == RELOCATION_ABSOLUTE_64 ? 8 : 4);
     }
-    mprotect(text, LOW_MEMORY_BYTES - PAGE_BYTES, PROT_READ | PROT_EXEC);
+    mprotect(text, CODE_BYTES, PROT_READ | PROT_EXEC);
     return text;
 }
 
@@ -130,6 +145,134 @@ static void integers_behave_as_in_java(void **state) {
     assert_int_equal(evaluate(IR_USHR, -1, -1, T_INT), 1);
     assert_int_equal(evaluate(IR_MUL_HIGH, INT64_MIN, 4, T_LONG), -2);
     assert_int_equal(evaluate(IR_MIN, -3, 2, T_LONG), -3);
+}
+
+// Values pass through the code as longs that hold their bits.
+static NodeId from_bits(NodeId bits, BasicType type) {
+    if (type_slots(type) == 1) bits = ADD(((Node){IR_CONVERT, T_INT}), bits);
+    return type_is_floating(type) ? ADD(((Node){IR_BITCAST, type}), bits) : bits;
+}
+
+static NodeId to_bits(NodeId value) {
+    BasicType type = ir_type(at.graph, value);
+    if (type_is_floating(type)) value = ADD(((Node){IR_BITCAST, type == T_FLOAT ? T_INT : T_LONG}), value);
+    return type_slots(type) == 1 ? ADD(((Node){IR_CONVERT, T_LONG}), value) : value;
+}
+
+static bool is_nan(BasicType type, int64_t bits) {
+    Value value = {.j = bits};
+    return (type == T_FLOAT && isnan(value.f)) || (type == T_DOUBLE && isnan(value.d));
+}
+
+// The right operand is a parameter in the first round, and a constant in the others.
+static void check_against_folder(Node shape, BasicType left_type, BasicType right_type, int rounds) {
+    uint64_t seed = shape.op;
+    for (int round = 0; round < (right_type ? rounds : 1); round++) {
+        int64_t right = right_type ? sketch_awkward_number(&seed, right_type) : 0;
+        begin(T_LONG);
+        NodeId inputs[] = {parameter(T_LONG), parameter(T_LONG)};
+        inputs[0] = from_bits(inputs[0], left_type);
+        if (right_type) inputs[1] = round ? number(right_type, right) : from_bits(inputs[1], right_type);
+        int64_t (*JAVA code)(void *, int64_t, int64_t) = finish(to_bits(add(shape, inputs, 1 + !!right_type)));
+        for (int i = 0; i < 200; i++) {
+            int64_t left = sketch_awkward_number(&seed, left_type);
+            if (right_type && !round) right = sketch_awkward_number(&seed, right_type);
+            NodeId folded =
+                fold_constants(at.graph, &shape, number(left_type, left), right_type ? number(right_type, right) : 0);
+            if (folded == NOT_FOLDED) continue;
+            int64_t expected = ir_node(at.graph, folded)->constant, actual = code(NULL, left, right);
+            if (actual != expected && !(is_nan(shape.type, actual) && is_nan(shape.type, expected)))
+                fail_msg("%s %d of %#lx and %#lx gave %#lx, not %#lx", ir_op_name(shape.op), shape.mode, left, right,
+                         actual, expected);
+        }
+    }
+}
+
+static void integer_operations_agree_with_the_folder(void **state) {
+    for (BasicType type = T_INT; type <= T_LONG; type++) {
+        for (IrOp op = IR_ADD; op <= IR_ABS; op++) {
+            bool is_shift = op == IR_SHL || op == IR_SHR || op == IR_USHR, is_unary = op == IR_NEG || op == IR_ABS;
+            BasicType right_type = is_shift ? T_INT : type;
+            check_against_folder((Node){op, type}, type, is_unary ? T_VOID : right_type,
+                                 op == IR_DIV || op == IR_REM ? 300 : 20);
+        }
+        for (IrOp op = IR_BIT_COUNT; op <= IR_TRAILING_ZEROS; op++)
+            check_against_folder((Node){op, T_INT}, type, T_VOID, 1);
+        for (IrOp op = IR_ADD_OVERFLOWS; op <= IR_MUL_OVERFLOWS; op++)
+            check_against_folder((Node){op, T_INT}, type, type, 10);
+        check_against_folder((Node){IR_BYTE_SWAP, type}, type, T_VOID, 1);
+    }
+}
+
+static void floating_operations_agree_with_the_folder(void **state) {
+    static const IrOp binary[] = {IR_ADD, IR_SUB, IR_MUL, IR_DIV, IR_MIN, IR_MAX};
+    static const IrOp unary[] = {IR_NEG, IR_ABS, IR_SQRT, IR_FLOOR, IR_CEIL, IR_RINT};
+    for (BasicType type = T_FLOAT; type <= T_DOUBLE; type++) {
+        for (size_t i = 0; i < COUNT_OF(binary); i++) check_against_folder((Node){binary[i], type}, type, type, 10);
+        for (size_t i = 0; i < COUNT_OF(unary); i++) check_against_folder((Node){unary[i], type}, type, T_VOID, 1);
+    }
+}
+
+static void comparisons_and_conversions_agree_with_the_folder(void **state) {
+    static const BasicType types[] = {T_INT, T_LONG, T_FLOAT, T_DOUBLE};
+    for (const BasicType *type = types; type < types + COUNT_OF(types); type++) {
+        for (Condition condition = COND_EQ; condition <= COND_UGT; condition++)
+            check_against_folder((Node){IR_COMPARE, T_INT, condition}, *type, *type, 10);
+        for (const BasicType *to = types; to < types + COUNT_OF(types); to++)
+            if (to != type) check_against_folder((Node){IR_CONVERT, *to}, *type, T_VOID, 1);
+    }
+}
+
+// More values than there are registers change places in each trip, so the moves form cycles through slots too.
+static void phis_are_assigned_all_at_once(void **state) {
+    enum { COUNT = 24, TRIPS = 5 };
+    uint64_t seed = 1;
+    for (int round = 0; round < 20; round++) {
+        begin(T_LONG);
+        Graph *graph = at.graph;
+        NodeId trips = parameter(T_INT), phis[COUNT];
+        BlockId loop = ir_add_block(graph), done = ir_add_block(graph);
+        ir_jump(graph, ENTRY_BLOCK, loop);
+        at.block = loop;
+        int64_t values[TRIPS][COUNT];
+        for (int i = 0; i < COUNT; i++) phis[i] = ir_add_phi(graph, loop, T_LONG);
+        NodeId counter = ir_add_phi(graph, loop, T_INT), next = ir_binary(&at, IR_ADD, counter, number(T_INT, -1));
+        ir_branch(graph, loop, next, loop, done, 0.9F);
+        ir_add_input(graph, counter, trips);
+        ir_add_input(graph, counter, next);
+        int sources[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            int other = (int)(sketch_random(&seed) % (i + 1));
+            sources[i] = other < i ? sources[other] : i;
+            sources[other] = i;
+            values[0][i] = (int64_t)sketch_random(&seed);
+        }
+        for (int i = 0; i < COUNT; i++) {
+            ir_add_input(graph, phis[i], number(T_LONG, values[0][i]));
+            ir_add_input(graph, phis[i], phis[sources[i]]);
+        }
+        for (int trip = 1; trip < TRIPS; trip++)
+            for (int i = 0; i < COUNT; i++) values[trip][i] = values[trip - 1][sources[i]];
+        at.block = done;
+        NodeId hash = number(T_LONG, 0);
+        int64_t expected = 0;
+        for (int i = 0; i < COUNT; i++) {
+            hash = ir_binary(&at, IR_ADD, ir_binary(&at, IR_MUL, hash, number(T_LONG, 31)), phis[i]);
+            expected = (expected * 31) + values[TRIPS - 1][i];
+        }
+        int64_t (*JAVA code)(void *, int) = finish(hash);
+        assert_int_equal(code(NULL, TRIPS), expected);
+    }
+}
+
+static void a_load_stands_in_for_a_null_check(void **state) {
+    for (int is_near = 0; is_near < 2; is_near++) {
+        begin(T_INT);
+        NodeId object = parameter(T_REF);
+        ADD(((Node){IR_GUARD, .state = state_of(object)}), ir_compare(&at, COND_NE, object, number(T_REF, 0)));
+        finish(ir_load(&at, T_INT, object, is_near ? PAGE_BYTES - 4 : PAGE_BYTES, ALIAS_FIELDS));
+        assert_int_equal(reply.code.null_checks.count, is_near);
+    }
 }
 
 static void conversions_saturate(void **state) {
@@ -252,17 +395,38 @@ static void a_useless_helper_only_fails_compiles(void **state) {
     }
 }
 
+static int use_llvm(void **state) {
+    tier = TIER_LLVM;
+    return 0;
+}
+
+static int use_tier1(void **state) {
+    tier = TIER_FAST;
+    return 0;
+}
+
+#define SHARED_TESTS                                                                                    \
+    cmocka_unit_test(integers_behave_as_in_java), cmocka_unit_test(conversions_saturate),               \
+        cmocka_unit_test(spare_arguments_come_from_the_thread), cmocka_unit_test(guards_share_an_exit), \
+        cmocka_unit_test(allocation_bumps_and_stores_mark_cards),                                       \
+        cmocka_unit_test(loops_run_and_report_their_references), cmocka_unit_test(an_object_is_kept_alive_on_request)
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(integers_behave_as_in_java),
-        cmocka_unit_test(conversions_saturate),
-        cmocka_unit_test(spare_arguments_come_from_the_thread),
-        cmocka_unit_test(guards_share_an_exit),
-        cmocka_unit_test(allocation_bumps_and_stores_mark_cards),
-        cmocka_unit_test(loops_run_and_report_their_references),
-        cmocka_unit_test(an_object_is_kept_alive_on_request),
+    const struct CMUnitTest llvm_tests[] = {
+        SHARED_TESTS,
         cmocka_unit_test(the_helper_is_no_child_and_is_replaced),
         cmocka_unit_test(a_useless_helper_only_fails_compiles),
     };
-    return cmocka_run_group_tests(tests, set_up, NULL);
+    const struct CMUnitTest tier1_tests[] = {
+        SHARED_TESTS,
+        cmocka_unit_test(integer_operations_agree_with_the_folder),
+        cmocka_unit_test(floating_operations_agree_with_the_folder),
+        cmocka_unit_test(comparisons_and_conversions_agree_with_the_folder),
+        cmocka_unit_test(phis_are_assigned_all_at_once),
+        cmocka_unit_test(a_load_stands_in_for_a_null_check),
+    };
+    int failures = set_up() != 0;
+    for (flags.UseAVX = INSTRUCTIONS_SSE2; flags.UseAVX <= INSTRUCTIONS_AVX2; flags.UseAVX += INSTRUCTIONS_AVX2)
+        failures += cmocka_run_group_tests(tier1_tests, use_tier1, NULL);
+    return failures + cmocka_run_group_tests(llvm_tests, use_llvm, NULL);
 }
