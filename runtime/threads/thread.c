@@ -70,6 +70,13 @@ static void unblock_faults(void) {
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
+static void remove_signal_stack(Thread *thread) {
+    stack_t current;
+    if (thread->signal_stack && sigaltstack(NULL, &current) == 0 && current.ss_sp == thread->signal_stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    free(thread->signal_stack);
+}
+
 void thread_adopt(Thread *thread) {
     current_thread = thread;
     thread->pthread = pthread_self();
@@ -86,8 +93,7 @@ void thread_destroy(Thread *thread) {
     monitor_exit_all(thread);
     heap_retire_tlab(&thread->tlab);
     if (thread == current_thread) {
-        if (thread->signal_stack) sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-        free(thread->signal_stack);
+        remove_signal_stack(thread);
         current_thread = NULL;
     }
     threads_lock();

@@ -1,7 +1,11 @@
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CountDownLatch;
 
-/** A loader that is not parallel capable gives up its lock by waiting on itself, and is still asked only once. */
+/** Two threads that meet inside one loader. */
 public class LoaderTurns {
+    /** Is not parallel capable, gives up its lock by waiting on itself, and is still asked only once. */
     static class Patient extends ClassLoader {
         final CountDownLatch asked = new CountDownLatch(1);
         int requests;
@@ -23,22 +27,67 @@ public class LoaderTurns {
 
     static class Wanted {}
 
-    static String load(ClassLoader loader) {
-        try {
-            return Class.forName(Wanted.class.getName(), false, loader).getName();
-        } catch (ClassNotFoundException e) {
-            return e.toString();
+    static class Egg extends Hen {}
+
+    static class Hen extends Ego {}
+
+    static class Ego {}
+
+    /** Makes Hen extend Egg, and has one thread ask for Hen as a superclass only once another holds its lock. */
+    static class Circular extends ClassLoader {
+        static {
+            registerAsParallelCapable();
         }
+
+        final CountDownLatch eggLocked = new CountDownLatch(1), henLocked = new CountDownLatch(1);
+
+        @Override
+        public Class<?> loadClass(String name) throws ClassNotFoundException {
+            if (!name.startsWith("LoaderTurns")) return super.loadClass(name);
+            try (InputStream in = getParent().getResourceAsStream(name + ".class")) {
+                if (name.endsWith("Hen") && eggLocked.getCount() > 0) {
+                    eggLocked.countDown();
+                    henLocked.await();
+                }
+                synchronized (getClassLoadingLock(name)) {
+                    if (name.endsWith("Hen")) henLocked.countDown();
+                    String text = new String(in.readAllBytes(), StandardCharsets.ISO_8859_1).replace("Ego", "Egg");
+                    return defineClass(name, text.getBytes(StandardCharsets.ISO_8859_1), 0, text.length());
+                }
+            } catch (IOException | InterruptedException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    static String load(ClassLoader loader, Class<?> like) {
+        try {
+            return Class.forName(like.getName(), false, loader).getName();
+        } catch (ClassNotFoundException | LinkageError e) {
+            return e.getClass().getName();
+        }
+    }
+
+    static void meetInCycle() throws InterruptedException {
+        Circular loader = new Circular();
+        String[] outcome = new String[1];
+        Thread first = new Thread(() -> outcome[0] = load(loader, Egg.class));
+        first.start();
+        loader.eggLocked.await();
+        System.out.println(load(loader, Hen.class));
+        first.join();
+        System.out.println(outcome[0]);
     }
 
     public static void main(String[] args) throws Exception {
         Patient loader = new Patient();
-        Thread first = new Thread(() -> load(loader));
+        Thread first = new Thread(() -> load(loader, Wanted.class));
         first.start();
         loader.asked.await();
         Thread.currentThread().interrupt();
-        System.out.println(load(loader) + ", still interrupted " + Thread.interrupted());
+        System.out.println(load(loader, Wanted.class) + ", still interrupted " + Thread.interrupted());
         first.join();
         System.out.println("requests " + loader.requests);
+        meetInCycle();
     }
 }

@@ -68,10 +68,59 @@ static bool check_not_circular(const Class *klass) {
     return true;
 }
 
+// Each of two threads may be deriving one class of a cycle, under the loader's lock for its name. Neither would get as
+// far as meeting its own class again, so they look at what the other is waiting for.
+typedef struct {
+    const Class *klass;
+    const Symbol *supertype;
+    const Thread *thread;
+} SupertypeWait;
+
+static VEC(SupertypeWait) supertype_waits; // Under the lock.
+
+static const SupertypeWait *find_wait(const Loader *loader, const Symbol *name) {
+    VEC_EACH (wait, &supertype_waits) {
+        if (wait->klass->loader == loader && wait->klass->name == name) return wait;
+    }
+    return NULL;
+}
+
+// Returns false if the wait would close a cycle with another thread.
+static bool begin_wait(const Class *klass, const Symbol *supertype) {
+    CLASSES_LOCKED;
+    const SupertypeWait *wait = find_wait(klass->loader, supertype);
+    if (wait && wait->thread == thread_current()) wait = NULL;
+    for (uint32_t steps = 0; wait && steps < supertype_waits.count; steps++) {
+        if (wait->supertype == klass->name) return false;
+        wait = find_wait(klass->loader, wait->supertype);
+    }
+    vec_push(&supertype_waits, (SupertypeWait){klass, supertype, thread_current()});
+    return true;
+}
+
+static void end_wait(const Class *klass) {
+    CLASSES_LOCKED;
+    uint32_t index = 0;
+    while (supertype_waits.items[index].klass != klass) index++;
+    vec_remove_unordered(&supertype_waits, index);
+}
+
+static Class *load_supertype(Class *klass, uint32_t index) {
+    const Symbol *name = pool_symbol(&klass->pool, index);
+    if (klass->loader == boot_loader || klass->is_hidden) return loader_load(klass->loader, name);
+    if (!begin_wait(klass, name)) {
+        throw_new("ClassCircularityError", "%s", klass->name->text);
+        return NULL;
+    }
+    Class *super = loader_load(klass->loader, name);
+    end_wait(klass);
+    return super;
+}
+
 static bool load_each_supertype(ClassFile *file) {
     Class *klass = &file->klass;
     for (uint32_t i = 0; i < klass->interface_count; i++) {
-        Class *interface = loader_load(klass->loader, pool_symbol(&klass->pool, file->interface_indices[i]));
+        Class *interface = load_supertype(klass, file->interface_indices[i]);
         if (!interface) return false;
         if (!class_is_interface(interface)) {
             return THROW(INCOMPATIBLE, "class %s can not implement %s, because it is not an interface (%s)",
@@ -80,7 +129,7 @@ static bool load_each_supertype(ClassFile *file) {
         klass->interfaces[i] = interface;
     }
     if (!file->super_index) return true;
-    klass->super = loader_load(klass->loader, pool_symbol(&klass->pool, file->super_index));
+    klass->super = load_supertype(klass, file->super_index);
     return klass->super != NULL;
 }
 
