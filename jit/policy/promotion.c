@@ -27,6 +27,12 @@
 // The part of its time that such a callee keeps, in case it has other callers.
 #define CALLEE_SHARE_DIVISOR 4
 
+// What one frame gets of a sample.
+typedef struct {
+    uint32_t micros;
+    uint32_t callee_bytes; // The tier 1 code of the callees that passed time on to it.
+} Share;
+
 static const CodeScope *innermost_scope(const CompiledFrame *frame) {
     return &frame->code->scopes[frame->site->scope];
 }
@@ -68,35 +74,31 @@ static void leave_tier1(const CompiledFrame *frame) {
     compiled_frame_doom(&thread_current()->stack, frame);
 }
 
-static int64_t compile_cost_micros(const Code *code) {
-    return COST_MICROS + ((int64_t)code->size * COST_MICROS_PER_BYTE);
-}
-
-static bool has_earned_compile(const Code *code, const CompileState *state, bool is_for_loop) {
-    double price = (double)compile_cost_micros(code) * (double)flags.Tier2Threshold / 100;
+static bool has_earned_compile(const CompileState *state, double cost_micros, bool is_for_loop) {
+    double price = cost_micros * (double)flags.Tier2Threshold / 100;
     if (!sampler_sees_spare_core()) price *= PRICE_WITHOUT_SPARE_CORE;
     if (is_for_loop) price *= PRICE_OF_LOOP;
     return (double)state->tier1_micros >= price * (1 + state->promotions);
 }
 
 // Returns whether the time may yet lead to better code.
-static bool credit(const CompiledFrame *frame, uint32_t micros) {
+static bool credit(const CompiledFrame *frame, Share share) {
     Method *method = frame->code->method;
     CompileState *state = profile_compile_state(method);
     const int bci = outermost_scope(frame)->bci;
+    const bool is_for_loop = !has_entry_in(method, TIER_FAST);
     if (has_llvm_loop_around(method, bci)) {
         leave_tier1(frame);
-        return true;
+        if (is_for_loop) return true;
     }
-    const bool is_for_loop = !has_entry_in(method, TIER_FAST);
     if (compiler_has_refused(method, TIER_LLVM, is_for_loop) || (is_for_loop && !flags.UseOnStackReplacement))
         return false;
-    state->tier1_micros += micros;
-    if (!has_earned_compile(frame->code, state, is_for_loop)) return true;
+    state->tier1_micros += share.micros;
+    const double cost_micros = COST_MICROS + ((double)(frame->code->size + share.callee_bytes) * COST_MICROS_PER_BYTE);
+    if (!has_earned_compile(state, cost_micros, is_for_loop)) return true;
     const int header = is_for_loop ? loop_around(method, bci) : NOT_OSR;
     if (!is_for_loop || header != NOT_OSR) {
-        queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = header},
-                      (double)micros / (double)compile_cost_micros(frame->code));
+        queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = header}, share.micros / cost_micros);
     } else if (innermost_scope(frame)->caller != NO_SCOPE) {
         // The long loop is an inlined callee's, which can have code of its own once it has a frame of its own.
         state->tier1_micros = 0;
@@ -123,25 +125,26 @@ static bool would_inline(const CompiledFrame *caller, const Code *callee) {
 }
 
 // Adds time that was spent in a frame to its share, and to those of the callers that would inline it.
-static void share_out(const Sample *sample, int index, uint32_t micros, uint32_t *shares) {
+static void share_out(const Sample *sample, int index, uint32_t micros, Share *shares) {
     if (sample->frames[index].code->tier != TIER_FAST) return;
-    for (uint32_t bytes = 0; index + 1 < sample->frame_count; index++) {
+    for (; index + 1 < sample->frame_count; index++) {
         const Code *code = sample->frames[index].code;
-        bytes += code->size;
+        const uint32_t bytes = code->size + shares[index].callee_bytes;
         if (bytes > MAX_INLINED_CODE_BYTES || !would_inline(&sample->frames[index + 1], code)) break;
-        shares[index] += micros / CALLEE_SHARE_DIVISOR;
+        shares[index].micros += micros / CALLEE_SHARE_DIVISOR;
+        shares[index + 1].callee_bytes = bytes;
     }
-    shares[index] += micros;
+    shares[index].micros += micros;
 }
 
 bool promotion_take_sample(const Sample *sample) {
     if (!queue_is_open(TIER_LLVM)) return false;
-    uint32_t shares[MAX_SAMPLED_FRAMES] = {0};
+    Share shares[MAX_SAMPLED_FRAMES] = {0};
     const int sharers = sample->frames[0].site->resume == RESUME_ENTRY ? 2 : 1;
     for (int i = 0; i < MIN(sharers, sample->frame_count); i++) share_out(sample, i, SAMPLE_MICROS / sharers, shares);
     bool is_of_use = false;
     for (int i = sample->frame_count; i-- > 0;)
-        if (shares[i]) is_of_use |= credit(&sample->frames[i], shares[i]);
+        if (shares[i].micros) is_of_use |= credit(&sample->frames[i], shares[i]);
     return is_of_use;
 }
 
