@@ -73,6 +73,8 @@ static bool seems_shorter_than(const LoopPlan *loop, double trips) {
     if (ir_op(graph, ir_block(graph, exit)->first) == IR_DEOPTIMIZE ||
         ir_is_constant(graph, count_distance(&loop->entry, count, count->start)))
         return false;
+    // The guard bounds the distance. A long that moves by an unknown stride may cover any distance in one trip.
+    if (ir_type(graph, count->phi) == T_LONG && !ir_is_constant(graph, count->stride)) return false;
     return loop->shape->trips * GUESS_MARGIN <= trips && !loop_has_trapped(loop, TRAP_VALUE_GUESS);
 }
 
