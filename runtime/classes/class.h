@@ -107,14 +107,18 @@ typedef Value Builtin(Value *args);
 struct Method {
     // Where compiled code calls: stub_enter_runtime until the method is compiled.
     void *_Atomic entry;
-    Class *holder;
-    const Symbol *name, *descriptor;
-    // The types of the arguments, receiver included. The list ends with T_VOID.
-    const BasicType *argument_types;
+    // What an interpreted call touches comes first, to share a cache line. The first four start as zero.
+    union Cell *_Atomic cells; // The interpreter's form of the code, with its profile.
+    int32_t countdown;         // Calls and loop trips until the interpreter next asks the compilation policy.
+    uint32_t calls, loop_trips;
     uint16_t access, hints;
     uint16_t argument_slots; // Receiver included.
     uint16_t max_locals, max_stack;
     uint16_t handler_count;
+    Class *holder;
+    const Symbol *name, *descriptor;
+    // The types of the arguments, receiver included. The list ends with T_VOID.
+    const BasicType *argument_types;
     MethodKind kind;
     BasicType result_type;
     _Atomic bool overridden; // Some linked class selects another method in this one's place.
@@ -127,14 +131,11 @@ struct Method {
     Attributes attributes, code_attributes;
 
     // What running the method adds. All of it starts as zero.
-    union Cell *_Atomic cells; // The interpreter's form of the code, with its profile.
     struct MethodProfile *profile;
     struct SlotTypes *_Atomic slot_types;
     Builtin *builtin;
     void *_Atomic native_function; // What a JNI method is bound to now.
     Code *_Atomic compiled;
-    int32_t countdown; // Calls and loop trips until the interpreter next asks the compilation policy.
-    uint32_t calls, loop_trips;
 };
 
 typedef enum : uint8_t {

@@ -54,6 +54,7 @@ typedef struct {
     uint32_t counts[PROFILED_CLASSES - 1];
     uint32_t others;
     uint32_t method, interface; // Of a call: the resolved Method, and the Class that invokeinterface names.
+    int32_t table_index;        // The method's place in that interface's tables, or else in the vtable, if it has one.
 } Receivers;
 
 typedef struct {

@@ -53,7 +53,12 @@ void profile_record_trap(Method *method, int bci, TrapReason reason) {
 
 void profile_add_receivers(const Method *method, Cell *cell, const Method *resolved, const Class *interface) {
     Receivers *receivers = meta_array(method->holder->arena, Receivers, 1);
-    *receivers = (Receivers){.method = META_BITS(resolved), .interface = META_BITS(interface)};
+    if (resolved) {
+        const bool is_in_table = interface ? resolved->holder == interface : !class_is_interface(resolved->holder);
+        *receivers = (Receivers){.method = META_BITS(resolved),
+                                 .interface = META_BITS(interface),
+                                 .table_index = is_in_table ? resolved->table_index : NO_TABLE_INDEX};
+    }
     uint32_t none = 0;
     atomic_compare_exchange_strong(&cell[1].receivers, &none, META_BITS(receivers));
 }

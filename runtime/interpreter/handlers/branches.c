@@ -63,13 +63,17 @@ BRANCHES_NAN_GREATER(DCMPG, d)
 
 PLAIN(GOTO, JUMP(pc->to))
 PLAIN(IINC_GOTO, INCREMENT(); JUMP(pc->to))
-PLAIN(COUNTED_LOOP,
-    INCREMENT();
-    pc = cell_jump(pc, pc->to);
-    BACK_EDGE();
-    JUMP_IF(UNLIKELY(LAST_i >= SLOT(pc->b).i));
-    pc += LENGTH_IF_ICMPGE;
-    DISPATCH())
+
+// The last arguments set `limit`, and leave `pc` at the branch.
+#define LOOP(name, ...) \
+    PLAIN(name, INCREMENT(); pc = cell_jump(pc, pc->to); BACK_EDGE(); \
+          int32_t limit = 0; __VA_ARGS__; \
+          JUMP_IF(UNLIKELY(LAST_i >= limit)); \
+          pc += LENGTH_IF_ICMPGE; DISPATCH())
+LOOP(LOOP_TO_SLOT, limit = SLOT(pc->b).i)
+LOOP(LOOP_TO_IMMEDIATE, limit = pc->b)
+LOOP(LOOP_TO_LENGTH, const Object *array = SLOT(pc->a).ref; NOT_NULL(array);
+     SLOT(pc->to).j = limit = array_length(array); pc++)
 
 // A return address is odd, which tells it from a reference. It leads past the DO_LABEL that follows the jsr.
 PLAIN(JSR, SLOT(pc->a).j = (intptr_t)(pc + LENGTH_JSR + LENGTH_LABEL) + 1; JUMP(pc->to))

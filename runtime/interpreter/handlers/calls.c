@@ -63,12 +63,13 @@ __attribute__((noinline)) static HANDLER(invoke_polymorphic) {
     Object *receiver = LAST_ref;
     const Class *klass = object_class(receiver);
     const Class *interface = META_POINTER(Class, receivers->interface);
-    Method *method = META_POINTER(Method, receivers->method);
     const Supertype *supertype = interface ? class_find_supertype(klass, interface) : NULL;
     if (UNLIKELY(interface && !supertype)) GO_WITH(missing_interface, klass);
     if (is_profiling) receivers_record(receivers, receiver->layout);
-    const bool is_in_table = method->holder == interface && method->table_index != NO_TABLE_INDEX;
-    INVOKE_ON_RECEIVER(is_in_table ? supertype->methods[method->table_index] : method_select(klass, method));
+    Method *const *methods = supertype ? supertype->methods : klass->vtable;
+    const int32_t index = receivers->table_index;
+    INVOKE_ON_RECEIVER(index == NO_TABLE_INDEX ? method_select(klass, META_POINTER(Method, receivers->method))
+                                               : methods[index]);
 }
 
 // clang-format off

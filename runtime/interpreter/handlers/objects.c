@@ -113,6 +113,8 @@ UNARY(INSTANCEOF,
         PROFILE_NULL();
     }
     RESULT(i, object && class_is_subtype(object_class(object), META_POINTER(Class, pc->b))))
+
+UNARY(UNRESOLVED_TEST, if (A(ref)) GO(handler_quicken); RESULT(ref, NULL))
 // clang-format on
 
 // Ends an operation whose slow path made an object, or failed to.

@@ -172,8 +172,7 @@ void interpreter_quicken(Frame *frame) {
         // Null passes without resolving the class, which need not even exist.
         if (!frame_slot(frame, cell->a)->ref) {
             cell[1].saw_null = true;
-            *frame_slot(frame, cell->to) = NO_VALUE;
-            frame->pc += LENGTH_CHECKCAST;
+            if (cell_operation(cell) == DO_RESOLVE) rewrite(cell, DO_UNRESOLVED_TEST);
             break;
         }
         __attribute__((fallthrough));

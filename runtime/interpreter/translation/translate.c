@@ -43,7 +43,7 @@ static Opcode next_opcode(const Translator *translator) {
 }
 
 // Makes the next instruction the one in hand.
-static Instruction take_next(Translator *translator) {
+__attribute__((always_inline)) static inline Instruction take_next(Translator *translator) {
     const Instruction next = bytecode_decode(translator->method, translator->next_bci);
     translator->bci = next.bci;
     translator->next_bci += next.length;
@@ -303,13 +303,21 @@ static void translate_goto(Translator *translator, const Instruction *jump, Oper
     translator->is_reachable = false;
 }
 
+// The operation for an increment of the local and the goto after it.
+static Operation loop_operation(const Translator *translator, const Instruction *jump, int32_t local) {
+    const int index = translator->places[jump->target].cell;
+    if (jump->target > jump->bci || index + LENGTH_IF_ICMPGE > translator->cell_count) return DO_IINC_GOTO;
+    const Cell *test = &translator->cells[index];
+    if (test->operation == DO_ARRAYLENGTH)
+        return test[1].operation == DO_IF_ICMPGE + FORM_B && test[1].a == local ? DO_LOOP_TO_LENGTH : DO_IINC_GOTO;
+    if (cell_operation(test) != DO_IF_ICMPGE || test->a != local) return DO_IINC_GOTO;
+    return test->operation & FORM_IMMEDIATE ? DO_LOOP_TO_IMMEDIATE : DO_LOOP_TO_SLOT;
+}
+
 static void translate_iinc(Translator *translator, int32_t local, int32_t amount) {
     if (next_opcode(translator) == OP_GOTO) {
         const Instruction jump = take_next(translator);
-        const Cell *test = &translator->cells[translator->places[jump.target].cell];
-        const bool is_counted = jump.target < jump.bci && test < translator->cells + translator->cell_count &&
-                                test->operation == DO_IF_ICMPGE && test->a == local;
-        translate_goto(translator, &jump, is_counted ? DO_COUNTED_LOOP : DO_IINC_GOTO, local, amount);
+        translate_goto(translator, &jump, loop_operation(translator, &jump, local), local, amount);
         return;
     }
     translator_write(translator, translator_readers(translator, local, 1));
