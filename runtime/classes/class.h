@@ -107,7 +107,7 @@ typedef Value Builtin(Value *args);
 struct Method {
     // Where compiled code calls: stub_enter_runtime until the method is compiled.
     void *_Atomic entry;
-    // What an interpreted call touches comes first, to share a cache line. The first four start as zero.
+    // What a call touches comes first, to share a cache line. The next four start as zero.
     union Cell *_Atomic cells; // The interpreter's form of the code, with its profile.
     int32_t countdown;         // Calls and loop trips until the interpreter next asks the compilation policy.
     uint32_t calls, loop_trips;
@@ -115,17 +115,18 @@ struct Method {
     uint16_t argument_slots; // Receiver included.
     uint16_t max_locals, max_stack;
     uint16_t handler_count;
-    Class *holder;
-    const Symbol *name, *descriptor;
-    // The types of the arguments, receiver included. The list ends with T_VOID.
-    const BasicType *argument_types;
     MethodKind kind;
     BasicType result_type;
-    _Atomic bool overridden; // Some linked class selects another method in this one's place.
+    bool has_plain_arguments; // Noted by the first call between tiers. See transitions.c.
+    _Atomic bool overridden;  // Some linked class selects another method in this one's place.
     // An interface's method: its place in that interface's method tables. Otherwise: its place in the vtable, or
     // NO_TABLE_INDEX if every call reaches this very method.
     int32_t table_index;
     uint32_t code_length;
+    Class *holder;
+    const Symbol *name, *descriptor;
+    // The types of the arguments, receiver included. The list ends with T_VOID.
+    const BasicType *argument_types;
     const uint8_t *code; // As in the class file; never rewritten.
     const ExceptionHandler *handlers;
     Attributes attributes, code_attributes;

@@ -30,6 +30,30 @@ static inline Value *places_next(ArgumentPlaces *places, BasicType type) {
     return places->overflow++;
 }
 
+// Most methods take a few ints and references, whose slots and registers are in the same order. Copying that many
+// values blindly is quicker than a loop whose length cannot be predicted. The slot stack's reserve has room for it.
+typedef struct {
+    Value values[6];
+} PlainArguments;
+
+// Copies the arguments to their places, or else from them.
+static inline void move_arguments(Thread *thread, Method *method, Value *slots, bool to_places) {
+    if (LIKELY(method->has_plain_arguments)) {
+        PlainArguments *in_slots = (PlainArguments *)slots;
+        PlainArguments *in_registers = (PlainArguments *)&thread->registers.integers[1];
+        *(to_places ? in_registers : in_slots) = *(to_places ? in_slots : in_registers);
+        return;
+    }
+    ArgumentPlaces places = places_start(thread);
+    for (const BasicType *type = method->argument_types; *type != T_VOID; slots += type_slots(*type++)) {
+        Value *place = places_next(&places, *type);
+        *(to_places ? place : slots) = *(to_places ? slots : place);
+    }
+    const size_t count = places.integers - 1;
+    if (count == method->argument_slots && count * sizeof(Value) <= sizeof(PlainArguments))
+        method->has_plain_arguments = true;
+}
+
 static void call_and_finish(Thread *thread, Method *method, const void *entry) {
     Frame *caller = thread->stack.top_frame;
     ArgumentRegisters *registers = &thread->registers;
@@ -41,10 +65,7 @@ static void call_and_finish(Thread *thread, Method *method, const void *entry) {
 }
 
 void transition_call_compiled(Thread *thread, Method *method, const void *entry) {
-    ArgumentPlaces places = places_start(thread);
-    const Value *slot = thread->stack.top_frame->sp;
-    for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
-        *places_next(&places, *type) = *slot;
+    move_arguments(thread, method, thread->stack.top_frame->sp, true);
     call_and_finish(thread, method, entry);
 }
 
@@ -87,11 +108,9 @@ void **transition_enter_runtime(void **stub_frame) {
     Thread *thread = thread_current();
     Method *method = (Method *)thread->registers.integers[0].j;
     Frame *exit = frame_push_boundary(&thread->stack, FRAME_EXIT, stub_frame);
-    ArgumentPlaces places = places_start(thread);
-    Value *slot = exit->sp;
-    for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
-        *slot = *places_next(&places, *type);
-    if ((method->builtin || method->native_function) && has_room_for_native(&thread->stack, slot)) {
+    move_arguments(thread, method, exit->sp, false);
+    const Value *end = exit->sp + method->argument_slots;
+    if ((method->builtin || method->native_function) && has_room_for_native(&thread->stack, end)) {
         thread->registers.integers[0] = thread->registers.floats[0] = native_frame_call(thread, method, exit->sp);
         return leave_exit(thread, exit);
     }

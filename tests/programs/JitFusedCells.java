@@ -210,6 +210,7 @@ public class JitFusedCells {
     }
 
     /** Threads run fresh code at once, and each brings a class of its own to the same call. */
+    @SuppressWarnings("unchecked")
     static void racingFirstRuns() throws Throwable {
         Base[] receivers = {new Base(), new Overrider(), new Inheritor()};
         double[] sums = new double[receivers.length];
