@@ -95,7 +95,7 @@ static void drop_dead_locals(Builder *builder, int bci) {
 void build_goto(Builder *builder, int bci) {
     if (!path_is_alive(builder)) return;
     const Scope *scope = builder->scope;
-    const CodeBlock *target = scope->outline->block_at[bci];
+    const CodeBlock *target = scope_target(scope, bci);
     drop_dead_locals(builder, bci);
     int copy = MAX(scope->copy, first_copy_with(scope, target));
     BlockCopy *destination = copy_of(scope, target, copy);
@@ -166,7 +166,7 @@ static void build_block(Builder *builder, const CodeBlock *block) {
     scope->block = block;
     if (block->loop == block) open_loop(builder, block, copy);
     for (const Instruction *at = block->first; at <= block->last && path_is_alive(builder); at++) {
-        builder->parsed_bytes += at->length;
+        build_spend(builder, at->length);
         build_instruction(builder, at);
     }
     build_goto(builder, instruction_end(block->last));

@@ -18,7 +18,8 @@ static const InliningBudget fast_budget = {
     .trivial_size = 12,
     .small_size = 35,
     .max_compiled_size = 1500,
-    .max_nodes = 8000,
+    .max_nodes = 20000,
+    .max_total_nodes = 400000,
     .max_nesting = 12,
     .max_forced_nesting = 80,
     .max_recursion = 1,
@@ -39,10 +40,12 @@ static const InliningBudget optimizing_budget = {
             {.max_size = 300, .min_frequency = 0.25F, .max_parsed = 2000},
             {.max_size = 450, .min_frequency = 2, .max_parsed = 3500},
         },
+    .counts_own_code = true,
     .trivial_size = 12,
     .small_size = 35,
     .max_compiled_size = 6000,
     .max_nodes = 20000,
+    .max_total_nodes = 80000,
     .max_nesting = 26,
     .max_forced_nesting = 80,
     .max_recursion = 2,
@@ -51,7 +54,6 @@ static const InliningBudget optimizing_budget = {
     .max_receivers = PROFILED_CLASSES,
 };
 
-enum { MAX_GRAPH_NODES = 80000 };
 // A call that a loop makes on every trip has a frequency of up to this.
 #define LOOP_FREQUENCY 8.0F
 
@@ -167,7 +169,7 @@ bool build_graph(Compilation *compilation) {
     Builder builder = {compilation, graph, &compilation->arena, budget, .path.block = ENTRY_BLOCK};
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);
-    if (!compilation->failure && graph->nodes.count > MAX_GRAPH_NODES) compilation->failure = "the graph is too large";
+    if (!compilation->failure && graph->nodes.count > budget->max_total_nodes) compilation->failure = "the graph is too large";
     if (!compilation->failure) ir_compute_order(graph);
     if (builder.inlining_log.length) log_printf("%s", text_string(&builder.inlining_log));
     text_free(&builder.inlining_log);

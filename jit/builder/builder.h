@@ -72,10 +72,12 @@ typedef struct {
 
 typedef struct {
     InliningRule rules[7];
+    bool counts_own_code;       // The compiled method's own bytecode counts as parsed.
     uint32_t trivial_size;      // A callee this small is inlined even if it has never run.
     uint32_t small_size;        // A callee this small is inlined whatever its own compiled code is like.
     uint32_t max_compiled_size; // Other callees are not inlined if they are known to compile to more.
     uint32_t max_nodes;         // Beyond this not even @ForceInline counts.
+    uint32_t max_total_nodes;   // Beyond this the compile is given up.
     int max_nesting, max_forced_nesting;
     int max_recursion; // The copies of a method that may enclose another.
     uint32_t max_recursive_size;
@@ -202,6 +204,10 @@ static inline NodeId *path_stack(const Builder *builder) {
     return builder->path.slots + builder->scope->method->max_locals;
 }
 
+static inline const CodeBlock *scope_target(const Scope *scope, int bci) {
+    return outline_target(scope->outline, scope->block, bci);
+}
+
 // The operand stack has room for an exception even where the method needs none.
 static inline int scope_first_lock(const Scope *scope) {
     return scope->method->max_locals + scope->method->max_stack + 1;
@@ -254,6 +260,11 @@ NodeId build_bounds_guard(Builder *builder, NodeId index, NodeId length, TrapRea
 void build_initialization_check(Builder *builder, Class *klass);
 
 // Methods and their blocks (blocks.c).
+
+// Counts translated bytecode against the inlining budget.
+static inline void build_spend(Builder *builder, uint32_t bytes) {
+    if (builder->scope->caller || builder->budget->counts_own_code) builder->parsed_bytes += bytes;
+}
 
 // Whether the profile describes the method, and whether it is believed about what never happens.
 bool method_is_profiled(const Method *method);

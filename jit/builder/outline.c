@@ -2,11 +2,16 @@
 //
 // A handler is a successor of the blocks that can throw to it, but an exceptional edge never closes a loop. Such edges
 // come from handlers that cover themselves, as javac writes for `synchronized`, and are left to the interpreter.
+//
+// A loop with a second entry, as in a coroutine's state machine, gets a copy of the part that leads from there to its
+// header. The copy lies before the loop, which then has one entry. Copies share their instructions and live locals.
 #include "jit/builder/outline.h"
 
 #include <string.h>
 
 enum { MAX_LIVENESS_WORDS = 1 << 20, UNKNOWN_DEPTH = -1, BEING_VISITED = -2, VISITED = -3 };
+// Copying can take exponential space, so it stops at this many times the method's own blocks, or at the least limit.
+enum { MAX_GROWTH = 8, LEAST_BLOCK_LIMIT = 512 };
 
 typedef struct {
     Outline *outline;
@@ -16,6 +21,7 @@ typedef struct {
     int instruction_count;
     CodeBlock *blocks; // In the order of the code.
     int block_count;
+    int copy_count; // The blocks that have been added to those.
     int words; // In a set of locals.
 } Analysis;
 
@@ -84,6 +90,12 @@ static void make_blocks(Analysis *analysis) {
     }
 }
 
+static void link_to(Analysis *analysis, const CodeBlock *from, CodeEdge **list, int bci) {
+    CodeBlock *target = analysis->outline->block_at[bci];
+    target->is_backward_target |= bci <= from->first->bci;
+    add_edge(analysis, list, target);
+}
+
 static void link_block(Analysis *analysis, CodeBlock *block) {
     CodeBlock **block_at = analysis->outline->block_at;
     const Instruction *last = block->last;
@@ -91,11 +103,11 @@ static void link_block(Analysis *analysis, CodeBlock *block) {
     if (opcode_falls_through(last->opcode) && block_at[instruction_end(last)])
         add_edge(analysis, &block->successors, block_at[instruction_end(last)]);
     for (int i = 0; i < bytecode_target_count(last); i++)
-        add_edge(analysis, &block->successors, block_at[bytecode_target(last, i)]);
+        link_to(analysis, block, &block->successors, bytecode_target(last, i));
     for (int i = 0; i < analysis->method->handler_count; i++) {
         const ExceptionHandler *handler = &analysis->method->handlers[i];
         if (!handler_covers(handler, last->bci)) continue;
-        add_edge(analysis, &block->handlers, block_at[handler->handler]);
+        link_to(analysis, block, &block->handlers, handler->handler);
         if (!handler->catch_type) break;
     }
 }
@@ -113,8 +125,9 @@ static Visit begin_visit(CodeBlock *block) {
 // What is visited first ends up last, so handlers follow normal code, and branch targets follow what falls through.
 static void order_blocks(Analysis *analysis) {
     Outline *outline = analysis->outline;
-    Visit *stack = arena_array(analysis->arena, Visit, analysis->block_count);
-    CodeBlock **end = arena_array(analysis->arena, CodeBlock *, analysis->block_count) + analysis->block_count;
+    int count = analysis->block_count + analysis->copy_count;
+    Visit *stack = arena_array(analysis->arena, Visit, count);
+    CodeBlock **end = arena_array(analysis->arena, CodeBlock *, count) + count;
     outline->ordered = end;
     int depth = 0;
     stack[depth++] = begin_visit(analysis->blocks);
@@ -175,11 +188,93 @@ static void note_stores(const CodeBlock *block) {
     }
 }
 
-static const char *find_loops(Analysis *analysis) {
+// Returns the header of a loop that has a second entry, or NULL.
+static CodeBlock *find_loops(Analysis *analysis) {
     const Outline *outline = analysis->outline;
     for (int i = outline->ordered_count; i-- > 0;)
-        if (!find_loop(analysis, outline->ordered[i])) return "has a loop with two entries";
-    for (int i = 0; i < outline->ordered_count; i++) note_stores(outline->ordered[i]);
+        if (!find_loop(analysis, outline->ordered[i])) return outline->ordered[i];
+    return NULL;
+}
+
+// By order: whether a block is on a way from the header back to it.
+static bool *find_cycle(Analysis *analysis, CodeBlock *header) {
+    const Outline *outline = analysis->outline;
+    bool *is_reached = arena_array(analysis->arena, bool, outline->ordered_count);
+    is_reached[header->order] = true;
+    for (int i = header->order + 1; i < outline->ordered_count; i++)
+        for (const CodeEdge *edge = outline->ordered[i]->predecessors; edge; edge = edge->next)
+            is_reached[i] |= is_reached[edge->block->order];
+    bool *is_in_cycle = arena_array(analysis->arena, bool, outline->ordered_count);
+    is_in_cycle[header->order] = true;
+    CodeEdge *work = NULL;
+    for (add_edge(analysis, &work, header); work;) {
+        const CodeEdge *edge = work->block->predecessors;
+        for (work = work->next; edge; edge = edge->next) {
+            if (!is_reached[edge->block->order] || is_in_cycle[edge->block->order]) continue;
+            is_in_cycle[edge->block->order] = true;
+            add_edge(analysis, &work, edge->block);
+        }
+    }
+    return is_in_cycle;
+}
+
+// A list of the same edges, which lead to the copies of their blocks where there are any.
+static CodeEdge *redirected(Analysis *analysis, const CodeEdge *edges, CodeBlock *const *copies) {
+    CodeEdge *result = NULL, **end = &result;
+    for (; edges; edges = edges->next, end = &(*end)->next) {
+        int order = edges->block->order;
+        add_edge(analysis, end, order != UNREACHABLE_ORDER && copies[order] ? copies[order] : edges->block);
+    }
+    return result;
+}
+
+static CodeBlock unvisited(const CodeBlock *block) {
+    return (CodeBlock){.first = block->first,
+                       .last = block->last,
+                       .successors = block->successors,
+                       .handlers = block->handlers,
+                       .order = UNREACHABLE_ORDER,
+                       .lock_depth = UNKNOWN_DEPTH,
+                       .is_backward_target = block->is_backward_target};
+}
+
+// Afterwards the blocks must be ordered again.
+static void copy_side_entries(Analysis *analysis, CodeBlock *header) {
+    Outline *outline = analysis->outline;
+    const bool *is_in_cycle = find_cycle(analysis, header);
+    CodeBlock **copies = arena_array(analysis->arena, CodeBlock *, outline->ordered_count);
+    for (int i = header->order + 1; i < outline->ordered_count; i++) {
+        const CodeEdge *edge = outline->ordered[i]->predecessors;
+        while (edge && is_in_cycle[edge->block->order] && !copies[edge->block->order]) edge = edge->next;
+        if (!is_in_cycle[i] || !edge) continue;
+        copies[i] = arena_array(analysis->arena, CodeBlock, 1);
+        *copies[i] = unvisited(outline->ordered[i]);
+        analysis->copy_count++;
+    }
+    for (int i = 0; i < outline->ordered_count; i++) {
+        CodeBlock *outside = is_in_cycle[i] ? copies[i] : outline->ordered[i];
+        if (!outside) continue;
+        outside->successors = redirected(analysis, outside->successors, copies);
+        outside->handlers = redirected(analysis, outside->handlers, copies);
+    }
+    for (int i = 0; i < outline->ordered_count; i++) *outline->ordered[i] = unvisited(outline->ordered[i]);
+    outline->has_copies = true;
+}
+
+static const char *order_loops(Analysis *analysis) {
+    const Outline *outline = analysis->outline;
+    for (;;) {
+        order_blocks(analysis);
+        CodeBlock *header = find_loops(analysis);
+        if (!header) break;
+        int copied = analysis->copy_count;
+        copy_side_entries(analysis, header);
+        if (analysis->copy_count == copied ||
+            analysis->copy_count > MAX(MAX_GROWTH * analysis->block_count, LEAST_BLOCK_LIMIT))
+            return "has loops with too many entries";
+    }
+    for (int i = 0; i < outline->ordered_count; i++)
+        if (outline->ordered[i]->loop) note_stores(outline->ordered[i]);
     return NULL;
 }
 
@@ -216,12 +311,13 @@ static void add_live_at_targets(const Analysis *analysis, uint64_t *set, const C
     }
 }
 
-// Returns whether anything changed. Handlers count for every instruction, since a poll can throw anywhere.
+// Returns whether the block's start has changed. Handlers count for every instruction, since a poll can throw anywhere.
 static bool update_liveness(const Analysis *analysis, const CodeBlock *block, uint64_t *set) {
-    size_t size = analysis->words * sizeof *set;
     bool changed = false;
-    memset(set, 0, size);
+    memset(set, 0, analysis->words * sizeof *set);
     add_live_at_targets(analysis, set, block->successors);
+    // The interpreter looks at the new object when Object's constructor returns.
+    if (method_is_object_constructor(analysis->method)) add_local(set, 0);
     for (const Instruction *instruction = block->last + 1; instruction-- > block->first;) {
         int local = instruction->index;
         if (opcode_has(instruction->opcode, TRAIT_LOADS) || instruction->opcode == OP_IINC)
@@ -229,11 +325,12 @@ static bool update_liveness(const Analysis *analysis, const CodeBlock *block, ui
         else if (opcode_has(instruction->opcode, TRAIT_STORES))
             set[local / 64] &= ~((uint64_t)1 << (local % 64));
         add_live_at_targets(analysis, set, block->handlers);
-        // The interpreter looks at the new object when Object's constructor returns.
-        if (method_is_object_constructor(analysis->method)) add_local(set, 0);
         uint64_t *live = analysis->outline->live[instruction->bci];
-        changed |= memcmp(live, set, size) != 0;
-        memcpy(live, set, size);
+        changed = false;
+        for (int word = 0; word < analysis->words; word++) {
+            changed |= live[word] != set[word];
+            live[word] = set[word];
+        }
     }
     return changed;
 }
@@ -246,8 +343,17 @@ static void find_live_locals(Analysis *analysis) {
         outline->live[analysis->instructions[i].bci] = sets + (i + 1) * analysis->words;
     for (bool changed = true; changed;) {
         changed = false;
-        for (int i = analysis->block_count; i-- > 0;) changed |= update_liveness(analysis, &analysis->blocks[i], sets);
+        for (const CodeBlock *block = analysis->blocks + analysis->block_count; block-- > analysis->blocks;)
+            changed |= update_liveness(analysis, block, sets) && block->is_backward_target;
     }
+}
+
+const CodeBlock *outline_target(const Outline *outline, const CodeBlock *from, int bci) {
+    if (!outline->has_copies) return outline->block_at[bci];
+    for (int is_handler = 0; is_handler < 2; is_handler++)
+        for (const CodeEdge *edge = is_handler ? from->handlers : from->successors; edge; edge = edge->next)
+            if (edge->block->first->bci == bci) return edge->block;
+    UNREACHABLE();
 }
 
 const Outline *outline_analyze(const Method *method, Arena *arena) {
@@ -258,8 +364,7 @@ const Outline *outline_analyze(const Method *method, Arena *arena) {
     if (outline->refusal) return outline;
     make_blocks(&analysis);
     for (int i = 0; i < analysis.block_count; i++) link_block(&analysis, &analysis.blocks[i]);
-    order_blocks(&analysis);
-    outline->refusal = find_loops(&analysis);
+    outline->refusal = order_loops(&analysis);
     if (!outline->refusal) outline->refusal = find_lock_depths(outline);
     if (!outline->refusal) find_live_locals(&analysis);
     return outline;

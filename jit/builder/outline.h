@@ -24,6 +24,7 @@ struct CodeBlock {
     CodeBlock *loop;    // The header of the innermost loop that it is in, which is itself for a header.
     CodeBlock *outer;   // For a header, that of the enclosing loop.
     uint64_t *stored;   // For a header, the locals that the loop assigns.
+    bool is_backward_target; // Of an edge from code at or after it.
 };
 
 typedef struct {
@@ -31,13 +32,15 @@ typedef struct {
     const char *refusal; // Why the method cannot be compiled. If this is set, nothing below is.
     CodeBlock **ordered; // In reverse postorder.
     int ordered_count;
-    CodeBlock **block_at; // By the bci that starts it.
+    CodeBlock **block_at; // By the bci that starts it. A block may have copies too.
     uint64_t **live;      // By bci: the locals that may be read later, by the instruction there or by a handler.
     int max_locks;
-    bool has_calls;
+    bool has_calls, has_copies;
 } Outline;
 
 const Outline *outline_analyze(const Method *method, Arena *arena);
+// The block, or the copy of it, that a jump or an exception from another leads to.
+const CodeBlock *outline_target(const Outline *outline, const CodeBlock *from, int bci);
 
 static inline bool outline_has_local(const uint64_t *set, int local) {
     return set[local / 64] >> (local % 64) & 1;

@@ -20,7 +20,7 @@ record Runner(String vm, Path classes, int patienceSeconds) {
     private static final Pattern COUNTER = Pattern.compile("counter (\\S+) (\\d+)");
     private static final int MAX_MESSAGES = 16;
     /** What the graph builder is meant to leave to the interpreter. */
-    private static final Set<String> REFUSALS = Set.of("uses subroutines", "has a loop with two entries");
+    private static final Set<String> REFUSALS = Set.of("uses subroutines", "has loops with too many entries");
 
     static final class Results {
         /** By program: what it printed, and what went wrong apart from that. */

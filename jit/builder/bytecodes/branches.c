@@ -33,7 +33,7 @@ static NodeId build_outcome(Builder *builder, Opcode opcode, bool is_taken) {
 }
 
 static bool leaves_loop(const Scope *scope, int bci) {
-    return scope->block->loop && !outline_loop_contains(scope->block->loop, scope->outline->block_at[bci]);
+    return scope->block->loop && !outline_loop_contains(scope->block->loop, scope_target(scope, bci));
 }
 
 static bool compares_phi(const Builder *builder, NodeId condition) {
@@ -47,9 +47,8 @@ static bool compares_phi(const Builder *builder, NodeId condition) {
 // Whether the branch may be what bounds a loop: it leaves from the top or the bottom, or tests a counter.
 static bool is_loop_test(const Builder *builder, NodeId condition, int usual, int unseen) {
     const Scope *scope = builder->scope;
-    CodeBlock **block_at = scope->outline->block_at;
-    if (!leaves_loop(scope, unseen) || block_at[unseen]->last->opcode == OP_ATHROW) return false;
-    return scope->block == scope->block->loop || block_at[usual] == scope->block->loop ||
+    if (!leaves_loop(scope, unseen) || scope_target(scope, unseen)->last->opcode == OP_ATHROW) return false;
+    return scope->block == scope->block->loop || scope_target(scope, usual) == scope->block->loop ||
            compares_phi(builder, condition);
 }
 
@@ -57,7 +56,7 @@ static bool is_loop_test(const Builder *builder, NodeId condition, int usual, in
 // has ever ended. If no loop encloses what follows, that is left to the interpreter and the code stays in use.
 static void prune_loop_exit(Builder *builder, NodeId stays, int exit) {
     const Scope *scope = builder->scope;
-    bool ends_osr = !scope->caller && builder->compilation->osr_bci != NOT_OSR && !scope->outline->block_at[exit]->loop;
+    bool ends_osr = !scope->caller && builder->compilation->osr_bci != NOT_OSR && !scope_target(scope, exit)->loop;
     Path leaving = path_fork(builder, stays, LIKELY_PROBABILITY);
     Path staying = builder->path;
     builder->path = leaving;

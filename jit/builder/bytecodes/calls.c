@@ -28,7 +28,7 @@ NodeId build_plain_call(Builder *builder, const Call *call, NodeId callee) {
     memcpy(inputs + 1, call->arguments, call->argument_count * sizeof(NodeId));
     Node shape = {.op = IR_CALL, .type = type_widened(target->result_type), .state = build_state_after(builder)};
     shape.stamp = build_descriptor_stamp(builder, target->holder, descriptor_result(target->descriptor));
-    builder->parsed_bytes += CALL_COST;
+    build_spend(builder, CALL_COST);
     NodeId result = build_throwing(builder, shape, inputs, call->argument_count + 1);
     return shape.type == T_VOID ? 0 : result;
 }

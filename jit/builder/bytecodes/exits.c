@@ -97,7 +97,7 @@ static void enter_handler(Builder *builder, int bci, NodeId exception) {
     if (!path_is_alive(builder)) return;
     builder->path.depth = 1;
     path_stack(builder)[0] = exception;
-    if (scope->outline->block_at[bci]->order > scope->block->order) {
+    if (scope_target(scope, bci)->order > scope->block->order) {
         build_goto(builder, bci);
         return;
     }

@@ -11,7 +11,8 @@ static NodeId element_offset(Builder *builder, BasicType type, NodeId index) {
     return build_binary(builder, IR_ADD, element_bytes(builder, type, index), build_long(builder, sizeof(Array)));
 }
 
-static void copy_primitives(Builder *builder, BasicType type, NodeId source, NodeId source_start, NodeId target,
+// It marks no card, so references may go only into an array that has just been allocated.
+static void copy_elements(Builder *builder, BasicType type, NodeId source, NodeId source_start, NodeId target,
                             NodeId target_start, NodeId count) {
     BUILD(builder, ((Node){.op = IR_COPY, .mode = type, .aux = alias_of_elements(type)}), target,
           element_offset(builder, type, target_start), source, element_offset(builder, type, source_start),
@@ -46,6 +47,45 @@ bool intrinsic_writing_leaf(Expansion *expansion) {
     return give_leaf_result(expansion, LEAF_WRITES);
 }
 
+bool intrinsic_machine_leaf(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const MachineLeaf *leaf = (const MachineLeaf *)expansion->detail;
+    const Method *method = expansion->method;
+    if (method->holder->state != CLASS_INITIALIZED || !leaf->prepare()) return false;
+    NodeId *arguments = arena_array(builder->arena, NodeId, COUNT_OF(leaf->fields) + expansion->argument_count);
+    uint32_t count = 0;
+    for (; count < COUNT_OF(leaf->fields) && leaf->fields[count]; count++) {
+        const Field *field = class_declared_field(method->holder, symbol_from(leaf->fields[count]), NULL);
+        if (!field) return false;
+        NodeId owner =
+            field->access & ACC_STATIC ? build_object(builder, class_mirror(method->holder)) : expansion->arguments[0];
+        arguments[count] = build_field_load(builder, owner, field, ORDERING_PLAIN);
+    }
+    for (int i = !method_is_static(method); i < expansion->argument_count; i++) arguments[count++] = expansion->arguments[i];
+    NodeId result = call_checked_leaf(expansion, leaf->function, leaf->writes ? LEAF_WRITES : LEAF_READS, arguments, count);
+    return intrinsic_give(expansion, method->result_type == T_VOID ? 0 : result);
+}
+
+// fill(array, value) and fill(array, from, to, value). LLVM does better with the loop itself.
+bool intrinsic_fill(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const NodeId *arguments = expansion->arguments;
+    NodeId value = arguments[expansion->argument_count - 1];
+    BasicType type = value_node(builder, value)->type;
+    if (builder->compilation->tier != TIER_FAST || (type == T_REF && !value_is_zero(builder, value))) return false;
+    if (type_is_floating(type)) value = build_unary(builder, IR_BITCAST, type == T_FLOAT ? T_INT : T_LONG, value);
+    // Only bytecode that no compiler of Java writes can pass a boolean that is more than a bit.
+    if (expansion->method->argument_types[expansion->argument_count - 1] == T_BOOLEAN)
+        value = build_narrow(builder, T_BOOLEAN, value);
+    NodeId bits = type == T_REF ? build_long(builder, 0) : build_unary(builder, IR_CONVERT, T_LONG, value);
+    NodeId array = intrinsic_require_non_null(expansion, arguments[0]);
+    bool is_whole = expansion->argument_count == 2;
+    NodeId start = is_whole ? build_int(builder, 0) : arguments[1];
+    NodeId end = is_whole ? build_array_length(builder, array) : arguments[2];
+    call_checked_leaf(expansion, leaf_fill, LEAF_WRITES, NODES(array, start, end, bits));
+    return true;
+}
+
 static Class *primitive_array_class(const Builder *builder, NodeId value) {
     Class *klass = value_stamp(builder, value).klass;
     return klass && class_is_array(klass) && klass->element_type != T_REF ? klass : NULL;
@@ -73,7 +113,7 @@ bool intrinsic_arraycopy(Expansion *expansion) {
     }
     source = require_array_range(expansion, source, klass, source_start, count);
     target = require_array_range(expansion, target, klass, target_start, count);
-    copy_primitives(builder, klass->element_type, source, source_start, target, target_start, count);
+    copy_elements(builder, klass->element_type, source, source_start, target, target_start, count);
     return true;
 }
 
@@ -83,11 +123,7 @@ bool intrinsic_clone_array(Expansion *expansion) {
     const Class *klass = value_stamp(builder, array).klass;
     NodeId length = build_array_length(builder, array);
     NodeId copy = build_array_allocation(builder, build_class_of(builder, array), klass->element_type, length);
-    if (klass->element_type == T_REF) {
-        build_leaf(builder, leaf_arraycopy, LEAF_WRITES, T_LONG, NODES(array, zero, copy, zero, length));
-    } else {
-        copy_primitives(builder, klass->element_type, array, zero, copy, zero, length);
-    }
+    copy_elements(builder, klass->element_type, array, zero, copy, zero, length);
     build_fence(builder, ORDERING_RELEASE, copy);
     return intrinsic_give(expansion, copy);
 }
@@ -102,6 +138,13 @@ static void require_not_negative(Expansion *expansion, NodeId value) {
     intrinsic_require(expansion, build_compare(expansion->builder, COND_GE, value, build_int(expansion->builder, 0)));
 }
 
+static bool is_class_of(const Builder *builder, NodeId klass, NodeId object) {
+    const Graph *graph = builder->graph;
+    Stamp stamp = value_stamp(builder, object);
+    if (ir_op(graph, klass) != IR_CLASS_OF) return stamp.is_exact && stamp.klass == value_class(builder, klass);
+    return ir_uncast(graph, ir_input(graph, klass, 0)) == ir_uncast(graph, object);
+}
+
 // copyOf(original, length, type) and copyOfRange(original, from, to, type).
 bool intrinsic_copy_of(Expansion *expansion) {
     Builder *builder = expansion->builder;
@@ -111,12 +154,17 @@ bool intrinsic_copy_of(Expansion *expansion) {
     NodeId from = expansion->argument_count == 4 ? expansion->arguments[1] : zero;
     NodeId klass = build_class_of_mirror(builder, intrinsic_require_non_null(expansion, last[0]));
     NodeId length = build_binary(builder, IR_SUB, last[-1], from);
-    require_class_byte(expansion, klass, offsetof(Class, element_type), T_REF);
-    require_not_negative(expansion, length);
-    NodeId copy = build_array_allocation(builder, klass, T_REF, length);
     NodeId available = build_binary(builder, IR_SUB, build_array_length(builder, original), from);
     NodeId count = build_binary(builder, IR_MIN, available, length);
-    call_checked_leaf(expansion, leaf_arraycopy, LEAF_WRITES, NODES(original, from, copy, zero, count));
+    bool always_fits = value_class(builder, klass) == known.arrays[T_REF] || is_class_of(builder, klass, original);
+    if (!always_fits) require_class_byte(expansion, klass, offsetof(Class, element_type), T_REF);
+    require_not_negative(expansion, length);
+    if (always_fits && from != zero) intrinsic_require_range(expansion, from, count, build_array_length(builder, original));
+    NodeId copy = build_array_allocation(builder, klass, T_REF, length);
+    if (always_fits)
+        copy_elements(builder, T_REF, original, from, copy, zero, count);
+    else
+        call_checked_leaf(expansion, leaf_arraycopy, LEAF_WRITES, NODES(original, from, copy, zero, count));
     return intrinsic_give(expansion, copy);
 }
 

@@ -26,6 +26,8 @@ typedef bool Intrinsic(Expansion *expansion);
 // The intrinsic goes on only where the condition holds. This is a guard until one has failed at this call, and then a
 // branch to the method itself. It must come before anything visible. Returns the guard, or 0.
 NodeId intrinsic_require(Expansion *expansion, NodeId condition);
+// The same for a condition that is known to fail now and then, so that it is always a branch.
+void intrinsic_prefer(Expansion *expansion, NodeId condition);
 NodeId intrinsic_require_non_null(Expansion *expansion, NodeId value);
 // Requires that `start` and `count` describe a range within `length`.
 void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, NodeId length);
@@ -40,14 +42,15 @@ static inline bool intrinsic_give(Expansion *expansion, NodeId result) {
 Intrinsic intrinsic_get_class, intrinsic_identity_hash, intrinsic_current_thread, intrinsic_nano_time;
 Intrinsic intrinsic_is_instance, intrinsic_cast, intrinsic_is_assignable_from, intrinsic_class_property;
 Intrinsic intrinsic_caller_class, intrinsic_refers_to, intrinsic_keep_alive, intrinsic_allocate_instance;
-Intrinsic intrinsic_superclass, intrinsic_access_flags, intrinsic_clone;
+Intrinsic intrinsic_superclass, intrinsic_access_flags, intrinsic_modifiers, intrinsic_clone;
+Intrinsic intrinsic_notify, intrinsic_holds_lock, intrinsic_time_of_day;
 Intrinsic intrinsic_is_compile_constant, intrinsic_profile_boolean, intrinsic_spin_wait;
 typedef enum { PROPERTY_IS_ARRAY, PROPERTY_IS_PRIMITIVE, PROPERTY_IS_INTERFACE, PROPERTY_IS_HIDDEN } ClassProperty;
 
 // arrays.c
 Intrinsic intrinsic_arraycopy, intrinsic_clone_array, intrinsic_copy_of, intrinsic_new_array, intrinsic_array_length;
 Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_multiply_magnitudes;
-Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf;
+Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_machine_leaf, intrinsic_fill;
 
 // numbers.c
 Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact, intrinsic_pure_leaf;

@@ -1,7 +1,7 @@
 // Intrinsics for objects, classes, threads, references and method handles.
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "runtime/objects/objects.h"
-#include "runtime/threads/thread.h"
+#include "runtime/threads/monitor.h"
 
 enum { MAX_CLONED_BYTES = 128 };
 
@@ -35,6 +35,39 @@ bool intrinsic_current_thread(Expansion *expansion) {
 
 bool intrinsic_nano_time(Expansion *expansion) {
     return intrinsic_give(expansion, build_leaf(expansion->builder, clock_nanos, LEAF_WRITES, T_LONG, NULL, 0));
+}
+
+// The native ignores its JNIEnv and class.
+bool intrinsic_time_of_day(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const void *function = expansion->method->native_function;
+    NodeId unused = build_long(builder, 0);
+    return function && intrinsic_give(expansion, build_leaf(builder, function, LEAF_WRITES, T_LONG, NODES(unused, unused)));
+}
+
+static int32_t leaf_holds_lock(const Object *object) {
+    return monitor_is_held(thread_current(), object);
+}
+
+// It counts as writing only so that it stays between the same monitor operations.
+bool intrinsic_holds_lock(Expansion *expansion) {
+    NodeId object = intrinsic_require_non_null(expansion, expansion->arguments[0]);
+    return intrinsic_give(expansion, build_leaf(expansion->builder, leaf_holds_lock, LEAF_WRITES, T_INT, NODES(object)));
+}
+
+// Returns false, having done nothing, where the method would throw.
+static int32_t leaf_notify(Object *object, int32_t all) {
+    if (!leaf_holds_lock(object)) return false;
+    monitor_notify(object, all);
+    return true;
+}
+
+bool intrinsic_notify(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId all = build_int(builder, (int32_t)expansion->detail);
+    intrinsic_require(expansion, build_leaf(builder, leaf_notify, LEAF_WRITES, T_INT, NODES(expansion->arguments[0], all)));
+    builder->path.resume = 0;
+    return true;
 }
 
 static void leaf_pause(void) {
@@ -108,6 +141,17 @@ bool intrinsic_access_flags(Expansion *expansion) {
     Builder *builder = expansion->builder;
     NodeId klass = build_class_of_mirror(builder, intrinsic_require_non_null(expansion, expansion->arguments[0]));
     return intrinsic_give(expansion, build_class_field(builder, klass, T_CHAR, offsetof(Class, access)));
+}
+
+// The native works them out once, and leaves their complement in the class.
+bool intrinsic_modifiers(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]);
+    const Class *constant = value_class(builder, klass);
+    NodeId bits = constant && constant->modifiers ? build_int(builder, constant->modifiers)
+                                                  : build_load(builder, T_INT, klass, offsetof(Class, modifiers), ALIAS_ANY);
+    intrinsic_prefer(expansion, build_compare(builder, COND_NE, bits, build_int(builder, 0)));
+    return intrinsic_give(expansion, build_binary(builder, IR_XOR, bits, build_int(builder, -1)));
 }
 
 bool intrinsic_superclass(Expansion *expansion) {

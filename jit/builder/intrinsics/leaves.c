@@ -17,12 +17,6 @@ static void set_in_raw_memory(bool is_in) {
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-// Whether the array has this range of units that are 1 << shift bytes long.
-static bool has_range(const Object *array, int shift, int32_t start, int32_t count) {
-    if (!array || start < 0 || count < 0) return false;
-    return ((int64_t)start + count) << shift <= (int64_t)array_length(array) << object_layout(array)->element_shift;
-}
-
 static int64_t copy_references(Object *source, int32_t source_start, Object *target, int32_t target_start,
                                int32_t count) {
     const Class *component = object_class(target)->component;
@@ -43,7 +37,25 @@ int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int
         return LEAF_DECLINED;
     if (from != to && !class_is_subtype(from, to))
         return copy_references(source, source_start, target, target_start, count);
-    array_copy(source, source_start, target, target_start, count);
+    char *start = ARRAY_ELEMENTS(char, target) + ((size_t)target_start << shift);
+    size_t size = (size_t)count << shift;
+    elements_move(start, ARRAY_ELEMENTS(char, source) + ((size_t)source_start << shift), size, shift);
+    if (from->element_type == T_REF) card_mark_range(start, size);
+    return 0;
+}
+
+int64_t leaf_fill(Object *array, int32_t start, int32_t end, int64_t bits) {
+    if (!array || start < 0 || end < start || end > array_length(array)) return LEAF_DECLINED;
+    int shift = object_layout(array)->element_shift;
+    if (!shift || !bits || bits == -1) {
+        memset(ARRAY_ELEMENTS(char, array) + ((size_t)start << shift), (int)bits, (size_t)(end - start) << shift);
+    } else if (shift == 1) {
+        for (int64_t i = start; i < end; i++) ARRAY_ELEMENTS(int16_t, array)[i] = (int16_t)bits;
+    } else if (shift == 2) {
+        for (int64_t i = start; i < end; i++) ARRAY_ELEMENTS(int32_t, array)[i] = (int32_t)bits;
+    } else {
+        for (int64_t i = start; i < end; i++) ARRAY_ELEMENTS(int64_t, array)[i] = bits;
+    }
     return 0;
 }
 
@@ -81,10 +93,42 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
     return 0;
 }
 
+// An array takes up whole words, so a short one is compared by words, with the padding shifted out of the last.
 int64_t leaf_bytes_equal(const Object *a, const Object *b) {
     if (!a || !b) return LEAF_DECLINED;
-    return array_length(a) == array_length(b) &&
-           memcmp(ARRAY_ELEMENTS(char, a), ARRAY_ELEMENTS(char, b), array_length(a)) == 0;
+    int32_t length = array_length(a);
+    if (length != array_length(b)) return false;
+    const uint64_t *left = ARRAY_ELEMENTS(uint64_t, a), *right = ARRAY_ELEMENTS(uint64_t, b);
+    if (length > CHUNK) return memcmp(left, right, length) == 0;
+    for (; length > 8; length -= 8)
+        if (*left++ != *right++) return false;
+    return !length || !((*left ^ *right) << (64 - 8 * length));
+}
+
+static inline uint32_t unit_at(const Object *text, int shift, int64_t index) {
+    return shift ? ARRAY_ELEMENTS(uint16_t, text)[index] : ARRAY_ELEMENTS(uint8_t, text)[index];
+}
+
+// Taking four characters at a time keeps most of the multiplications out of the chain that each step waits for.
+static inline int64_t hash_text(const Object *text, int shift) {
+    if (!text) return LEAF_DECLINED;
+    int64_t length = array_length(text) >> shift, at = 0;
+    uint32_t hash = 0;
+    for (; at + 4 <= length; at += 4) {
+        uint32_t group = 0;
+        for (int i = 0; i < 4; i++) group = 31 * group + unit_at(text, shift, at + i);
+        hash = 31 * 31 * 31 * 31 * hash + group;
+    }
+    for (; at < length; at++) hash = 31 * hash + unit_at(text, shift, at);
+    return hash;
+}
+
+int64_t leaf_latin1_hash(const Object *text) {
+    return hash_text(text, 0);
+}
+
+int64_t leaf_utf16_hash(const Object *text) {
+    return hash_text(text, 1);
 }
 
 static inline int64_t compare(const Object *a, const Object *b, int shift) {
@@ -93,8 +137,7 @@ static inline int64_t compare(const Object *a, const Object *b, int shift) {
     size_t shorter = MIN(a_length, b_length);
     size_t at = common_prefix(ARRAY_ELEMENTS(uint8_t, a), ARRAY_ELEMENTS(uint8_t, b), shorter << shift) >> shift;
     if (at == shorter) return a_length - b_length;
-    return shift ? ARRAY_ELEMENTS(uint16_t, a)[at] - ARRAY_ELEMENTS(uint16_t, b)[at]
-                 : ARRAY_ELEMENTS(uint8_t, a)[at] - ARRAY_ELEMENTS(uint8_t, b)[at];
+    return (int64_t)unit_at(a, shift, (int64_t)at) - unit_at(b, shift, (int64_t)at);
 }
 
 int64_t leaf_latin1_compare(const Object *a, const Object *b) {
@@ -179,6 +222,19 @@ int64_t leaf_compress(const Object *utf16, int32_t source_start, Object *latin1,
 int64_t leaf_encode_ascii(const Object *utf16, int32_t source_start, Object *ascii, int32_t target_start,
                           int32_t count) {
     return narrow(utf16, source_start, ascii, target_start, count, INT8_MAX);
+}
+
+int64_t leaf_encode_latin1(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start,
+                           int32_t count) {
+    return narrow(utf16, source_start, latin1, target_start, count, UINT8_MAX);
+}
+
+int64_t leaf_get_chars(const Object *utf16, int32_t start, int32_t end, Object *chars, int32_t target_start) {
+    if (end < start || !has_range(utf16, 1, start, end - start) || !has_range(chars, 1, target_start, end - start))
+        return LEAF_DECLINED;
+    elements_move(ARRAY_ELEMENTS(uint16_t, chars) + target_start, ARRAY_ELEMENTS(uint16_t, utf16) + start,
+                  (size_t)(end - start) << 1, 1);
+    return 0;
 }
 
 // Multiplying in 64-bit limbs, least significant first, takes a quarter of the steps.

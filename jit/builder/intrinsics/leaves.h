@@ -8,6 +8,14 @@
 
 #define LEAF_DECLINED INT64_MIN
 
+// Whether the array has this range of units that are 1 << shift bytes long.
+static inline bool has_range(const Object *array, int shift, int32_t start, int32_t count) {
+    if (!array || start < 0 || count < 0) return false;
+    return ((int64_t)start + count) << shift <= (int64_t)array_length(array) << object_layout(array)->element_shift;
+}
+
+// `bits` is narrowed to the element's size. For an array of references it must be zero.
+int64_t leaf_fill(Object *array, int32_t start, int32_t end, int64_t bits);
 int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t count);
 // Whether one of the next two is running, so that a fault may be that of a mapped file which has shrunk.
 extern _Thread_local bool leaf_is_in_raw_memory __attribute__((tls_model("initial-exec")));
@@ -18,6 +26,8 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
                          int64_t target_offset, int64_t size);
 
 int64_t leaf_bytes_equal(const Object *a, const Object *b);
+int64_t leaf_latin1_hash(const Object *text);
+int64_t leaf_utf16_hash(const Object *text);
 int64_t leaf_latin1_compare(const Object *a, const Object *b);
 int64_t leaf_utf16_compare(const Object *a, const Object *b);
 int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
@@ -30,6 +40,9 @@ int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, 
 int64_t leaf_compress(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start, int32_t count);
 int64_t leaf_encode_ascii(const Object *utf16, int32_t source_start, Object *ascii, int32_t target_start,
                           int32_t count);
+int64_t leaf_encode_latin1(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start,
+                           int32_t count);
+int64_t leaf_get_chars(const Object *utf16, int32_t start, int32_t end, Object *chars, int32_t target_start);
 
 // BigInteger's magnitudes are int arrays with the most significant word first.
 int64_t leaf_multiply(const Object *x, int32_t x_length, const Object *y, int32_t y_length, Object *product);
@@ -38,3 +51,14 @@ int64_t leaf_montgomery_multiply(const Object *x, const Object *y, const Object 
                                  int64_t inverse, Object *product);
 int64_t leaf_montgomery_square(const Object *x, const Object *modulus, int32_t length, int64_t inverse,
                                Object *product);
+
+// A leaf that needs instructions which not every processor has.
+typedef struct {
+    const void *function;
+    bool (*prepare)(void); // Returns whether the function can be used.
+    bool writes;
+    const char *fields[2]; // Of the method's class. Their values are passed in place of the receiver.
+} MachineLeaf;
+
+extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32c;
+extern const MachineLeaf leaf_sha1, leaf_sha256, leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash;

@@ -4,6 +4,7 @@
 #include "runtime/classes/loader.h"
 #include "runtime/objects/java_math.h"
 
+#include <pthread.h>
 #include <string.h>
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 #define PURE_LEAF(name, function) {name, NULL, intrinsic_pure_leaf, (intptr_t)(function)}
 #define READING_LEAF(name, parameters, function) {name, parameters, intrinsic_reading_leaf, (intptr_t)(function)}
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
+#define MACHINE_LEAF(name, parameters, leaf) {name, parameters, intrinsic_machine_leaf, (intptr_t)&(leaf)}
 #define INTEGER_INTRINSICS                                                                        \
     OPERATION("bitCount", BIT_COUNT), OPERATION("numberOfLeadingZeros", LEADING_ZEROS),           \
         OPERATION("numberOfTrailingZeros", TRAILING_ZEROS), OPERATION("reverseBytes", BYTE_SWAP), \
@@ -40,19 +42,24 @@ static const IntrinsicClass classes[] = {
     CLASS("java/lang/Object",
         {"getClass", NULL, intrinsic_get_class},
         {"hashCode", NULL, intrinsic_identity_hash},
+        {"notify", NULL, intrinsic_notify, false},
+        {"notifyAll", NULL, intrinsic_notify, true},
         {"clone", NULL, intrinsic_clone}),
     CLASS("java/lang/System",
         {"arraycopy", NULL, intrinsic_arraycopy},
         {"identityHashCode", NULL, intrinsic_identity_hash},
+        {"currentTimeMillis", NULL, intrinsic_time_of_day},
         {"nanoTime", NULL, intrinsic_nano_time}),
     CLASS("java/lang/Thread",
         {"currentThread", NULL, intrinsic_current_thread},
+        {"holdsLock", NULL, intrinsic_holds_lock},
         {"onSpinWait", NULL, intrinsic_spin_wait}),
     CLASS("java/lang/Class",
         {"isInstance", NULL, intrinsic_is_instance},
         {"cast", NULL, intrinsic_cast},
         {"isAssignableFrom", NULL, intrinsic_is_assignable_from},
         {"getSuperclass", NULL, intrinsic_superclass},
+        {"getModifiers", NULL, intrinsic_modifiers},
         {"isArray", NULL, intrinsic_class_property, PROPERTY_IS_ARRAY},
         {"isPrimitive", NULL, intrinsic_class_property, PROPERTY_IS_PRIMITIVE},
         {"isInterface", NULL, intrinsic_class_property, PROPERTY_IS_INTERFACE},
@@ -73,6 +80,7 @@ static const IntrinsicClass classes[] = {
         {"newArray", NULL, intrinsic_new_array},
         {"getLength", NULL, intrinsic_array_length}),
     CLASS("java/util/Arrays",
+        {"fill", NULL, intrinsic_fill},
         {"copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", intrinsic_copy_of},
         {"copyOfRange", "([Ljava/lang/Object;IILjava/lang/Class;)", intrinsic_copy_of}),
     CLASS("jdk/internal/util/Preconditions",
@@ -82,6 +90,7 @@ static const IntrinsicClass classes[] = {
 
     CLASS("java/lang/StringLatin1",
         READING_LEAF("equals", NULL, leaf_bytes_equal),
+        READING_LEAF("hashCode", "([B)", leaf_latin1_hash),
         READING_LEAF("compareTo", "([B[B)", leaf_latin1_compare),
         READING_LEAF("indexOfChar", NULL, leaf_latin1_index_of_char),
         READING_LEAF("indexOf", "([BI[BII)", leaf_latin1_index_of),
@@ -90,12 +99,15 @@ static const IntrinsicClass classes[] = {
         {"getChar", NULL, intrinsic_access_char},
         {"putChar", NULL, intrinsic_access_char},
         READING_LEAF("equals", NULL, leaf_bytes_equal),
+        READING_LEAF("hashCode", "([B)", leaf_utf16_hash),
+        WRITING_LEAF("getChars", "([BII[CI)", leaf_get_chars),
         READING_LEAF("compareTo", "([B[B)", leaf_utf16_compare),
         READING_LEAF("indexOfChar", NULL, leaf_utf16_index_of_char),
         WRITING_LEAF("compress", "([CI[BII)", leaf_compress),
         WRITING_LEAF("compress", "([BI[BII)", leaf_compress)),
     CLASS("java/lang/StringCoding",
         READING_LEAF("hasNegatives", NULL, leaf_has_negatives),
+        WRITING_LEAF("implEncodeISOArray", NULL, leaf_encode_latin1),
         WRITING_LEAF("implEncodeAsciiArray", NULL, leaf_encode_ascii)),
     CLASS("java/math/BigInteger",
         {"implMultiplyToLen", NULL, intrinsic_multiply_magnitudes},
@@ -103,6 +115,17 @@ static const IntrinsicClass classes[] = {
         WRITING_LEAF("implMontgomeryMultiply", NULL, leaf_montgomery_multiply),
         WRITING_LEAF("implMontgomerySquare", NULL, leaf_montgomery_square),
         WRITING_LEAF("implMulAdd", NULL, leaf_multiply_add)),
+
+    CLASS("java/util/zip/CRC32",
+        MACHINE_LEAF("update", "(II)", leaf_crc32_byte),
+        MACHINE_LEAF("updateBytes0", NULL, leaf_crc32)),
+    CLASS("java/util/zip/CRC32C", MACHINE_LEAF("updateBytes", NULL, leaf_crc32c)),
+    CLASS("sun/security/provider/SHA", MACHINE_LEAF("implCompress0", NULL, leaf_sha1)),
+    CLASS("sun/security/provider/SHA2", MACHINE_LEAF("implCompress0", NULL, leaf_sha256)),
+    CLASS("com/sun/crypto/provider/AESCrypt",
+        MACHINE_LEAF("implEncryptBlock", NULL, leaf_aes_encrypt),
+        MACHINE_LEAF("implDecryptBlock", NULL, leaf_aes_decrypt)),
+    CLASS("com/sun/crypto/provider/GHASH", MACHINE_LEAF("processBlocks", "([BII[J[J)", leaf_ghash)),
 
     CLASS("java/lang/Math",
         OPERATION("sqrt", SQRT), OPERATION("abs", ABS), OPERATION("min", MIN), OPERATION("max", MAX),
@@ -143,18 +166,26 @@ static const IntrinsicClass classes[] = {
 // clang-format on
 
 static bool matches(const IntrinsicEntry *entry, const Method *method) {
+    if (entry->name[0] != method->name->text[0] && entry->name[0] != '*') return false;
     size_t length = strcspn(entry->name, "*");
     if (strncmp(entry->name, method->name->text, entry->name[length] ? length : length + 1) != 0) return false;
     return !entry->parameters || strncmp(entry->parameters, method->descriptor->text, strlen(entry->parameters)) == 0;
 }
 
+// By the symbol of the class's name.
+static Map entries_by_class;
+
+static void index_classes(void) {
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        map_put(&entries_by_class, symbol_from(classes[i].class_name), (void *)classes[i].entries);
+}
+
 static const IntrinsicEntry *find_entry(const Method *method) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (method->holder->loader != boot_loader) return NULL;
-    for (size_t i = 0; i < COUNT_OF(classes); i++) {
-        if (strcmp(classes[i].class_name, method->holder->name->text) != 0) continue;
-        for (const IntrinsicEntry *entry = classes[i].entries; entry->name; entry++)
-            if (matches(entry, method)) return entry;
-    }
+    pthread_once(&once, index_classes);
+    for (const IntrinsicEntry *entry = map_get(&entries_by_class, method->holder->name); entry && entry->name; entry++)
+        if (matches(entry, method)) return entry;
     return NULL;
 }
 
@@ -163,15 +194,20 @@ bool intrinsic_exists(const Method *method) {
     return entry && (entry->build != intrinsic_pure_native || method->kind == METHOD_NATIVE);
 }
 
-NodeId intrinsic_require(Expansion *expansion, NodeId condition) {
+void intrinsic_prefer(Expansion *expansion, NodeId condition) {
     Builder *builder = expansion->builder;
-    if (!value_is_constant(builder, condition) && !scope_has_trapped(builder->scope, TRAP_INTRINSIC))
-        return build_guard(builder, condition, TRAP_INTRINSIC);
     Path failed = path_fork(builder, condition, LIKELY_PROBABILITY);
     Path passed = builder->path;
     builder->path = failed;
     merge_add(builder, &expansion->fallback, 0);
     builder->path = passed;
+}
+
+NodeId intrinsic_require(Expansion *expansion, NodeId condition) {
+    Builder *builder = expansion->builder;
+    if (!value_is_constant(builder, condition) && !scope_has_trapped(builder->scope, TRAP_INTRINSIC))
+        return build_guard(builder, condition, TRAP_INTRINSIC);
+    intrinsic_prefer(expansion, condition);
     return 0;
 }
 

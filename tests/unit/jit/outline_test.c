@@ -42,9 +42,14 @@ static void nested_loops_know_their_blocks_and_stores(void **state) {
     assert_int_equal(*outline->live[20], 0x4);
 }
 
-static void a_loop_with_two_entries_is_refused(void **state) {
+static void a_second_entry_of_a_loop_leads_to_a_copy(void **state) {
     static const uint8_t code[] = {OP_ILOAD_0, BRANCH(OP_IFEQ, 4), OP_NOP, OP_NOP, BRANCH(OP_GOTO, -2)};
-    assert_string_equal(analyze(code, sizeof code, NULL, 0)->refusal, "has a loop with two entries");
+    const Outline *outline = analyze(code, sizeof code, NULL, 0);
+    assert_null(outline->refusal);
+    assert_int_equal(outline->ordered_count, 4);
+    const CodeBlock *first = outline_target(outline, outline->ordered[0], 4);
+    const CodeBlock *second = outline_target(outline, outline->ordered[0], 5);
+    assert_true((first->loop == first && !second->loop) || (second->loop == second && !first->loop));
 }
 
 static void a_handler_keeps_its_locals_alive(void **state) {
@@ -78,7 +83,7 @@ static void a_lock_taken_on_one_path_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_know_their_blocks_and_stores),
-        cmocka_unit_test(a_loop_with_two_entries_is_refused),
+        cmocka_unit_test(a_second_entry_of_a_loop_leads_to_a_copy),
         cmocka_unit_test(a_handler_keeps_its_locals_alive),
         cmocka_unit_test(a_handler_that_covers_itself_is_no_loop),
         cmocka_unit_test(a_lock_taken_on_one_path_is_refused),
