@@ -3,13 +3,17 @@
 // A huge page is normally ten times cheaper to get than its small ones, and a little faster to use. But the kernel may
 // first have to compact memory, and in a virtual machine it has often given its free huge pages back to the host. Each
 // then takes milliseconds, while small pages are still at hand. So each new huge page is timed, and after a slow one
-// the next parts get small pages, up to a budget. If the program turns out to run for long, a thread makes them huge.
+// the next parts get small pages, up to a budget. If the program turns out to run for long, a thread makes them huge,
+// quickly while a core is idle and slowly otherwise.
 #include "base/huge_pages.h"
 
 #include "base/counters.h"
 #include "base/plain_thread.h"
 
 #include <linux/mman.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,9 +23,10 @@
 // Beyond this many, small pages come from the same slow supply.
 #define MOST_DEFERRED_PAGES 128
 // A larger request may be for an array that stays mostly untouched.
-#define MOST_TIMED_PAGES 16
+#define MOST_TOUCHED_PAGES 16
 #define MICROS_BEFORE_MERGING 800000
-#define MICROS_BETWEEN_MERGES 10000
+#define MICROS_BETWEEN_MERGES 5000
+#define MICROS_WITHOUT_IDLE_CORE 200000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_slow, is_merging;
@@ -49,6 +54,17 @@ static char *next_to_merge(void) {
     return page;
 }
 
+static bool is_a_core_idle(void) {
+    FILE *file = fopen("/proc/loadavg", "re");
+    if (!file) return false;
+    char line[128];
+    char *slash = fgets(line, sizeof line, file) ? strchr(line, '/') : NULL;
+    (void)fclose(file);
+    // The number before the slash counts the threads that can run, this one included.
+    const char *count = slash ? memrchr(line, ' ', (size_t)(slash - line)) : NULL;
+    return count && strtol(count, NULL, 10) <= sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 // The program cannot use a page while it is merged. So the slow part is done first, on a spare page, which the kernel
 // hands out again as soon as it is freed.
 static void *merge_deferred(void *unused) {
@@ -59,6 +75,7 @@ static void *merge_deferred(void *unused) {
     char *spare = (char *)align_up((uintptr_t)mapping, HUGE_PAGE_BYTES);
     huge_pages_prefer(spare, HUGE_PAGE_BYTES);
     for (char *page; (page = next_to_merge()); usleep(MICROS_BETWEEN_MERGES)) {
+        if (!is_a_core_idle()) usleep(MICROS_WITHOUT_IDLE_CORE);
         huge_pages_prefer(page, HUGE_PAGE_BYTES);
         pages_populate(spare, PAGE_BYTES);
         pages_discard(spare, HUGE_PAGE_BYTES);
@@ -82,9 +99,11 @@ void huge_pages_prepare(char *start, size_t size) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < size / HUGE_PAGE_BYTES && deferred_count < MOST_DEFERRED_PAGES; i++) {
         char *page = start + (i * HUGE_PAGE_BYTES);
+        if (is_slow) defer(page);
+        if (i >= MOST_TOUCHED_PAGES) continue;
         if (is_slow)
-            defer(page);
-        else if (i < MOST_TIMED_PAGES)
+            pages_populate(page, HUGE_PAGE_BYTES);
+        else
             is_slow = nanos_to_touch(page) > SLOW_PAGE_NANOS;
     }
     pthread_mutex_unlock(&lock);

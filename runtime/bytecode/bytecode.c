@@ -179,9 +179,9 @@ StackEffect bytecode_stack_effect(const Method *method, const Instruction *instr
     case OP_PUTFIELD: effect.popped += type_slots(member_type(pool, instruction->index)); break;
     case OP_MULTIANEWARRAY: effect.popped = instruction->value; break;
     default: {
-        const Symbol *descriptor = pool_member_descriptor(pool, instruction->index);
-        effect.popped += descriptor_parameter_slots(descriptor);
-        effect.pushed = type_widened(descriptor_type(*descriptor_result(descriptor)));
+        const DescriptorShape shape = descriptor_shape(pool_member_descriptor(pool, instruction->index));
+        effect.popped += shape.parameter_slots;
+        effect.pushed = type_widened(shape.result_type);
     }
     }
     return effect;

@@ -21,13 +21,10 @@ char type_letter(BasicType type) {
     return types[type].letter;
 }
 
-BasicType descriptor_type(char first) {
-    static const BasicType by_letter[UINT8_MAX + 1] = {
-        ['L'] = T_REF,    ['['] = T_REF,  ['Z'] = T_BOOLEAN, ['C'] = T_CHAR, ['F'] = T_FLOAT,
-        ['D'] = T_DOUBLE, ['B'] = T_BYTE, ['S'] = T_SHORT,   ['I'] = T_INT,  ['J'] = T_LONG,
-    };
-    return by_letter[(uint8_t)first];
-}
+const BasicType descriptor_types[UINT8_MAX + 1] = {
+    ['L'] = T_REF,    ['['] = T_REF,  ['Z'] = T_BOOLEAN, ['C'] = T_CHAR, ['F'] = T_FLOAT,
+    ['D'] = T_DOUBLE, ['B'] = T_BYTE, ['S'] = T_SHORT,   ['I'] = T_INT,  ['J'] = T_LONG,
+};
 
 const char *descriptor_skip(const char *descriptor) {
     while (*descriptor == '[') descriptor++;
@@ -41,12 +38,19 @@ const char *descriptor_result(const Symbol *descriptor) {
     return at + 1;
 }
 
-int descriptor_parameter_slots(const Symbol *descriptor) {
-    int slots = 0;
-    for (const char *at = descriptor->text + 1; *at != ')'; at = descriptor_skip(at)) {
-        slots += type_slots(descriptor_type(*at));
+// Every reader of bytecode asks this of every call, so the symbol keeps the answer.
+DescriptorShape descriptor_shape(const Symbol *descriptor) {
+    enum { RESULT_BITS = 4 };
+    _Static_assert(T_COUNT <= 1 << RESULT_BITS, "a type fits below the slots");
+    int packed = atomic_load_explicit(&descriptor->shape, memory_order_relaxed);
+    if (UNLIKELY(!packed)) {
+        int slots = 0;
+        const char *at = descriptor->text + 1;
+        for (; *at != ')'; at = descriptor_skip(at)) slots += type_slots(descriptor_type(*at));
+        packed = (slots + 1) << RESULT_BITS | descriptor_type(at[1]);
+        if (packed <= UINT16_MAX) atomic_store_explicit(&((Symbol *)descriptor)->shape, packed, memory_order_relaxed);
     }
-    return slots;
+    return (DescriptorShape){(packed >> RESULT_BITS) - 1, packed & ((1 << RESULT_BITS) - 1)};
 }
 
 const Symbol *descriptor_class_name(SymbolSet *holder, const char *descriptor) {

@@ -5,13 +5,27 @@
 #include "runtime/classfile/symbol.h"
 
 // The type of the field descriptor that starts with this character; T_VOID for 'V'.
-BasicType descriptor_type(char first);
+static inline BasicType descriptor_type(char first) {
+    extern const BasicType descriptor_types[UINT8_MAX + 1];
+    return descriptor_types[(uint8_t)first];
+}
+
 // The end of the field descriptor that starts here. A method's parameters start at text + 1 and end at ')'.
 const char *descriptor_skip(const char *descriptor);
 // The return type's descriptor within a method descriptor.
 const char *descriptor_result(const Symbol *descriptor);
-// The slots that a method's parameters take, without a receiver.
-int descriptor_parameter_slots(const Symbol *descriptor);
+
+typedef struct {
+    int parameter_slots; // Without a receiver.
+    BasicType result_type;
+} DescriptorShape;
+
+DescriptorShape descriptor_shape(const Symbol *descriptor);
+
+static inline int descriptor_parameter_slots(const Symbol *descriptor) {
+    return descriptor_shape(descriptor).parameter_slots;
+}
+
 // The name by which loaders know a reference type: "java/lang/String" or "[I".
 const Symbol *descriptor_class_name(SymbolSet *holder, const char *descriptor);
 

@@ -8,6 +8,7 @@ struct Symbol {
     uint32_t hash;
     uint32_t length;
     _Atomic uint32_t holds;
+    _Atomic uint16_t shape;   // Of a method descriptor: what descriptor_shape has worked out, or zero.
     _Atomic uint8_t syntaxes; // Those that syntax_matches has found it to have.
     char text[]; // NUL-terminated.
 };

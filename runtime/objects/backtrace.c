@@ -29,6 +29,23 @@ static bool is_own_method(const Walker *walker, const Class *throwable, const Sy
     return walker->method->name == name && class_is_subtype(throwable, walker->method->holder);
 }
 
+// Reading each method is left to a loop of its own, where the processor can wait for many of them at once.
+static void keep_visible(Trace *trace, uint32_t first, bool *follows_hidden) {
+    const uint32_t end = trace->entries.count;
+    trace->entries.count = first;
+    for (uint32_t i = first; i < end; i++) {
+        PackedEntry entry = trace->entries.items[i];
+        const Method *method = (const Method *)(uintptr_t)entry.method;
+        entry.follows_hidden = *follows_hidden;
+        *follows_hidden = (method->hints & HINT_HIDDEN) && !flags.ShowHiddenFrames;
+        if (*follows_hidden) continue;
+        trace->entries.items[trace->entries.count++] = entry;
+        const Class *holder = method->holder;
+        if (holder->layout.unloadable && (!trace->unloadable.count || vec_last(&trace->unloadable) != holder))
+            vec_push(&trace->unloadable, holder);
+    }
+}
+
 static void collect_frames(Trace *trace, const Class *throwable) {
     Walker walker = walker_start(thread_current());
     bool found = walker_next(&walker);
@@ -36,15 +53,13 @@ static void collect_frames(Trace *trace, const Class *throwable) {
     while (found && is_own_method(&walker, throwable, SYMBOL("<init>"))) found = walker_next(&walker);
     const int64_t limit = flags.MaxJavaStackTraceDepth > 0 ? flags.MaxJavaStackTraceDepth : INT32_MAX;
     bool follows_hidden = false;
-    for (; found && trace->entries.count < limit; found = walker_next(&walker)) {
-        const bool is_hidden = (walker.method->hints & HINT_HIDDEN) && !flags.ShowHiddenFrames;
-        if (!is_hidden) {
-            vec_push(&trace->entries, (PackedEntry){(uint32_t)(uintptr_t)walker.method, walker.bci, follows_hidden});
-            const Class *holder = walker.method->holder;
-            if (holder->layout.unloadable && (!trace->unloadable.count || vec_last(&trace->unloadable) != holder))
-                vec_push(&trace->unloadable, holder);
+    while (found && trace->entries.count < limit) {
+        const uint32_t first = trace->entries.count;
+        for (; found && trace->entries.count < limit; found = walker_next(&walker)) {
+            __builtin_prefetch(&walker.method->hints);
+            vec_push(&trace->entries, (PackedEntry){(uint32_t)(uintptr_t)walker.method, walker.bci});
         }
-        follows_hidden = is_hidden;
+        keep_visible(trace, first, &follows_hidden);
     }
 }
 
@@ -66,7 +81,7 @@ static Object *store_frames(const Trace *trace) {
 
 void backtrace_fill(Handle throwable) {
     Trace trace = {0};
-    vec_reserve(&trace.entries, 64);
+    vec_reserve(&trace.entries, 128);
     collect_frames(&trace, object_class(*throwable));
     const Object *backtrace = store_frames(&trace);
     object_set_ref(*throwable, OFFSET(Throwable, backtrace), backtrace);

@@ -72,7 +72,8 @@ Class *class_array_of(Class *component) {
     }
     HANDLE_SCOPE;
     handle_new(class_mirror(component));
-    if (!stack_has_room() || !make_supertype_arrays(component) || !registry_make_room(sizeof(Class))) return NULL;
+    if (!stack_has_room() || !make_supertype_arrays(component)) return NULL;
+    if (!registry_make_room(sizeof(Class), component->layout.unloadable)) return NULL;
     Class *klass = new_array_class(component);
     if (!mirror_create(klass)) {
         symbols_release(&klass->symbols);

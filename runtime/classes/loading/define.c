@@ -307,7 +307,8 @@ static Class *derive(const ClassDefinition *definition, Provenance provenance, b
     Class *existing = find_duplicate(parsed);
     if (existing) return existing;
 
-    if (!registry_make_room(2 * definition->length + parsed->method_count * sizeof(Method))) return NULL;
+    size_t size = (2 * definition->length) + (parsed->method_count * sizeof(Method));
+    if (!registry_make_room(size, symbols != NULL)) return NULL;
     Class *klass = build(file, definition, symbols);
     if (!klass || !attach(klass, definition) || !check_supertype_packages(klass)) return NULL;
     hierarchy_note_loaded(klass);

@@ -73,7 +73,8 @@ bool loaders_can_unload(void) {
 
 // A loader that defines no class has a record too, so a program that drops many of those must prompt a collection.
 bool loader_make_room(const Loader *loader) {
-    return loader->is_permanent || loader->kept_count > 0 || loader->classes.count > 0 || registry_make_room(0);
+    if (loader->is_permanent || loader->kept_count > 0 || loader->classes.count > 0) return true;
+    return registry_make_room(sizeof *loader, true);
 }
 
 Object *loader_object(const Loader *loader) {

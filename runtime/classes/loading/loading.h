@@ -86,7 +86,7 @@ void registry_each(void (*visit)(Class *klass, void *context), void *context);
 // Counts and logs a class whose definition has succeeded.
 void registry_publish(Class *klass, const char *source);
 // Collects if the method area has grown enough, and throws OutOfMemoryError if it cannot take `size` more bytes.
-bool registry_make_room(size_t size);
+bool registry_make_room(size_t size, bool is_unloadable);
 
 // The boot loader's search path.
 

@@ -9,6 +9,8 @@ static VEC(Class *) permanent, unloadable;
 static ClassCounts counts;
 // The committed size that prompts the next collection, once it has passed MetaspaceSize.
 static _Atomic size_t collection_threshold;
+// About how much unloadable classes and their loaders have taken since the last full collection.
+static _Atomic size_t unloadable_growth;
 
 void registry_add(Class *klass) {
     if (klass->layout.unloadable) {
@@ -48,10 +50,13 @@ static bool fits(size_t size, size_t limit) {
     return method_area_usage().committed + size <= limit;
 }
 
-bool registry_make_room(size_t size) {
+bool registry_make_room(size_t size, bool is_unloadable) {
     if (early_failure) return true;
+    if (is_unloadable) unloadable_growth += size;
     size_t limit = method_area_limit(), threshold = MAX(collection_threshold, flags.MetaspaceSize);
     if (LIKELY(fits(size, MIN(threshold, limit)))) return true;
+    // A collection could free little of what permanent classes have caused.
+    if (unloadable_growth < threshold / 8 && fits(size, limit)) return true;
     if (can_unload_anything()) heap_collect(COLLECTION_FULL, "Metadata GC Threshold");
     if (!fits(size, limit)) heap_collect_everything("Metadata GC Clear Soft References");
     collection_threshold = 2 * (method_area_usage().committed + size);
@@ -88,6 +93,7 @@ static void retire(Class *klass) {
 }
 
 void classes_unload(void) {
+    unloadable_growth = 0;
     CLASSES_LOCKED;
     // An arena also holds the arrays of its class, so it is freed only when no dead class needs reading.
     VEC(MetaArena *) arenas = {0};
