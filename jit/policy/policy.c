@@ -16,7 +16,7 @@
 
 #define TRIPS_PER_CALL 4
 // A method that tier 1 has refused goes straight to LLVM, once it is this much hotter.
-#define HEAT_TO_SKIP_TIER1 8
+#define HEAT_TO_SKIP_TIER1 16
 #define LLVM_TRAPS_PER_TIER1_TRAP 4
 // How far down the stack to look for the frames that a deoptimization has left.
 #define MAX_DEOPTIMIZED_DEPTH 32

@@ -17,6 +17,8 @@
 #define PRICE_WITHOUT_SPARE_CORE 4
 // Code for a loop may serve just one call.
 #define PRICE_OF_LOOP 2
+// A method with this much code gets half of a sample at its entry.
+#define CODE_BYTES_FOR_HALF 600
 
 // What a callee is like if LLVM will probably inline it, and its caller gain by that.
 #define MAX_INLINED_BYTECODE 300
@@ -137,11 +139,18 @@ static void share_out(const Sample *sample, int index, uint32_t micros, Share *s
     shares[index].micros += micros;
 }
 
+// Time that ends at a method's entry was its caller's, or that of its own last call. The larger it is, the likelier that.
+static uint32_t micros_of_newest(const CompiledFrame *frame) {
+    if (frame->site->resume != RESUME_ENTRY) return SAMPLE_MICROS;
+    return SAMPLE_MICROS * (uint64_t)frame->code->size / (frame->code->size + CODE_BYTES_FOR_HALF);
+}
+
 bool promotion_take_sample(const Sample *sample) {
     if (!queue_is_open(TIER_LLVM)) return false;
     Share shares[MAX_SAMPLED_FRAMES] = {0};
-    const int sharers = sample->frames[0].site->resume == RESUME_ENTRY ? 2 : 1;
-    for (int i = 0; i < MIN(sharers, sample->frame_count); i++) share_out(sample, i, SAMPLE_MICROS / sharers, shares);
+    const uint32_t own_micros = micros_of_newest(&sample->frames[0]);
+    share_out(sample, 0, own_micros, shares);
+    if (sample->frame_count > 1) share_out(sample, 1, SAMPLE_MICROS - own_micros, shares);
     bool is_of_use = false;
     for (int i = sample->frame_count; i-- > 0;)
         if (shares[i].micros) is_of_use |= credit(&sample->frames[i], shares[i]);

@@ -21,6 +21,7 @@
 #define TIMER_STACK_BYTES (256 * KIB)
 // How far one tick moves the average load.
 #define LOAD_WEIGHT 0.03F
+#define SPARE_PART_OF_CORE 0.7F
 
 static SampleConsumer *_Atomic consume;
 static _Atomic uint32_t is_asleep;
@@ -28,14 +29,14 @@ static _Atomic uint32_t useless_ticks;
 static _Atomic bool has_spare_core;
 
 typedef struct {
-    int listed, running;
+    int listed, running; // The compilers' threads included.
 } Census;
 
 static Census request_samples(bool of_safe_threads_too) {
     Census census = {0};
     threads_lock();
     THREAD_EACH (thread) {
-        const bool is_running = thread->object && !thread->is_safe;
+        const bool is_running = !thread->is_safe;
         census.listed++;
         census.running += is_running;
         if (is_running || of_safe_threads_too) thread_request_sample(thread);
@@ -58,7 +59,7 @@ static void *run_timer(void *unused) {
     for (int idle_ticks = 0;;) {
         const Census census = request_samples(false);
         load += ((float)census.running - load) * LOAD_WEIGHT;
-        has_spare_core = cores > 1 && load < cores - 0.5F;
+        has_spare_core = cores > 1 && cores - load > SPARE_PART_OF_CORE;
         idle_ticks = census.running ? 0 : idle_ticks + 1;
         if (idle_ticks > IDLE_TICKS_BEFORE_SLEEP) {
             sleep_until_answered();

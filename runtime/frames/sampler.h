@@ -22,5 +22,5 @@ typedef bool SampleConsumer(const Sample *sample);
 void sampler_start(SampleConsumer *consumer);
 // Takes the sample that the calling thread has been asked for.
 void sampler_answer(Thread *thread);
-// Whether the program has lately left a core idle.
+// Whether the program and tier 1's compiler have lately left a core idle.
 bool sampler_sees_spare_core(void);
