@@ -172,6 +172,8 @@ final class Assembler {
     private void store(int opcode, String local) {
         if (!slots.contains(local)) declare(local, opcode == LSTORE || opcode == DSTORE ? 2 : 1);
         code.visitVarInsn(opcode, slot(local));
+        // A handler's frame must allow for each store. ASM ends a block here only if it knows of a handler already.
+        code.mark(new Label());
     }
 
     private Label label(String label) {

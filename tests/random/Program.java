@@ -168,6 +168,8 @@ public abstract class Program {
         if (random.nextInt(3) == 0) phase(Disturbance.LONG_LOOPS, 1);
         if (random.nextInt(3) == 0) phase(anyDisturbance(), PHASE_CALLS);
         phase(null, WARM_UP_CALLS);
+        // These fail guesses in the middle of a method, where a frame has the most to restore.
+        if (random.nextBoolean()) phase(Disturbance.RARE_PATHS, PHASE_CALLS);
         for (int i = 0; i < PHASES; i++) phase(anyDisturbance(), PHASE_CALLS);
         return report.toString();
     }
@@ -239,6 +241,7 @@ public abstract class Program {
             booleans[i] = bits < 0;
             objects[i] = nodes[i] = new Node(i, i % 4 == 0 ? null : nodes[i - 1]);
         }
+        grid[2] = ints;
         thing = head = nodes[3];
         kept = null;
         text = "0123456789abcdef".repeat(length / 16);

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** Compares kiln's compilers with its interpreter on random programs. The script `compare` describes the arguments. */
 public final class Tester {
-    private static final int MAX_BATCH = 250, PATIENCE_SECONDS = 60, SHRINKING_PATIENCE_SECONDS = 8;
+    private static final int MAX_BATCH = 250, MAX_PRINTED = 20, PATIENCE_SECONDS = 60, SHRINKING_PATIENCE_SECONDS = 8;
     /** The table's headings, and the VM's counters that fill its last columns. */
     private static final String ROW = "%-18s" + " %10s".repeat(10) + "%n";
     private static final Object[] HEADINGS = {
@@ -123,8 +123,7 @@ public final class Tester {
         for (String name : names) {
             String difference = results.difference(name, reference == null ? results : reference);
             if (difference == null) continue;
-            tally.failed++;
-            System.out.println("FAILED " + name + " in " + mode + ": " + difference);
+            if (++tally.failed <= MAX_PRINTED) System.out.println("FAILED " + name + " in " + mode + ": " + difference);
         }
         return results;
     }
