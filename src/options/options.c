@@ -470,10 +470,14 @@ static void settle_tiers(void) {
         change_default("ToleratedTraps", 0);
     }
     if (flags.TieredStopAtLevel == 1) flags.TieredCompilation = true;
-    if (flags.TieredCompilation) return;
-    // A method that goes straight to LLVM must be much hotter to be worth it.
-    change_default("CompileThreshold", 10000);
-    change_default("BackEdgeThreshold", 60000);
+    // A method must be hotter to be worth compiling if it goes straight to LLVM, or if the program loses that time.
+    if (!flags.TieredCompilation) {
+        change_default("CompileThreshold", 10000);
+        change_default("BackEdgeThreshold", 60000);
+    } else if (flags.BackgroundCompilation && processor_count() == 1) {
+        change_default("CompileThreshold", 1000);
+        change_default("BackEdgeThreshold", 16000);
+    }
 }
 
 bool options_parse(const JavaVMInitArgs *given, Text *error) {
