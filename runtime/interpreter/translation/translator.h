@@ -46,6 +46,11 @@ typedef struct {
 Translator translator_run(Method *method, int end);
 void translator_free(Translator *translator);
 
+// A mask of the positions below this one.
+static inline uint32_t positions_below(int position) {
+    return (1U << MIN((uint32_t)position, DEFERRABLE_SLOTS)) - 1;
+}
+
 // The slot at a position of the operand stack, counted from its bottom.
 static inline int32_t translator_stack_slot(const Translator *translator, int position) {
     return translator->first_operand + position;
@@ -104,16 +109,11 @@ static inline void translator_push(Translator *translator, Source source, int wi
 
 static inline void translator_pop(Translator *translator, int slots) {
     translator->depth -= slots;
-    if (translator->depth < DEFERRABLE_SLOTS) translator->deferred &= (1U << translator->depth) - 1;
+    translator->deferred &= positions_below(translator->depth);
 }
 
 // Writes the deferred slots that have a bit in the mask.
 void translator_write(Translator *translator, uint32_t mask);
-
-// A mask of the positions below one.
-static inline uint32_t positions_below(int position) {
-    return (1U << MIN(position, DEFERRABLE_SLOTS)) - 1;
-}
 
 // A mask of the positions whose source is among `width` slots from `slot`.
 static inline uint32_t translator_readers(const Translator *translator, int32_t slot, int width) {
@@ -127,6 +127,6 @@ static inline uint32_t translator_readers(const Translator *translator, int32_t 
 
 // A slot that holds the value at a position. A constant is written for that.
 static inline int32_t translator_slot(Translator *translator, int position) {
-    if (translator_peek(translator, position).slot == NO_SLOT) translator_write(translator, 1U << position);
+    if (translator_peek(translator, position).slot == NO_SLOT) translator_write(translator, 1U << (uint32_t)position);
     return translator_peek(translator, position).slot;
 }
