@@ -32,6 +32,8 @@ public class JitFusedCells {
         print("incremented", i + i++ + i, i - (i = j) - i, j + (j = j * 2), big - (big = big * 3) + big);
         array[i = 2] = i++ + i--;
         array[i++] += (array = new int[8])[i] + i;
+        Box box = new Box();
+        print("fields", box.number++ + ++box.number, box.number = j, box.number += j++, i + i + i++, i++ + i++, i);
         print("arrays", first, array, i);
         print("constants", 1 - real, real - 0.25, real * 0.1, 7 / i, 1 << i, big + 0x7fffffffL, big + 0x80000000L,
                 big - -0x80000000L, -0.0 * real, real * -0.0);

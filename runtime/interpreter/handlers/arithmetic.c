@@ -23,6 +23,7 @@ static TAIL(division_by_zero) {
 UNARY(MOVE, RESULT(wide, A(j)))
 PLAIN(MOVE_TWO, Value *to = &SLOT(pc->to); const Value *second = &SLOT(pc->b); to[0] = SLOT(pc->a); to[1] = *second)
 PLAIN(CONSTANT, RESULT(wide, pc->constant.j))
+PLAIN(POST_INCREMENT, Value *local = &SLOT(pc->a); RESULT(i, local->i); local->j = LAST_i + pc->b)
 PLAIN(POOL_CONSTANT, RESULT(wide, resolved_constant(frame, pc->b).j))
 PLAIN(DUP_X1, duplicate(&SLOT(pc->to), 1, 1))
 PLAIN(DUP_X2, duplicate(&SLOT(pc->to), 1, 2))

@@ -99,6 +99,17 @@ static void translate_ldc(Translator *translator, const Instruction *instruction
     }
 }
 
+// A dup_x1 over a deferred value, as in `this.count++`, has only one value to move.
+static void duplicate_under_deferred(Translator *translator) {
+    const int position = translator->depth - 2;
+    const Source under = translator_peek(translator, position), top = translator_peek(translator, position + 1);
+    translator_pop(translator, 2);
+    translator_copy(translator, translator_stack_slot(translator, position), top);
+    translator->depth++;
+    translator_push(translator, under, 1);
+    translator_push(translator, translator_peek(translator, position), 1);
+}
+
 static void translate_shuffle(Translator *translator, Opcode opcode) {
     static const Operation operations[] = {[OP_DUP_X1] = DO_DUP_X1,
                                            [OP_DUP_X2] = DO_DUP_X2,
@@ -111,6 +122,8 @@ static void translate_shuffle(Translator *translator, Opcode opcode) {
     } else if (opcode == OP_DUP || opcode == OP_DUP2) {
         for (int i = 0; i < info->pop_count; i++)
             translator_push(translator, translator_peek(translator, translator->depth - info->pop_count), 1);
+    } else if (opcode == OP_DUP_X1 && translator_source(translator, translator->depth - 2)) {
+        duplicate_under_deferred(translator);
     } else {
         write_all_but(translator, 0);
         translator_emit(translator, operations[opcode], translator_stack_slot(translator, translator->depth), 0, 0);
@@ -297,10 +310,20 @@ static void translate_comparison(Translator *translator, Opcode opcode) {
     translate_branch_on_two(translator, &branch, operation_after(DO_IF_LCMPEQ, row), opcode);
 }
 
-static void translate_goto(Translator *translator, const Instruction *jump, Operation operation, int32_t a, int32_t b) {
+static void emit_jump(Translator *translator, const Instruction *jump, Operation operation, int32_t a, int32_t b) {
     write_all_but(translator, 0);
     add_jump(translator, translator_emit(translator, operation, 0, a, b), jump);
     translator->is_reachable = false;
+}
+
+// Without locks a return cannot throw, so it can take the place of a goto that leads to it.
+static void translate_goto(Translator *translator, const Instruction *jump) {
+    if (translator->uses_locks || !opcode_has(translator->method->code[jump->target], TRAIT_RETURNS)) {
+        emit_jump(translator, jump, DO_GOTO, 0, 0);
+        return;
+    }
+    set_depth(&translator->places[jump->target], translator->depth);
+    translate_return(translator);
 }
 
 // The operation for an increment of the local and the goto after it.
@@ -317,16 +340,24 @@ static Operation loop_operation(const Translator *translator, const Instruction 
 static void translate_iinc(Translator *translator, int32_t local, int32_t amount) {
     if (next_opcode(translator) == OP_GOTO) {
         const Instruction jump = take_next(translator);
-        translate_goto(translator, &jump, loop_operation(translator, &jump, local), local, amount);
+        emit_jump(translator, &jump, loop_operation(translator, &jump, local), local, amount);
         return;
     }
-    translator_write(translator, translator_readers(translator, local, 1));
+    const uint32_t readers = translator_readers(translator, local, 1);
+    if (__builtin_popcount(readers) == 1) {
+        const int32_t old_value = translator_stack_slot(translator, __builtin_ctz(readers));
+        translator_emit(translator, DO_POST_INCREMENT, old_value, local, amount);
+        translator->deferred &= ~readers;
+        translator->accumulated = old_value;
+        return;
+    }
+    translator_write(translator, readers);
     translator_emit_unary(translator, DO_IADD + FORM_IMMEDIATE, local, local)->b = amount;
     translator->accumulated = local;
 }
 
 static void translate_jsr(Translator *translator, const Instruction *instruction) {
-    translate_goto(translator, instruction, DO_JSR, translator_stack_slot(translator, translator->depth), 0);
+    emit_jump(translator, instruction, DO_JSR, translator_stack_slot(translator, translator->depth), 0);
     set_depth(&translator->places[instruction->target], translator->depth + 1);
 }
 
@@ -379,7 +410,7 @@ static void translate_instruction(Translator *translator, const Instruction *ins
     case OP_IF_ICMPEQ ... OP_IF_ACMPNE:
         translate_branch_on_two(translator, instruction, operation_after(DO_IF_ICMPEQ, opcode - OP_IF_ICMPEQ), opcode);
         break;
-    case OP_GOTO: translate_goto(translator, instruction, DO_GOTO, 0, 0); break;
+    case OP_GOTO: translate_goto(translator, instruction); break;
     case OP_JSR: translate_jsr(translator, instruction); break;
     case OP_RET:
         write_all_but(translator, 0);

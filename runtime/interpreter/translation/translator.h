@@ -46,6 +46,10 @@ typedef struct {
 Translator translator_run(Method *method, int end);
 void translator_free(Translator *translator);
 
+static inline bool is_deferrable(int position) {
+    return position >= 0 && position < DEFERRABLE_SLOTS;
+}
+
 // A mask of the positions below this one.
 static inline uint32_t positions_below(int position) {
     return (1U << MIN((uint32_t)position, DEFERRABLE_SLOTS)) - 1;
@@ -58,7 +62,7 @@ static inline int32_t translator_stack_slot(const Translator *translator, int po
 
 // The source of the value at a position, or NULL if that is not deferred.
 static inline const Source *translator_source(const Translator *translator, int position) {
-    return position < DEFERRABLE_SLOTS && translator->deferred >> position & 1 ? &translator->sources[position] : NULL;
+    return is_deferrable(position) && translator->deferred >> position & 1 ? &translator->sources[position] : NULL;
 }
 
 // Appends a cell. Its note describes the operand stack as it is now.
@@ -98,7 +102,7 @@ static inline Source translator_peek(const Translator *translator, int position)
 // Pushes a value that takes `width` slots.
 static inline void translator_push(Translator *translator, Source source, int width) {
     const int position = translator->depth;
-    if (position < DEFERRABLE_SLOTS) {
+    if (is_deferrable(position)) {
         translator->sources[position] = source;
         translator->deferred |= 1U << position;
     } else {
@@ -127,6 +131,7 @@ static inline uint32_t translator_readers(const Translator *translator, int32_t 
 
 // A slot that holds the value at a position. A constant is written for that.
 static inline int32_t translator_slot(Translator *translator, int position) {
-    if (translator_peek(translator, position).slot == NO_SLOT) translator_write(translator, 1U << (uint32_t)position);
+    const Source *source = translator_source(translator, position);
+    if (source && source->slot == NO_SLOT) translator_write(translator, 1U << (source - translator->sources));
     return translator_peek(translator, position).slot;
 }
