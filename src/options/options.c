@@ -341,6 +341,7 @@ static const Rule rules[] = {
     {"-XX:CompileCommandFile=", parse_command_file},
     {"-XX:CompileOnly=", parse_compile_only},
     {"-XX:+PrintFlagsFinal", parse_print_flags},
+    {"-XX:+DisplayVMOutputToStdout", parse_alias, "-DisplayVMOutputToStderr"},
     {"-XX:", parse_flag},
 
     {"-Xms", parse_initial_heap},
