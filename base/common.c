@@ -44,10 +44,18 @@ void memory_free_local(void *address_of_pointer) {
     free(*(void **)address_of_pointer);
 }
 
-int64_t clock_nanos(void) {
+static int64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (now.tv_sec * NANOS_PER_SECOND) + now.tv_nsec;
+}
+
+int64_t clock_nanos(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t clock_thread_nanos(void) {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static int64_t load_time;

@@ -49,6 +49,8 @@ static inline size_t align_up(size_t value, size_t alignment) {
 // The monotonic clock, and seconds on it since the library was loaded.
 int64_t clock_nanos(void);
 double clock_uptime(void);
+// The processor time that the calling thread has used.
+int64_t clock_thread_nanos(void);
 
 // The number of cores that this process may use.
 int processor_count(void);

@@ -15,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 // More than the small pages of the same size take.
@@ -29,6 +28,7 @@
 #define MICROS_WITHOUT_IDLE_CORE 200000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static FreshMemoryCost cost;
 static bool is_slow, is_merging;
 static char *deferred[MOST_DEFERRED_PAGES];
 static size_t deferred_count, merged_count;
@@ -38,12 +38,13 @@ void huge_pages_prefer(void *start, size_t size) {
 }
 
 // Time in which the thread does not run is no fault of the page's.
-static int64_t nanos_to_touch(char *page) {
-    struct timespec before, after;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
-    pages_populate(page, PAGE_BYTES);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
-    return ((after.tv_sec - before.tv_sec) * 1000000000) + after.tv_nsec - before.tv_nsec;
+static void touch(char *page) {
+    int64_t start = clock_thread_nanos();
+    pages_populate(page, is_slow ? HUGE_PAGE_BYTES : PAGE_BYTES);
+    int64_t nanos = clock_thread_nanos() - start;
+    is_slow = is_slow || nanos > SLOW_PAGE_NANOS;
+    cost.total_nanos += nanos;
+    cost.mib_nanos += ((nanos / (int64_t)(HUGE_PAGE_BYTES / MIB)) - cost.mib_nanos) / 4;
 }
 
 static char *next_to_merge(void) {
@@ -97,14 +98,17 @@ static void defer(char *page) {
 
 void huge_pages_prepare(char *start, size_t size) {
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < size / HUGE_PAGE_BYTES && deferred_count < MOST_DEFERRED_PAGES; i++) {
+    for (size_t i = 0; i < size / HUGE_PAGE_BYTES; i++) {
         char *page = start + (i * HUGE_PAGE_BYTES);
-        if (is_slow) defer(page);
-        if (i >= MOST_TOUCHED_PAGES) continue;
-        if (is_slow)
-            pages_populate(page, HUGE_PAGE_BYTES);
-        else
-            is_slow = nanos_to_touch(page) > SLOW_PAGE_NANOS;
+        if (is_slow && deferred_count < MOST_DEFERRED_PAGES) defer(page);
+        if (i < MOST_TOUCHED_PAGES) touch(page);
     }
     pthread_mutex_unlock(&lock);
+}
+
+FreshMemoryCost huge_pages_cost(void) {
+    pthread_mutex_lock(&lock);
+    FreshMemoryCost result = cost;
+    pthread_mutex_unlock(&lock);
+    return result;
 }

@@ -3,6 +3,7 @@
 
 #include "base/counters.h"
 #include "base/flags.h"
+#include "base/huge_pages.h"
 #include "base/text.h"
 #include "gc/collect/collection.h"
 #include "gc/collect/scan.h"
@@ -99,17 +100,23 @@ static int64_t pause_to_learn_from(const Collection *collection) {
     return clock_nanos() - statistics[collection->kind].last_start_nanos;
 }
 
+// A larger Eden would not spare the time in which the thread is kept off its core, or waits for fresh pages.
+static int64_t work_clock(void) {
+    return clock_thread_nanos() - huge_pages_cost().total_nanos;
+}
+
 static bool collect_young(const Collection *collection) {
     size_t old_used = space_used(&heap.old);
+    int64_t start = work_clock();
     young_collect();
-    int64_t pause = pause_to_learn_from(collection);
+    YoungCost cost = {pause_to_learn_from(collection), work_clock() - start, huge_pages_cost().mib_nanos};
     vacate_eden(flags.ScavengeALot);
     Space *emptied = heap.from;
     vacate(emptied, emptied->start);
     heap.from = heap.to;
     heap.to = emptied;
     COUNT("gc.young");
-    return sizing_after_young(clock_nanos(), pause, space_used(&heap.old) - old_used);
+    return sizing_after_young(clock_nanos(), cost, space_used(&heap.old) - old_used);
 }
 
 static bool collect_full(const Collection *collection) {

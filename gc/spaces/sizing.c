@@ -17,8 +17,8 @@
 // Touching fresh memory can cost more than a hundred collections, so one slow pause does not grow Eden unless it is
 // this many times over the share, and Eden shrinks only after it has been too large for a long time.
 #define URGENT_EXCESS 4
-// What a megabyte of fresh memory may cost. Eden doubles only once its pauses have cost as much as that would.
-#define FRESH_MIB_NANOS 300000
+// A fresh megabyte counts for at least this, since it also pushes other data out of the caches.
+#define LEAST_MIB_NANOS 100000
 #define SAMPLES_BEFORE_SHRINKING 4
 #define NANOS_BEFORE_SHRINKING 5000000000
 #define YOUNG_FOR_LARGE_OBJECTS (256 * MIB)
@@ -36,7 +36,7 @@
 typedef struct {
     double pauses, elapsed;
     int samples;
-    int64_t all_pauses;  // A plain sum.
+    int64_t work;        // A plain sum, since Eden got its size.
     int slow_pauses;     // Pauses that were over the share by themselves, since the sums last were not.
     int64_t ample_nanos; // For how long Eden has been far larger than it needs to be.
 } TimeShare;
@@ -124,12 +124,13 @@ void sizing_note_large_object(size_t size) {
     sizing.young_wanted = MAX(sizing.young_wanted, sizing.young_floor);
 }
 
-static void adapt_young(int64_t pause, int64_t elapsed) {
+static void adapt_young(YoungCost cost, int64_t elapsed) {
+    int64_t pause = cost.pause;
     TimeShare *recent = &sizing.young_share;
     recent->pauses = (recent->pauses * 0.7) + (double)pause;
     recent->elapsed = (recent->elapsed * 0.7) + (double)elapsed;
     recent->samples++;
-    recent->all_pauses += pause;
+    recent->work += cost.work;
     double share = recent->pauses / recent->elapsed;
     double tolerated = YOUNG_TIME_SHARE + (YOUNG_TIME_SHARE_PER_GIB * (double)sizing.young / GIB);
 
@@ -138,7 +139,8 @@ static void adapt_young(int64_t pause, int64_t elapsed) {
 
     size_t wanted = sizing.young_wanted;
     bool is_small = share > URGENT_EXCESS * tolerated || (share > tolerated && recent->slow_pauses > 1);
-    if (is_small && recent->all_pauses >= (int64_t)(sizing.young / MIB) * FRESH_MIB_NANOS)
+    // Twice the size would have saved half of the work. It is bought once that would have paid for the fresh memory.
+    if (is_small && recent->work / 2 >= (int64_t)(sizing.young / MIB) * MAX(cost.fresh_mib, LEAST_MIB_NANOS))
         wanted = MAX(wanted, 2 * sizing.young);
     else if (recent->ample_nanos >= NANOS_BEFORE_SHRINKING && recent->samples >= SAMPLES_BEFORE_SHRINKING)
         wanted /= 2;
@@ -147,8 +149,8 @@ static void adapt_young(int64_t pause, int64_t elapsed) {
     sizing.young_wanted = wanted;
 }
 
-bool sizing_after_young(int64_t now, int64_t pause, size_t promoted) {
-    if (pause) adapt_young(pause, now - sizing.last_end);
+bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
+    if (cost.pause) adapt_young(cost, now - sizing.last_end);
     sizing.last_end = now;
     sizing.expected_promotion = (sizing.expected_promotion + promoted) / 2;
 

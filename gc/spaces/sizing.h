@@ -3,6 +3,13 @@
 
 #include "base/common.h"
 
+// In nanoseconds.
+typedef struct {
+    int64_t pause;
+    int64_t work;      // The processor time of the thread that led it.
+    int64_t fresh_mib; // What touching a new megabyte takes now.
+} YoungCost;
+
 void sizing_initialize(void);
 
 // Whether the next young collection will probably fill the old generation.
@@ -12,6 +19,6 @@ void sizing_note_large_object(size_t size);
 
 // Each is called when a collection has emptied Eden. `pause` is zero for one that allocation did not cause.
 // Returns false if the old generation has overflowed, so that a full collection must follow.
-bool sizing_after_young(int64_t now, int64_t pause, size_t promoted);
+bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted);
 // Makes room for `request` more bytes. Returns false if the heap is exhausted.
 bool sizing_after_full(int64_t pause, size_t request);

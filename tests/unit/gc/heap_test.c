@@ -192,20 +192,39 @@ static void an_observer_sees_a_collection_and_a_walk_sees_what_it_left(void **st
     assert_int_equal(total - at_first, object_size(roots[0]) + object_size(roots[1]));
 }
 
+static YoungCost busy_for(int64_t nanos) {
+    return (YoungCost){.pause = nanos, .work = nanos};
+}
+
+static void eden_grows_only_when_work_has_paid_for_it(void **state) {
+    host_start(256 * MIB, 0, 1);
+    size_t first = heap_space_usage(SPACE_EDEN).committed;
+    const int64_t milli = 1000000;
+    int64_t now = clock_nanos();
+    // The pauses are long, but only because the thread had no core.
+    for (int i = 0; i < 10; i++) sizing_after_young(now += 100 * milli, (YoungCost){50 * milli, milli / 10}, 0);
+    assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
+    const YoungCost dear_memory = {.pause = 10 * milli, .work = 10 * milli, .fresh_mib = 2 * milli};
+    for (int i = 0; i < 7; i++) sizing_after_young(now += 20 * milli, dear_memory, 0);
+    assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
+    sizing_after_young(now + (20 * milli), dear_memory, 0);
+    assert_int_equal(heap_space_usage(SPACE_EDEN).committed, 2 * first);
+}
+
 static void eden_follows_the_cost_of_collecting(void **state) {
     host_start(256 * MIB, 0, 1);
     size_t first = heap_space_usage(SPACE_EDEN).committed;
     const int64_t milli = 1000000;
     int64_t now = clock_nanos() + (10000 * milli);
     // One pause that is a little too long changes nothing.
-    sizing_after_young(now, 1000 * milli, 0);
+    sizing_after_young(now, busy_for(1000 * milli), 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
-    for (int i = 0; i < 6; i++) sizing_after_young(now += 100 * milli, 50 * milli, 0);
+    for (int i = 0; i < 6; i++) sizing_after_young(now += 100 * milli, busy_for(50 * milli), 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, heap_space_usage(SPACE_EDEN).max);
     // Neither do a few seconds of cheap ones, but a minute does.
-    for (int i = 0; i < 30; i++) sizing_after_young(now += 100 * milli, 1, 0);
+    for (int i = 0; i < 30; i++) sizing_after_young(now += 100 * milli, busy_for(1), 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, heap_space_usage(SPACE_EDEN).max);
-    for (int i = 0; i < 600; i++) sizing_after_young(now += 100 * milli, 1, 0);
+    for (int i = 0; i < 600; i++) sizing_after_young(now += 100 * milli, busy_for(1), 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
 }
 
@@ -277,6 +296,7 @@ int main(void) {
         HEAP_TEST(the_heap_grows_and_gives_memory_back),
         HEAP_TEST(an_observer_sees_a_collection_and_a_walk_sees_what_it_left),
         HEAP_TEST(eden_follows_the_cost_of_collecting),
+        HEAP_TEST(eden_grows_only_when_work_has_paid_for_it),
         HEAP_TEST(allocated_bytes_are_counted),
         HEAP_TEST(threads_race_to_allocate_and_collect),
         HEAP_TEST(the_checker_finds_a_missing_card_mark),
