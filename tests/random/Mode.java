@@ -8,8 +8,9 @@ record Mode(Tiers tiers, Stress stress) {
     /** After this many batches, the rotation has used each stress with each set-up of tiers. */
     static final int ROTATION = 18;
 
+    /** Loop trips count towards CompileThreshold. A lower one would leave most profiles too young to prune paths. */
     private static final String COMPILING = """
-            -Xbatch -XX:CompileThreshold=48 -XX:BackEdgeThreshold=500 -XX:ToleratedTraps=1 -XX:+VerifyIR
+            -Xbatch -XX:CompileThreshold=140 -XX:BackEdgeThreshold=700 -XX:ToleratedTraps=1 -XX:+VerifyIR
             -XX:+DisplayVMOutputToStderr -XX:+PrintCompilation -XX:+PrintCounters
             -XX:CompileCommand=compileonly,Random*::* -XX:CompileCommand=exclude,Random*::receiver
             -XX:CompileCommand=dontinline,RandomBase::far*
@@ -21,7 +22,7 @@ record Mode(Tiers tiers, Stress stress) {
         HOTSPOT("-Xint"),
         TIER1(COMPILING + "-XX:TieredStopAtLevel=1"),
         LLVM(COMPILING + "-XX:-TieredCompilation"),
-        TIERED(COMPILING + "-XX:CompileThreshold=30 -XX:PollsPerSample=20 -XX:Tier2Threshold=0");
+        TIERED(COMPILING + "-XX:CompileThreshold=90 -XX:PollsPerSample=20 -XX:Tier2Threshold=0");
 
         final String options;
 
@@ -34,7 +35,7 @@ record Mode(Tiers tiers, Stress stress) {
         PLAIN(""),
         SCAVENGE("-XX:+ScavengeALot -XX:ScavengeALotInterval=31 -XX:-UseTLAB -XX:ToleratedTraps=15"),
         DEOPTIMIZE("-XX:+DeoptimizeALot -XX:-UseTLAB"),
-        LOOPS("-XX:CompileThreshold=80 -XX:BackEdgeThreshold=40"),
+        LOOPS("-XX:BackEdgeThreshold=40"),
         PROMOTE("-XX:+ScavengeALot -XX:ScavengeALotInterval=61 -XX:-UseTLAB -XX:MaxTenuringThreshold=1"),
         UNPROFILED("-Xcomp"),
         CALLS("-XX:-Inline -XX:+ScavengeALot -XX:ScavengeALotInterval=100"),
