@@ -199,6 +199,7 @@ uint32_t ir_clobbered_alias(const Node *node) {
         return node->ordering == ORDERING_PLAIN ? ALIAS_IMMUTABLE : node->aux;
     case IR_STORE:
     case IR_STORE_ELEMENT:
+    case IR_STORE_LANES:
     case IR_COPY: return acquires ? ALIAS_ANY : node->aux;
     case IR_FENCE: return node->ordering == ORDERING_RELEASE ? ALIAS_IMMUTABLE : ALIAS_ANY;
     case IR_LEAF_CALL: return node->mode == LEAF_WRITES ? ALIAS_ANY : ALIAS_IMMUTABLE;

@@ -88,6 +88,7 @@ enum {
     NODE_NO_SIGNED_WRAP = 1, // On ADD, SUB, MUL and SHL: proved not to overflow.
     NODE_CONSTANT_FIELD = 2, // On a LOAD: a trusted final field, which calls and fences do not change.
     NODE_INITIALIZING = 4,   // On a store: fills in an object whose allocation was moved here.
+    NODE_ENDS_COUNT = 128,   // On a BRANCH: the test of a counted loop.
     NODE_BRIEF_LOOP = 8,     // On the only phi of a loop's header: the loop seldom makes a second trip.
 };
 
@@ -98,6 +99,7 @@ typedef struct {
     uint8_t flags;
     Ordering ordering;
     Unwind unwind; // Of a safepoint.
+    uint8_t lanes; // Of a vector, or 0.
     BlockId block;
     NodeId previous, next;
     uint32_t first_input, input_count; // In Graph.operands.

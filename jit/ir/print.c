@@ -84,6 +84,7 @@ static void print_details(Text *text, const Graph *graph, NodeId id) {
 static void print_node(Text *text, const Graph *graph, NodeId id) {
     const Node *node = ir_node(graph, id);
     text_printf(text, "  v%-4u %-6s %s", id, node->type ? type_names[node->type] : "", ir_op_name(node->op));
+    if (node->lanes) text_printf(text, " x%u", node->lanes);
     print_details(text, graph, id);
     for (uint32_t i = 0; i < node->input_count; i++) print_value(text, graph, ir_input(graph, id, i));
     if (node->stamp.klass || node->stamp.is_non_null)

@@ -77,6 +77,14 @@ static const char *const signatures[IR_OP_COUNT] = {
     [IR_SLOW_CALL] = "v:*",
     [IR_LEAF_CALL] = "*:*",
     [IR_POLL] = "v:",
+    [IR_BROADCAST] = "x:x",
+    [IR_LANE_NUMBERS] = "n:",
+    [IR_PACK] = "x:*",
+    [IR_EXTRACT] = "x:xi",
+    [IR_MASK_BITS] = "j:i",
+    [IR_BITS_MASK] = "i:j",
+    [IR_LOAD_LANES] = "m:rii",
+    [IR_STORE_LANES] = "v:rimi",
     [IR_GUARD] = "v:i",
     [IR_CHECK_BOUNDS] = "i:ii",
     [IR_JUMP] = "v:",
@@ -93,6 +101,7 @@ typedef struct {
 } Verifier;
 
 static bool type_matches(char letter, BasicType type, const Node *node, BasicType *common) {
+    if (type == T_BOOLEAN) type = T_INT;
     bool is_integer = type == T_INT || type == T_LONG, is_number = is_integer || type_is_floating(type);
     if (strchr("nfxt", letter)) {
         if (*common && *common != type) return false;

@@ -30,6 +30,8 @@ bool mark_cards(Compilation *compilation);
 bool finish_lowering(Compilation *compilation);
 // Turns small diamonds that go either way into selects.
 bool convert_branches(Compilation *compilation);
+// No other pass knows vectors, so this one comes last.
+bool vectorize_loops(Compilation *compilation);
 
 // Parts of tidy. Each leaves the order current.
 bool simplify_phis(Graph *graph);

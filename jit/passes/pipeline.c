@@ -78,6 +78,7 @@ static void lower(Compilation *compilation) {
     run_always(compilation, "lowering", finish_lowering);
     // LLVM makes this choice itself.
     if (compilation->tier == TIER_FAST) run(compilation, "selects", convert_branches);
+    if (compilation->tier == TIER_LLVM) run(compilation, "vectors", vectorize_loops);
     resolve_operands(&compilation->graph);
 }
 

@@ -76,8 +76,9 @@ static Tier tier_due_for_entry(Method *method) {
     const Counts recent = recent_counts(method, state);
     if (method->compiled || heat(recent) < pause_for(state)) return TIER_INTERPRETER;
     const Tier tier = next_tier(method, false);
-    const bool is_hot = recent.calls > 0 && method->calls > 1 &&
-                        heat((Counts){method->calls, method->loop_trips}) >= threshold_for(tier, flags.CompileThreshold);
+    const bool is_hot =
+        recent.calls > 0 && method->calls > 1 &&
+        heat((Counts){method->calls, method->loop_trips}) >= threshold_for(tier, flags.CompileThreshold);
     return is_hot || !flags.UseInterpreter ? tier : TIER_INTERPRETER;
 }
 
@@ -198,6 +199,7 @@ static void code_retired(const Code *code, const char *reason) {
 }
 
 const char *jit_check_options(void) {
+    if (flags.ForceVectorLanes == 1 || flags.ForceVectorLanes > 64) return "ForceVectorLanes must be from 2 to 64";
     return commands_parse(flags.CompileCommand);
 }
 

@@ -30,9 +30,16 @@ LLVMValueRef translator_input(Translator *translator, NodeId id, uint32_t index)
 
 LLVMValueRef translator_condition(Translator *translator, NodeId id, uint32_t index) {
     LLVMValueRef value = translator_input(translator, id, index);
+    if (ir_type(translator->graph, ir_input(translator->graph, id, index)) == T_BOOLEAN) return value;
     if (LLVMIsAZExtInst(value) && LLVMTypeOf(LLVMGetOperand(value, 0)) == translator->unit->i1)
         return LLVMGetOperand(value, 0);
     return LLVMBuildIsNotNull(translator->builder, value, "");
+}
+
+LLVMTypeRef translator_type(const Translator *translator, NodeId id) {
+    const Node *node = ir_node(translator->graph, id);
+    LLVMTypeRef type = node->type == T_BOOLEAN ? translator->unit->i1 : unit_type(translator->unit, node->type);
+    return node->lanes ? LLVMVectorType(type, node->lanes) : type;
 }
 
 LLVMBasicBlockRef translator_add_block(Translator *translator) {
@@ -88,6 +95,7 @@ static LLVMValueRef translate_node(Translator *translator, NodeId id) {
     const Node *node = ir_node(translator->graph, id);
     if (ir_op_is(node->op, IR_IS_HIGH)) fatal("%s was not lowered", ir_op_name(node->op));
     if (ir_op_is(node->op, IR_IS_SAFEPOINT | IR_IS_EXIT)) return translate_call(translator, id);
+    if (node->op >= IR_BROADCAST && node->op <= IR_STORE_LANES) return translate_vector(translator, id);
     if (ir_op_is(node->op, IR_IS_PURE)) return translate_arithmetic(translator, id);
     if (ir_op_is(node->op, IR_IS_TERMINATOR)) {
         translate_terminator(translator, id);
@@ -95,7 +103,7 @@ static LLVMValueRef translate_node(Translator *translator, NodeId id) {
     }
     switch (node->op) {
     case IR_PARAMETER: return translator->values[id];
-    case IR_PHI: return LLVMBuildPhi(translator->builder, unit_type(translator->unit, node->type), "");
+    case IR_PHI: return LLVMBuildPhi(translator->builder, translator_type(translator, id), "");
     case IR_LEAF_CALL: return translate_call(translator, id);
     case IR_DIV:
     case IR_REM:

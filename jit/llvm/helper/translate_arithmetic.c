@@ -48,8 +48,33 @@ static const struct {
     [COND_ULE] = {LLVMIntULE, LLVMRealULE}, [COND_UGT] = {LLVMIntUGT, LLVMRealUGT},
 };
 
+static unsigned lanes_of(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 0;
+}
+
+static LLVMTypeRef lane_type(LLVMTypeRef type) {
+    return lanes_of(type) ? LLVMGetElementType(type) : type;
+}
+
+// The type, with as many lanes as the value has.
+static LLVMTypeRef shaped_like(LLVMValueRef value, LLVMTypeRef type) {
+    return lanes_of(LLVMTypeOf(value)) ? LLVMVectorType(type, lanes_of(LLVMTypeOf(value))) : type;
+}
+
+static unsigned bits_of(LLVMValueRef value) {
+    return LLVMGetIntTypeWidth(lane_type(LLVMTypeOf(value)));
+}
+
+// An integer in each lane of the value's type.
+static LLVMValueRef constant_like(LLVMValueRef value, uint64_t bits) {
+    unsigned count = lanes_of(LLVMTypeOf(value));
+    LLVMValueRef lanes[count + 1];
+    for (unsigned i = 0; i <= count; i++) lanes[i] = LLVMConstInt(lane_type(LLVMTypeOf(value)), bits, false);
+    return count ? LLVMConstVector(lanes, count) : lanes[0];
+}
+
 static bool is_floating(LLVMValueRef value) {
-    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+    LLVMTypeKind kind = LLVMGetTypeKind(lane_type(LLVMTypeOf(value)));
     return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 
@@ -79,7 +104,7 @@ static LLVMValueRef binary(Translator *translator, const Node *node, LLVMValueRe
 
 static LLVMValueRef shift(Translator *translator, const Node *node, LLVMValueRef value, LLVMValueRef count) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    LLVMValueRef mask = LLVMConstInt(type, LLVMGetIntTypeWidth(type) - 1, false);
+    LLVMValueRef mask = constant_like(value, bits_of(value) - 1);
     count = LLVMBuildIntCast2(translator->builder, count, type, false, "");
     return binary(translator, node, value, LLVMBuildAnd(translator->builder, count, mask, ""));
 }
@@ -89,23 +114,24 @@ static LLVMValueRef divide(Translator *translator, const Node *node, LLVMValueRe
     if (is_floating(dividend)) return binary(translator, node, dividend, divisor);
     LLVMBuilderRef builder = translator->builder;
     LLVMTypeRef type = LLVMTypeOf(dividend);
-    LLVMValueRef least = LLVMConstInt(type, 1ULL << (LLVMGetIntTypeWidth(type) - 1), false);
+    LLVMValueRef least = constant_like(dividend, 1ULL << (bits_of(dividend) - 1));
     LLVMValueRef overflows = LLVMBuildAnd(builder, LLVMBuildICmp(builder, LLVMIntEQ, dividend, least, ""),
                                           LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), ""), "");
-    LLVMValueRef safe_divisor = LLVMBuildSelect(builder, overflows, LLVMConstInt(type, 1, false), divisor, "");
+    LLVMValueRef safe_divisor = LLVMBuildSelect(builder, overflows, constant_like(dividend, 1), divisor, "");
     return binary(translator, node, dividend, safe_divisor);
 }
 
 static LLVMValueRef multiply_high(const Unit *unit, LLVMValueRef left, LLVMValueRef right) {
     LLVMBuilderRef builder = unit->builder;
-    LLVMTypeRef i128 = LLVMInt128TypeInContext(unit->context);
+    LLVMTypeRef i128 = shaped_like(left, LLVMInt128TypeInContext(unit->context));
     LLVMValueRef product =
         LLVMBuildMul(builder, LLVMBuildSExt(builder, left, i128, ""), LLVMBuildSExt(builder, right, i128, ""), "");
-    return LLVMBuildTrunc(builder, LLVMBuildLShr(builder, product, LLVMConstInt(i128, 64, false), ""), unit->i64, "");
+    return LLVMBuildTrunc(builder, LLVMBuildLShr(builder, product, constant_like(product, 64), ""), LLVMTypeOf(left),
+                          "");
 }
 
 static LLVMValueRef convert(const Unit *unit, LLVMValueRef value, BasicType to) {
-    LLVMTypeRef type = unit_type(unit, to);
+    LLVMTypeRef type = shaped_like(value, unit_type(unit, to));
     if (type_is_floating(to))
         return (is_floating(value) ? LLVMBuildFPCast : LLVMBuildSIToFP)(unit->builder, value, type, "");
     if (!is_floating(value)) return LLVMBuildIntCast2(unit->builder, value, type, true, "");
@@ -114,16 +140,14 @@ static LLVMValueRef convert(const Unit *unit, LLVMValueRef value, BasicType to) 
 }
 
 static LLVMValueRef narrow(const Unit *unit, LLVMValueRef value, BasicType to) {
-    if (to == T_BOOLEAN) return LLVMBuildAnd(unit->builder, value, unit_int(unit, 1), "");
-    LLVMValueRef low = LLVMBuildTrunc(unit->builder, value, unit_type(unit, to), "");
-    return LLVMBuildIntCast2(unit->builder, low, unit->i32, to != T_CHAR, "");
+    if (to == T_BOOLEAN) return LLVMBuildAnd(unit->builder, value, constant_like(value, 1), "");
+    LLVMValueRef low = LLVMBuildTrunc(unit->builder, value, shaped_like(value, unit_type(unit, to)), "");
+    return LLVMBuildIntCast2(unit->builder, low, LLVMTypeOf(value), to != T_CHAR, "");
 }
 
 static LLVMValueRef compare(const Unit *unit, Condition condition, LLVMValueRef left, LLVMValueRef right) {
-    LLVMValueRef holds = is_floating(left)
-                             ? LLVMBuildFCmp(unit->builder, predicates[condition].floating, left, right, "")
+    return is_floating(left) ? LLVMBuildFCmp(unit->builder, predicates[condition].floating, left, right, "")
                              : LLVMBuildICmp(unit->builder, predicates[condition].integer, left, right, "");
-    return LLVMBuildZExt(unit->builder, holds, unit->i32, "");
 }
 
 static LLVMValueRef translate_instruction(Translator *translator, NodeId id) {
@@ -132,6 +156,7 @@ static LLVMValueRef translate_instruction(Translator *translator, NodeId id) {
     const Node *node = ir_node(translator->graph, id);
     LLVMValueRef left = translator_input(translator, id, 0);
     LLVMValueRef right = node->input_count > 1 ? translator_input(translator, id, 1) : NULL;
+    LLVMTypeRef type = translator_type(translator, id);
     switch (node->op) {
     case IR_NEG: return (is_floating(left) ? LLVMBuildFNeg : LLVMBuildNeg)(builder, left, "");
     case IR_SHL:
@@ -141,10 +166,10 @@ static LLVMValueRef translate_instruction(Translator *translator, NodeId id) {
     case IR_REM: return divide(translator, node, left, right);
     case IR_MUL_HIGH: return multiply_high(unit, left, right);
     case IR_CONVERT: return convert(unit, left, node->type);
-    case IR_ZERO_EXTEND: return LLVMBuildZExt(builder, left, unit->i64, "");
+    case IR_ZERO_EXTEND: return LLVMBuildZExt(builder, left, type, "");
     case IR_NARROW: return narrow(unit, left, node->mode);
-    case IR_BITCAST: return LLVMBuildBitCast(builder, left, unit_type(unit, node->type), "");
-    case IR_COMPARE: return compare(unit, node->mode, left, right);
+    case IR_BITCAST: return LLVMBuildBitCast(builder, left, type, "");
+    case IR_COMPARE: return LLVMBuildZExtOrBitCast(builder, compare(unit, node->mode, left, right), type, "");
     case IR_SELECT:
         return LLVMBuildSelect(builder, translator_condition(translator, id, 0), right,
                                translator_input(translator, id, 2), "");
@@ -162,5 +187,5 @@ LLVMValueRef translate_arithmetic(Translator *translator, NodeId id) {
     if (is_floating(result)) return result;
     if (LLVMGetTypeKind(LLVMTypeOf(result)) == LLVMStructTypeKind)
         result = LLVMBuildExtractValue(translator->builder, result, 1, "");
-    return LLVMBuildIntCast2(translator->builder, result, unit_type(translator->unit, node->type), false, "");
+    return LLVMBuildIntCast2(translator->builder, result, translator_type(translator, id), false, "");
 }

@@ -12,7 +12,7 @@ static const LLVMAtomicOrdering orderings[] = {
 };
 
 // Each alias class is a type of its own directly under the root of LLVM's type-based alias analysis.
-static void set_alias(Translator *translator, LLVMValueRef access, uint32_t alias) {
+void translator_set_alias(Translator *translator, LLVMValueRef access, uint32_t alias) {
     if (alias == ALIAS_ANY) return;
     const Unit *unit = translator->unit;
     LLVMContextRef context = unit->context;
@@ -39,7 +39,7 @@ LLVMValueRef translate_object(Translator *translator, uint32_t index) {
     LLVMValueRef slot = unit_offset(unit, unit_symbol(unit, LINK_OBJECTS), unit_long(unit, index * sizeof(Object *)));
     LLVMValueRef object = LLVMBuildLoad2(unit->builder, unit->wide, slot, "");
     // It is not marked invariant, because loading it again after a call is cheaper than keeping it.
-    set_alias(translator, object, ALIAS_IMMUTABLE);
+    translator_set_alias(translator, object, ALIAS_IMMUTABLE);
     set_marker(unit, object, "nonnull");
     return object;
 }
@@ -47,7 +47,7 @@ LLVMValueRef translate_object(Translator *translator, uint32_t index) {
 // The collector changes a thread's fields at safepoints that are otherwise said to write nothing.
 static LLVMValueRef mark_thread_access(Translator *translator, LLVMValueRef access) {
     LLVMSetVolatile(access, true);
-    set_alias(translator, access, ALIAS_THREAD);
+    translator_set_alias(translator, access, ALIAS_THREAD);
     return access;
 }
 
@@ -108,7 +108,7 @@ static void describe_access(Translator *translator, LLVMValueRef access, const N
     LLVMSetAlignment(access, may_be_unaligned ? 1 : 1U << type_shift(node->mode));
     // The collector also changes lock stacks and the ages in status words.
     LLVMSetVolatile(access, node->aux == ALIAS_THREAD || node->aux == ALIAS_STATUS);
-    set_alias(translator, access, node->aux);
+    translator_set_alias(translator, access, node->aux);
 }
 
 static LLVMValueRef load(Translator *translator, const Node *node, LLVMValueRef address) {
@@ -133,7 +133,7 @@ static LLVMValueRef load_header(Translator *translator, NodeId id, size_t offset
     LLVMMetadataRef range[] = {LLVMValueAsMetadata(unit_int(unit, 0)), LLVMValueAsMetadata(unit_int(unit, INT32_MIN))};
     unit_set_metadata(unit, value, "range", LLVMMDNodeInContext2(unit->context, range, COUNT_OF(range)));
     set_marker(unit, value, "invariant.load");
-    set_alias(translator, value, ALIAS_IMMUTABLE);
+    translator_set_alias(translator, value, ALIAS_IMMUTABLE);
     return value;
 }
 
@@ -169,7 +169,7 @@ static void copy(Translator *translator, NodeId id) {
     LLVMValueRef call = node->mode == T_REF
                             ? unit_call_opaque(translator->unit, OPAQUE_COPY_REFERENCES, VALUES(target, source, bytes))
                             : LLVMBuildMemMove(translator->builder, target, 1, source, 1, bytes);
-    set_alias(translator, call, node->aux);
+    translator_set_alias(translator, call, node->aux);
 }
 
 static void fence(const Unit *unit, Ordering ordering) {

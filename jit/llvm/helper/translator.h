@@ -19,6 +19,8 @@ LLVMValueRef translator_value(Translator *translator, NodeId id);
 LLVMValueRef translator_input(Translator *translator, NodeId id, uint32_t index);
 // An input as an i1: whether it is nonzero.
 LLVMValueRef translator_condition(Translator *translator, NodeId id, uint32_t index);
+LLVMTypeRef translator_type(const Translator *translator, NodeId id);
+void translator_set_alias(Translator *translator, LLVMValueRef access, uint32_t alias);
 LLVMBasicBlockRef translator_add_block(Translator *translator);
 void translator_branch(Translator *translator, LLVMValueRef condition, LLVMBasicBlockRef if_true,
                        LLVMBasicBlockRef if_false, double probability);
@@ -26,6 +28,7 @@ void translator_branch(Translator *translator, LLVMValueRef condition, LLVMBasic
 // Each of these gives the node's value, if it has one.
 LLVMValueRef translate_arithmetic(Translator *translator, NodeId id);
 LLVMValueRef translate_memory(Translator *translator, NodeId id);
+LLVMValueRef translate_vector(Translator *translator, NodeId id);
 LLVMValueRef translate_call(Translator *translator, NodeId id);
 
 LLVMValueRef translate_object(Translator *translator, uint32_t index);

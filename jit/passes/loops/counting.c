@@ -97,6 +97,7 @@ static bool try_exit(LoopPlan *loop, BlockId block) {
         loop_add_guard(loop, needed, loop_trap(loop, TRAP_LOOP_LIMIT));
     }
     loop->count = count;
+    ir_node(graph, branch)->flags |= NODE_ENDS_COUNT;
     Node *step = ir_node(graph, ir_uncast(graph, ir_input(graph, test.phi, LOOP_BACK_EDGE)));
     if (loop_is_after_test(loop, step->block) || ir_is_value(graph, test.stride, test.offset))
         step->flags |= NODE_NO_SIGNED_WRAP;

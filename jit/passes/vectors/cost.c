@@ -1,0 +1,221 @@
+// Estimates what running a nest in lanes saves, and chooses how many. The unit is one simple scalar operation, of which
+// the processor does about four in a cycle.
+#include "base/flags.h"
+#include "base/processor.h"
+#include "jit/passes/vectors/nest.h"
+
+#include <math.h>
+
+#define MIN_LANES 4
+#define MAX_LANES 64
+#define MAX_SCATTERED_LANES 8
+#define MIN_GAIN 1.4
+
+#define VECTOR_COST 2
+#define DIVISION_COST 16
+#define MISPREDICTION_COST 70
+#define GROUP_COST 16
+// No trip is quicker than the operations that it must wait for: a floating-point sum, or the test of a mask.
+#define FLOATING_LATENCY 10
+#define MASK_LATENCY 40
+// The slowest lane of a divergent loop takes this many times the average.
+#define DIVERGENCE 1.7
+// LLVM vectorizes a simple innermost loop of this many trips, with about this gain.
+#define MIN_SIMPLE_TRIPS 12
+#define SIMPLE_GAIN 10
+
+typedef struct {
+    const Nest *nest;
+    int lanes, register_bytes;
+} Estimate;
+
+static bool is_division(IrOp op) {
+    return (op >= IR_DIV && op <= IR_UREM) || op == IR_SQRT;
+}
+
+static double cost_of_node(const Graph *graph, NodeId id) {
+    const Node *node = ir_node(graph, id);
+    if (node->op == IR_PHI || node->op == IR_JUMP) return 0;
+    if (is_division(node->op)) return type_is_floating(node->type) ? DIVISION_COST : 4;
+    return node->op == IR_LEAF_CALL ? 100 : 1;
+}
+
+double estimate_work(const Flow *flow) {
+    double work = 0;
+    IR_EACH_BLOCK (block, flow->graph)
+        IR_EACH_NODE (id, flow->graph, block) work += cost_of_node(flow->graph, id) * flow->blocks[block].frequency;
+    return work;
+}
+
+static bool has_floating_phi(const Graph *graph, BlockId header) {
+    IR_EACH_PHI (phi, graph, header)
+        if (type_is_floating(ir_type(graph, phi))) return true;
+    return false;
+}
+
+static bool is_innermost(const Flow *flow, LoopId loop) {
+    return loop == 1 || flow->loops[loop - 1].parent != loop;
+}
+
+static bool is_integer_reduction(const Graph *graph, NodeId phi) {
+    NodeId next = ir_input(graph, phi, LOOP_BACK_EDGE);
+    IrOp op = ir_op(graph, next);
+    if (type_is_floating(ir_type(graph, phi))) return false;
+    if (op == IR_PHI) return true;
+    bool is_associative =
+        op == IR_ADD || op == IR_SUB || op == IR_AND || op == IR_OR || op == IR_XOR || op == IR_MIN || op == IR_MAX;
+    return is_associative && (ir_input(graph, next, 0) == phi || ir_input(graph, next, 1) == phi ||
+                              ir_op(graph, ir_input(graph, next, 0)) == op);
+}
+
+// Whether LLVM can be left to vectorize the loop.
+static bool is_simple(const Flow *flow, LoopId loop) {
+    if (!is_innermost(flow, loop) || flow->loops[loop].trips < MIN_SIMPLE_TRIPS) return false;
+    CLEANUP(nest_free) Nest nest;
+    if (!nest_analyze(&nest, flow, loop) || nest.has_scattered_loads || nest.guard_count || nest.exit_count > 1)
+        return false;
+    IR_EACH_PHI (phi, flow->graph, nest.shape->header)
+        if (nest.spreads[phi] == SPREAD_SERIAL && !is_integer_reduction(flow->graph, phi)) return false;
+    return true;
+}
+
+// Branches on data go wrong about as often as they take their rarer way. LLVM turns many into selects.
+static double cost_of_guessing(const Nest *nest, BlockId block) {
+    const Block *edges = ir_block(nest->graph, block);
+    if (edges->successors.count != 2 || !nest->spreads[edges->last] || block == nest->shape->header) return 0;
+    LoopId loop = nest_loop_of(nest, block);
+    bool is_exit = !flow_loop_contains(nest->flow, loop, edges->successors.items[0].target) ||
+                   !flow_loop_contains(nest->flow, loop, edges->successors.items[1].target);
+    double probability = edges->successors.items[0].probability;
+    return MIN(probability, 1 - probability) * MISPREDICTION_COST / (is_exit ? 1 : 4);
+}
+
+static double runs_per_trip(const Flow *flow, LoopId loop, BlockId block) {
+    return flow->blocks[block].frequency / MAX(flow->blocks[flow->loops[loop].header].frequency, 1e-30);
+}
+
+// Of one trip, with its inner loops.
+static double scalar_cost(const Nest *nest, LoopId loop) {
+    const Flow *flow = nest->flow;
+    double cost = 0;
+    NEST_EACH_BLOCK(block, &flow->loops[loop]) {
+        LoopId inner = nest_loop_of(nest, block);
+        double runs = runs_per_trip(flow, loop, block);
+        if (inner == loop) {
+            IR_EACH_NODE (id, nest->graph, block) cost += runs * cost_of_node(nest->graph, id);
+            cost += runs * cost_of_guessing(nest, block);
+        } else if (flow_is_header(flow, block) && flow->loops[inner].parent == loop) {
+            cost += runs * scalar_cost(nest, inner);
+        }
+    }
+    if (is_simple(flow, loop)) return (cost / SIMPLE_GAIN) + (GROUP_COST / flow->loops[loop].trips);
+    return has_floating_phi(nest->graph, flow->loops[loop].header) ? MAX(cost, FLOATING_LATENCY) : cost;
+}
+
+static int registers_for(const Estimate *estimate, NodeId id) {
+    const Graph *graph = estimate->nest->graph;
+    NodeId input = ir_optional_input(graph, id, 0);
+    int bytes = type_slots(ir_type(graph, id)) == 2 || type_slots(ir_type(graph, input)) == 2 ? 8 : 4;
+    return MAX(1, estimate->lanes * bytes / estimate->register_bytes);
+}
+
+// The processor has no vector instruction for these.
+static bool is_done_by_lanes(const Graph *graph, NodeId id) {
+    const Node *node = ir_node(graph, id);
+    if (node->op == IR_CONVERT)
+        return !type_is_floating(node->type) && type_is_floating(ir_type(graph, ir_input(graph, id, 0)));
+    return node->type == T_LONG && (is_division(node->op) || node->op == IR_MUL_HIGH);
+}
+
+static double vector_cost_of_node(const Estimate *estimate, NodeId id) {
+    const Nest *nest = estimate->nest;
+    const Node *node = ir_node(nest->graph, id);
+    double cost = cost_of_node(nest->graph, id);
+    switch (nest->spreads[id]) {
+    case SPREAD_VARYING:
+        if (nest_is_scattered(nest, id)) return estimate->lanes * 2;
+        if (is_done_by_lanes(nest->graph, id)) return estimate->lanes * (cost + 4);
+        if (node->op == IR_PHI && !flow_is_header(nest->flow, node->block)) cost = node->input_count - 1;
+        return cost * registers_for(estimate, id) * (cost >= DIVISION_COST ? 1.5 : VECTOR_COST);
+    case SPREAD_SERIAL: return estimate->lanes * (cost + 1.5);
+    default: return cost;
+    }
+}
+
+// Of one trip of a group. Every block runs in it, however few lanes want that.
+static double vector_cost(const Estimate *estimate, LoopId loop) {
+    const Nest *nest = estimate->nest;
+    const Flow *flow = nest->flow;
+    double cost = 0;
+    NEST_EACH_BLOCK(block, &flow->loops[loop]) {
+        LoopId inner = nest_loop_of(nest, block);
+        if (inner == loop) {
+            IR_EACH_NODE (id, nest->graph, block) cost += vector_cost_of_node(estimate, id);
+        } else if (flow_is_header(flow, block) && flow->loops[inner].parent == loop) {
+            BlockId preheader = ir_predecessor(nest->graph, block, LOOP_ENTRY);
+            double entries = MIN(runs_per_trip(flow, loop, preheader) * estimate->lanes, 1);
+            double trips = flow->loops[inner].trips * (nest->is_divergent[inner] ? DIVERGENCE : 1);
+            cost += entries * trips * vector_cost(estimate, inner);
+        }
+    }
+    if (!has_floating_phi(nest->graph, flow->loops[loop].header))
+        return MAX(cost, nest->is_divergent[loop] ? MASK_LATENCY : 0);
+    if (loop == nest->loop) return MAX(cost, estimate->lanes * FLOATING_LATENCY);
+    return MAX(cost, nest->is_divergent[loop] ? MASK_LATENCY : FLOATING_LATENCY);
+}
+
+// Half of the registers are left for what a trip computes on the way.
+static bool fits_in_registers(const Estimate *estimate) {
+    const Nest *nest = estimate->nest;
+    int most = 0;
+    NEST_EACH_BLOCK(block, nest->shape) {
+        int carried = 0;
+        IR_EACH_NODE (id, nest->graph, block) {
+            if (nest->spreads[id] != SPREAD_VARYING || !ir_type(nest->graph, id)) continue;
+            most = MAX(most, 3 * registers_for(estimate, id));
+            if (ir_op(nest->graph, id) == IR_PHI) carried += registers_for(estimate, id);
+        }
+        most = MAX(most, carried);
+    }
+    return most <= estimate->register_bytes / 4;
+}
+
+// Of the trips that pass the count in one run of the loop.
+static double cost_of_run(const Estimate *estimate, bool is_masked, double trips, double scalar) {
+    double groups = trips / estimate->lanes;
+    // An early exit comes after any number of trips, while a count is often the same each time.
+    if (estimate->nest->exit_count > 1)
+        groups += 0.5;
+    else
+        groups = is_masked ? ceil(groups) : floor(groups);
+    double left_over =
+        estimate->nest->exit_count > 1 ? MIN(estimate->lanes / 2.0, trips) : trips - (groups * estimate->lanes);
+    return (MAX(groups, 1) * (vector_cost(estimate, estimate->nest->loop) + GROUP_COST)) +
+           (is_masked ? 0 : left_over * scalar);
+}
+
+Widening choose_widening(const Nest *nest) {
+    InstructionSet instructions = processor_usable_instructions();
+    // Without AVX-512 a partial group is too slow, and without AVX2 so is any masked access.
+    Widening best = {.is_masked = instructions == INSTRUCTIONS_AVX512 && !nest->has_scattered_loads};
+    int most_lanes = nest->has_scattered_loads ? MAX_SCATTERED_LANES : MAX_LANES;
+    if (flags.ForceVectorLanes) {
+        best.lanes = (int)MIN(flags.ForceVectorLanes, most_lanes);
+        best.saving = INFINITY;
+        return best;
+    }
+    if (instructions < INSTRUCTIONS_AVX2 || is_simple(nest->flow, nest->loop)) return best;
+    double trips = MAX(round(nest->shape->trips) - (nest->exit_count == 1), 1), scalar = scalar_cost(nest, nest->loop);
+    double least = trips * scalar / MIN_GAIN;
+    for (int lanes = MIN_LANES; lanes <= most_lanes; lanes *= 2) {
+        Estimate estimate = {nest, lanes, instructions == INSTRUCTIONS_AVX512 ? 64 : 32};
+        double cost = cost_of_run(&estimate, best.is_masked, trips, scalar);
+        if (cost >= least || (lanes > MIN_LANES && !fits_in_registers(&estimate))) continue;
+        // More lanes make more code, so they must gain something.
+        least = cost * 0.95;
+        best.lanes = lanes;
+        best.saving =
+            ((trips * scalar) - cost) * nest->flow->blocks[nest->shape->header].frequency / nest->shape->trips;
+    }
+    return best;
+}

@@ -1,0 +1,159 @@
+// Vectorizes the loops that LLVM cannot: outer loops, and those with early exits, checks or ordered sums.
+//
+// The loop keeps its ordinary trip, and gets a second kind that does a group of consecutive trips at once, one in each
+// lane. A group changes nothing until it is complete. So whatever is unusual, be it a failed check, arrays that overlap
+// or the end of the loop, simply makes it retreat, and ordinary trips take over from the same place. They throw and
+// deoptimize as they always did, and a group needs no frame states.
+#include "jit/passes/vectors/widener.h"
+#include "runtime/threads/thread.h"
+
+#define MAX_WIDENED_NESTS 6
+// A nest must save this share of the method's work to be worth its code.
+#define MIN_SAVED_SHARE 0.01
+// The trips of inner loops in one group, if they have polls: a few milliseconds.
+#define FUEL (1 << 20)
+
+static void start_inductions(Widener *widener) {
+    const Nest *nest = widener->nest;
+    Graph *graph = widener->graph;
+    IR_EACH_PHI (phi, graph, nest->shape->header) {
+        Wide *wide = &widener->values[phi];
+        *wide = (Wide){phi};
+        if (nest->spreads[phi] != SPREAD_VARYING) continue;
+        BasicType type = ir_type(graph, phi);
+        NodeId stride = nest_stride(nest, phi), strides = widener_broadcast(widener, type, stride);
+        NodeId steps = WIDE(widener, VECTOR_NODE(widener, IR_MUL, type), widener_lane_numbers(widener, type), strides);
+        wide->vector = WIDE(widener, VECTOR_NODE(widener, IR_ADD, type), widener_broadcast(widener, type, phi), steps);
+        wide->lanes = arena_array(&widener->arena, NodeId, widener->lanes);
+        for (int lane = 0; lane < widener->lanes; lane++)
+            wide->lanes[lane] = lane ? WIDE(widener, ((Node){IR_ADD, type}), wide->lanes[lane - 1], stride) : phi;
+    }
+}
+
+// Goes back to the header, so many trips further on.
+static void advance(Widener *widener, NodeId trips) {
+    const Nest *nest = widener->nest;
+    Graph *graph = widener->graph;
+    IR_EACH_PHI (phi, graph, nest->shape->header) {
+        NodeId next = widener->values[phi].scalar;
+        if (nest->spreads[phi] != SPREAD_SERIAL) {
+            NodeId count = ir_unary(&widener->at, IR_CONVERT, ir_type(graph, phi), trips);
+            next = ir_binary(&widener->at, IR_ADD, phi, ir_binary(&widener->at, IR_MUL, count, nest_stride(nest, phi)));
+        }
+        ir_add_input(graph, phi, next);
+    }
+    ir_jump(graph, widener->at.block, nest->shape->header);
+}
+
+// A full group has a way of its own, so that the next need not wait for its count.
+static void finish_group(Widener *widener) {
+    Graph *graph = widener->graph;
+    write_cells(widener);
+    if (widener->nest->has_serial_values) run_serial_values(widener);
+    NodeId all = ir_constant(graph, T_INT, widener->lanes);
+    BlockId full = ir_add_block(graph);
+    float share_of_last = (float)(widener->lanes / (widener->lanes + widener->nest->shape->trips));
+    widener_leave_if(widener, ir_compare(&widener->at, COND_EQ, widener->count, all), full, 1 - share_of_last);
+    advance(widener, widener->count);
+    widener->at.block = full;
+    advance(widener, all);
+}
+
+// Makes the header choose between a group and an ordinary trip. After one retreat or partial group it stays ordinary.
+static void connect(Widener *widener, BlockId start, BlockId for_poll) {
+    Graph *graph = widener->graph;
+    BlockId header = widener->nest->shape->header, ordinary = ir_add_block(graph);
+    NodeId yes = ir_constant(graph, T_INT, 1), no = ir_constant(graph, T_INT, 0);
+    NodeId first = ir_after_phis(graph, header).before;
+    ir_jump(graph, ordinary,
+            ir_split_block(graph, ir_op(graph, first) == IR_POLL ? ir_node(graph, first)->next : first));
+    NodeId uses_groups = ir_add_phi(graph, header, T_INT), will_again = ir_add_phi(graph, ordinary, T_INT);
+    // The loop's entry, its own back edge, a partial group and a full one.
+    const NodeId arrivals[] = {yes, will_again, no, yes};
+    for (size_t i = 0; i < COUNT_OF(arrivals); i++) ir_add_input(graph, uses_groups, arrivals[i]);
+    double groups = 1 + (widener->nest->shape->trips / widener->lanes),
+           others = widener->is_masked ? 1 : widener->lanes / 2.0;
+    ir_branch(graph, header, uses_groups, start, ordinary, (float)(groups / (groups + others)));
+    ir_add_input(graph, will_again, no);
+    ir_jump(graph, widener->retreat, ordinary);
+    ir_add_input(graph, will_again, no);
+    ir_jump(graph, for_poll, ordinary);
+    ir_add_input(graph, will_again, yes);
+}
+
+// The loop may count on the polls of its inner loops, which only an ordinary trip makes.
+static void heed_requests(Widener *widener, BlockId for_poll) {
+    Graph *graph = widener->graph;
+    NodeId limit =
+        widener_add(widener, (Node){IR_LOAD_THREAD, T_LONG, .constant = offsetof(Thread, poll_limit)}, NULL, 0);
+    widener_leave_if(widener, ir_compare(&widener->at, COND_EQ, limit, ir_constant(graph, T_LONG, -1)), for_poll,
+                     1e-4F);
+    widener->fuel = ir_constant(graph, T_INT, FUEL);
+}
+
+void widen_nest(const Nest *nest, Widening widening) {
+    Graph *graph = nest->graph;
+    Widener widener = {nest, graph, .lanes = widening.lanes, .is_masked = widening.is_masked};
+    widener.values = arena_array(&widener.arena, Wide, graph->nodes.count);
+    widener.masks = arena_array(&widener.arena, NodeId, graph->blocks.count);
+    widener.edge_masks = arena_allocate(&widener.arena, graph->blocks.count * sizeof *widener.edge_masks);
+    widener.cells = arena_array(&widener.arena, CellContents, nest->cells.count);
+    BlockId start = ir_add_block(graph), for_poll = ir_add_block(graph);
+    widener.retreat = ir_add_block(graph);
+    widener.at = (Cursor){graph, start};
+    widener.active = mask_of_all(&widener, true);
+    widener.count = ir_constant(graph, T_INT, widening.lanes);
+    if (nest->has_inner_polls) heed_requests(&widener, for_poll);
+    start_inductions(&widener);
+    start_cells(&widener);
+    widen_trip(&widener);
+    finish_group(&widener);
+    // The inner loops of ordinary trips will seldom run now.
+    NEST_EACH_BLOCK(block, nest->shape) ir_node(graph, ir_block(graph, block)->last)->flags &= ~NODE_ENDS_COUNT;
+    connect(&widener, start, for_poll);
+    arena_free(&widener.arena);
+}
+
+static void count_widening(const Nest *nest) {
+    COUNT("jit.vectorized_loops");
+    bool is_outer = false, is_divergent = false;
+    NEST_EACH_BLOCK(block, nest->shape) {
+        is_outer |= nest_loop_of(nest, block) != nest->loop;
+        is_divergent |= nest->is_divergent[nest_loop_of(nest, block)];
+    }
+    if (is_outer) COUNT("jit.vectorized_outer_loops");
+    if (is_divergent) COUNT("jit.vectorized_divergent_loops");
+    if (nest->exit_count > 1) COUNT("jit.vectorized_early_exits");
+    if (nest->has_serial_values) COUNT("jit.vectorized_recurrences");
+    if (nest->has_scattered_loads) COUNT("jit.vectorized_scattered_loads");
+}
+
+static bool widen_best_nest(Compilation *compilation, double least_saving) {
+    flow_shape_loops(compilation_flow(compilation));
+    const Flow *flow = compilation_flow(compilation);
+    CLEANUP(nest_free) Nest best = {0};
+    Widening widening = {.saving = least_saving};
+    for (LoopId loop = 1; loop <= flow->loop_count; loop++) {
+        Nest nest;
+        Widening candidate = nest_analyze(&nest, flow, loop) ? choose_widening(&nest) : (Widening){0};
+        bool is_better = candidate.lanes && candidate.saving >= widening.saving;
+        nest_free(is_better ? &best : &nest);
+        if (!is_better) continue;
+        best = nest;
+        widening = candidate;
+    }
+    if (!widening.lanes) return false;
+    count_widening(&best);
+    widen_nest(&best, widening);
+    return true;
+}
+
+bool vectorize_loops(Compilation *compilation) {
+    const Flow *flow = compilation_flow(compilation);
+    if (!flow->loop_count) return false;
+    double least_saving = estimate_work(flow) * MIN_SAVED_SHARE;
+    int count = 0;
+    while (count < MAX_WIDENED_NESTS && widen_best_nest(compilation, least_saving)) count++;
+    if (count) remove_dead_code(compilation);
+    return true;
+}
