@@ -1,9 +1,9 @@
-// Credits samples to the methods that run in tier 1, and asks for LLVM once a method has used enough time to pay for it.
+// Credits samples to the methods that run in tier 1, and asks for LLVM once a method's time would pay for it.
 //
-// The time of a short callee that LLVM would inline goes mostly to its caller, so that one compile serves both. A method
-// with tier 1 code for its entry gets LLVM code for its entry. If it goes on using time in tier 1 after that, or has
-// been called only once, then one call of it is long, and gets code for the loop that it is in. The frame moves there by
-// way of the interpreter, at a later sample.
+// The time of a short callee that LLVM would inline goes mostly to its caller, so that one compile serves both. A
+// method with tier 1 code for its entry gets LLVM code for its entry. If it goes on using time in tier 1 after that, or
+// has been called only once, then one call of it is long, and gets code for the loop that it is in. The frame moves
+// there by way of the interpreter, at a later sample.
 #include "jit/policy/promotion.h"
 
 #include "base/counters.h"
@@ -73,6 +73,7 @@ static bool has_llvm_loop_around(const Method *method, int bci) {
 
 static void leave_tier1(const CompiledFrame *frame) {
     COUNT("jit.frames_promoted");
+    frame->code->method->countdown = 0;
     compiled_frame_doom(&thread_current()->stack, frame);
 }
 
@@ -139,7 +140,7 @@ static void share_out(const Sample *sample, int index, uint32_t micros, Share *s
     shares[index].micros += micros;
 }
 
-// Time that ends at a method's entry was its caller's, or that of its own last call. The larger it is, the likelier that.
+// Time that ends at a method's entry was its caller's or, the more likely the larger it is, that of its last call.
 static uint32_t micros_of_newest(const CompiledFrame *frame) {
     if (frame->site->resume != RESUME_ENTRY) return SAMPLE_MICROS;
     return SAMPLE_MICROS * (uint64_t)frame->code->size / (frame->code->size + CODE_BYTES_FOR_HALF);

@@ -112,8 +112,9 @@ EXPORT jboolean JVM_IsDumpingClassList(JNIEnv *env) {
     return false;
 }
 
+// It orders Set.of and Map.of. Given zero the library takes a seed from the clock, and runs would not repeat.
 EXPORT jlong JVM_GetRandomSeedForDumping(void) {
-    return 0;
+    return !flags.BackgroundCompilation;
 }
 
 EXPORT void JVM_InitializeFromArchive(JNIEnv *env, jclass type) {
