@@ -48,7 +48,7 @@ static Slot tag_of(uint32_t hash) {
     return hash >> (ADDRESS_BITS - 32);
 }
 
-static uint32_t hash_of(const char *bytes, size_t length) {
+uint32_t symbol_hash(const char *bytes, size_t length) {
     return (uint32_t)XXH3_64bits(bytes, length);
 }
 
@@ -117,7 +117,7 @@ static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_p
 }
 
 const Symbol *symbol_find(const char *bytes, size_t length) {
-    return search(bytes, length, hash_of(bytes, length));
+    return search(bytes, length, symbol_hash(bytes, length));
 }
 
 // The caller holds the lock.
@@ -135,7 +135,7 @@ static const Symbol *hold(SymbolSet *set, Symbol *symbol) {
 }
 
 const Symbol *symbol_hold(SymbolSet *set, const char *bytes, size_t length) {
-    uint32_t hash = hash_of(bytes, length);
+    uint32_t hash = symbol_hash(bytes, length);
     Symbol *symbol = search(bytes, length, hash);
     if (!symbol) {
         pthread_mutex_lock(&insertion_lock);
@@ -149,7 +149,7 @@ static void hold_group(SymbolSet *set, const SymbolRequest *requests, size_t cou
     uint32_t hashes[GROUP_SIZE];
     const SymbolTable *current = table;
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_of(requests[i].bytes, requests[i].length);
+        hashes[i] = symbol_hash(requests[i].bytes, requests[i].length);
         if (current) __builtin_prefetch(&current->slots[hashes[i] & current->mask]);
     }
     for (size_t i = 0; current && i < count; i++)

@@ -36,6 +36,9 @@ const Symbol *symbol_from(const char *string);
 // Returns NULL if there is no such symbol. The next collection may free it.
 const Symbol *symbol_find(const char *bytes, size_t length);
 
+// The hash that a symbol of these bytes has.
+uint32_t symbol_hash(const char *bytes, size_t length);
+
 // Frees the symbols that nothing holds, if there are enough of them. The world must be stopped.
 void symbols_sweep(void);
 

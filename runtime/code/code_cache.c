@@ -31,12 +31,19 @@ Code *code_find(const void *pc) {
 }
 
 const CodeSite *code_find_site(const Code *code, const void *return_address) {
+    // Walks meet the same frames again and again. A guess is checked, so it may be stale or another address's.
+    static _Atomic uint16_t guesses[8191];
+    _Atomic uint16_t *guess = &guesses[(uintptr_t)return_address % COUNT_OF(guesses)];
     const uint32_t offset = (uint32_t)((const uint8_t *)return_address - code->start);
+    const uint16_t guessed = atomic_load_explicit(guess, memory_order_relaxed);
+    if (guessed < code->counts.sites && code->sites[guessed].return_offset == offset) return &code->sites[guessed];
     if (!code->counts.sites) return NULL;
     const CodeSite *site = code->sites;
     for (uint32_t count = code->counts.sites; count > 1; count -= count / 2)
         if (site[count / 2].return_offset <= offset) site += count / 2;
-    return site->return_offset == offset ? site : NULL;
+    if (site->return_offset != offset) return NULL;
+    atomic_store_explicit(guess, (uint16_t)(site - code->sites), memory_order_relaxed);
+    return site;
 }
 
 Code *code_first_osr(const Method *method) {

@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 // The values of String.coder, which are also the log of a character's size.
 typedef enum : uint8_t { CODER_LATIN1, CODER_UTF16 } Coder;
 
@@ -145,8 +142,19 @@ static size_t encode_unit(uint16_t unit, uint8_t *bytes) {
     return size;
 }
 
+// Whether the bytes are already the modified UTF-8 of the characters, as those of nearly all names are.
+static bool is_own_utf8(Contents contents) {
+    return contents.coder == CODER_LATIN1 && is_ascii(contents.bytes, contents.size) &&
+           !memchr(contents.bytes, 0, contents.size);
+}
+
 void string_append_utf8(Text *text, const Object *string, int32_t start, int32_t length) {
     Contents contents = contents_of(string);
+    Contents part = {contents.bytes + start, length, contents.coder};
+    if (is_own_utf8(part)) {
+        text_append_bytes(text, part.bytes, part.size);
+        return;
+    }
     uint8_t buffer[256];
     size_t used = 0;
     for (int32_t i = 0; i < length; i++) {
@@ -167,6 +175,8 @@ const char *string_to_utf8(const Object *string) {
 }
 
 const Symbol *string_hold_symbol(SymbolSet *holder, const Object *string) {
+    Contents contents = contents_of(string);
+    if (is_own_utf8(contents)) return symbol_hold(holder, (const char *)contents.bytes, contents.size);
     SCOPED_TEXT(text);
     string_append_utf8(&text, string, 0, string_length(string));
     return symbol_hold(holder, text_string(&text), text.length);
@@ -180,7 +190,7 @@ const Symbol *string_to_symbol(const Object *string) {
 // pass over it, until the table fills and is rebuilt for the strings that are left.
 typedef struct {
     Handle string; // Weak. NULL in an unused entry.
-    uint64_t hash;
+    uint32_t hash; // As a symbol of the same bytes has.
 } InternEntry;
 
 #define MIN_INTERN_CAPACITY 4096
@@ -223,8 +233,7 @@ static bool string_has_contents(const Object *string, Contents wanted) {
 }
 
 // Returns the interned string with these contents. If there is none, `candidate` becomes it, unless that is NULL.
-static Object *intern_table_find(Contents contents, Object *candidate) {
-    uint64_t hash = XXH3_64bits(contents.bytes, contents.size);
+static Object *intern_table_find(Contents contents, uint32_t hash, Object *candidate) {
     pthread_mutex_lock(&interned.lock);
     if (3 * interned.count >= 2 * interned.capacity) intern_table_rebuild();
     InternEntry *entry;
@@ -242,7 +251,9 @@ static Object *intern_table_find(Contents contents, Object *candidate) {
 }
 
 static Object *intern(Object *string) {
-    return string ? intern_table_find(contents_of(string), string) : NULL;
+    if (!string) return NULL;
+    Contents contents = contents_of(string);
+    return intern_table_find(contents, symbol_hash((const char *)contents.bytes, contents.size), string);
 }
 
 Object *string_intern(Handle string) {
@@ -251,6 +262,9 @@ Object *string_intern(Handle string) {
 
 Object *string_intern_symbol(const Symbol *symbol) {
     Contents contents = {(const uint8_t *)symbol->text, symbol->length, CODER_LATIN1};
-    Object *found = is_ascii(contents.bytes, contents.size) ? intern_table_find(contents, NULL) : NULL;
-    return found ? found : intern(string_from_utf8(symbol->text, symbol->length));
+    if (!is_ascii(contents.bytes, contents.size)) return intern(string_from_utf8(symbol->text, symbol->length));
+    Object *found = intern_table_find(contents, symbol->hash, NULL);
+    if (found) return found;
+    Object *string = string_from_utf8(symbol->text, symbol->length);
+    return string ? intern_table_find(contents_of(string), symbol->hash, string) : NULL;
 }

@@ -27,22 +27,34 @@ static Object *loader_name(const Class *klass) {
     return loader ? object_get_ref(loader, OFFSET(ClassLoader, name)) : NULL;
 }
 
-static bool element_fill(Handle element, const Method *method, int bci) {
-    const Class *holder = method->holder;
+// The element of the frame before, which spares looking up the names that the two have in common.
+typedef struct {
+    Handle element;
+    const Method *method; // NULL if there is none.
+} Neighbour;
+
+static bool store_name(Handle element, size_t offset, const Symbol *name, Handle same_name) {
+    return store_field(element, offset, same_name ? object_get_ref(*same_name, offset) : string_or_null(name));
+}
+
+static bool element_fill(Handle element, const Method *method, int bci, Neighbour neighbour) {
+    const Class *holder = method->holder, *other = neighbour.method ? neighbour.method->holder : NULL;
+    Handle same_method = neighbour.method == method ? neighbour.element : NULL;
+    Handle same_class = other == holder ? neighbour.element : NULL;
     OBJECT_FIELD(int32_t, *element, OFFSET(StackTraceElement, lineNumber)) = line_number(method, bci);
     return store_field(element, OFFSET(StackTraceElement, declaringClassObject), class_mirror(holder)) &&
            store_field(element, OFFSET(StackTraceElement, declaringClass), reflection_class_name(holder)) &&
-           store_field(element, OFFSET(StackTraceElement, methodName), string_intern_symbol(method->name)) &&
-           store_field(element, OFFSET(StackTraceElement, fileName), string_or_null(class_source_file(holder))) &&
            store_field(element, OFFSET(StackTraceElement, classLoaderName), loader_name(holder)) &&
-           store_field(element, OFFSET(StackTraceElement, moduleName), string_or_null(class_module_name(holder))) &&
-           store_field(element, OFFSET(StackTraceElement, moduleVersion), string_or_null(class_module_version(holder)));
+           store_name(element, OFFSET(StackTraceElement, methodName), method->name, same_method) &&
+           store_name(element, OFFSET(StackTraceElement, fileName), class_source_file(holder), same_class) &&
+           store_name(element, OFFSET(StackTraceElement, moduleName), class_module_name(holder), same_class) &&
+           store_name(element, OFFSET(StackTraceElement, moduleVersion), class_module_version(holder), same_class);
 }
 
 Object *stack_trace_element_new(Method *method, int bci) {
     HANDLE_SCOPE;
     Handle element = result_new(known.StackTraceElement);
-    return element && element_fill(element, method, bci) ? *element : NULL;
+    return element && element_fill(element, method, bci, (Neighbour){0}) ? *element : NULL;
 }
 
 EXPORT void JVM_FillInStackTrace(JNIEnv *env, jobject throwable) {
@@ -64,10 +76,12 @@ EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, j
         throw_without_message("IndexOutOfBoundsException");
         return;
     }
+    Neighbour neighbour = {0};
     for (int32_t i = 0; i < depth; i++) {
-        HANDLE_SCOPE;
         BacktraceEntry entry = backtrace_entry(*backtrace, i);
-        if (!element_fill(handle_new(array_get_ref(jni_object(elements), i)), entry.method, entry.bci)) return;
+        Handle element = handle_new(array_get_ref(jni_object(elements), i));
+        if (!element_fill(element, entry.method, entry.bci, neighbour)) return;
+        neighbour = (Neighbour){element, entry.method};
     }
 }
 
@@ -75,7 +89,7 @@ EXPORT void JVM_InitStackTraceElement(JNIEnv *env, jobject element, jobject fram
     ENTER_VM;
     const Object *info = jni_object(frame_info);
     const Method *method = member_name_method(object_get_ref(info, OFFSET_IN(info, memberName)));
-    element_fill(jni_handle(element), method, OBJECT_FIELD(const int32_t, info, OFFSET_IN(info, bci)));
+    element_fill(jni_handle(element), method, OBJECT_FIELD(const int32_t, info, OFFSET_IN(info, bci)), (Neighbour){0});
 }
 
 EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable) {
