@@ -67,6 +67,15 @@ void scope_enter(Builder *builder, Scope *scope, const Call *call) {
     builder->path = (Path){builder->path.block, builder->path.resume, .slots = slots};
 }
 
+void scope_return_to_caller(Builder *builder) {
+    Path ended = builder->path;
+    Scope *caller = builder->scope = builder->scope->caller;
+    builder->path = path_copy(builder, &caller->waiting);
+    builder->path.block = ended.block;
+    // A state inside the callee would keep its values alive for nothing.
+    if (ended.resume != caller->waiting.resume) builder->path.resume = 0;
+}
+
 void scope_set_arguments(Builder *builder, const NodeId *arguments) {
     if (!method_is_static(builder->scope->method)) builder->scope->receiver = arguments[0];
     NodeId *slot = builder->path.slots;
@@ -160,16 +169,14 @@ static void close_loop(Builder *builder, BlockCopy *loop) {
 static void build_block(Builder *builder, const CodeBlock *block) {
     Scope *scope = builder->scope;
     BlockCopy *copy = copy_of(scope, block, scope->copy);
-    merge_finish(builder, &copy->entries);
-    if (!path_is_alive(builder)) return;
+    if (!copy->entries.arrivals) return;
     safepoint_poll();
     scope->block = block;
+    build_deciding_entries(builder, &copy->entries);
+    merge_finish(builder, &copy->entries);
+    if (!path_is_alive(builder)) return;
     if (block->loop == block) open_loop(builder, block, copy);
-    for (const Instruction *at = block->first; at <= block->last && path_is_alive(builder); at++) {
-        build_spend(builder, at->length);
-        build_instruction(builder, at);
-    }
-    build_goto(builder, instruction_end(block->last));
+    build_block_tail(builder, block->first);
 }
 
 static void find_peeled_loops(Builder *builder, const CodeBlock *start) {
@@ -179,6 +186,11 @@ static void find_peeled_loops(Builder *builder, const CodeBlock *start) {
     scope->peeled = arena_array(builder->arena, const CodeBlock *, scope->peeled_count + 1);
     const CodeBlock **next = scope->peeled;
     for (const CodeBlock *loop = innermost; loop; loop = loop->outer) *next++ = loop;
+}
+
+void build_method_end(Builder *builder) {
+    if (builder->scope->has_set_final) build_fence(builder, ORDERING_RELEASE, builder->scope->receiver);
+    build_method_unlock(builder);
 }
 
 NodeId build_body_from(Builder *builder, const CodeBlock *start) {
@@ -197,9 +209,9 @@ NodeId build_body_from(Builder *builder, const CodeBlock *start) {
     for (int i = 0; i < count; i++)
         if (scope->copies[i].poll) close_loop(builder, &scope->copies[i]);
 
+    if (scope->caller) build_deciding_returns(builder);
     NodeId result = merge_finish(builder, &scope->returns);
-    if (scope->has_set_final) build_fence(builder, ORDERING_RELEASE, scope->receiver);
-    build_method_unlock(builder);
+    build_method_end(builder);
     return result;
 }
 

@@ -9,15 +9,17 @@
 static const InliningBudget fast_budget = {
     .rules =
         {
-            {.max_size = 12, .min_frequency = 0, .max_parsed = 4000},
-            {.max_size = 35, .min_frequency = 0.05F, .max_parsed = 1500},
-            {.max_size = 70, .min_frequency = 0.3F, .max_parsed = 1000},
-            {.max_size = 120, .min_frequency = 0.7F, .max_parsed = 500},
-            {.max_size = 250, .min_frequency = 3, .max_parsed = 1000},
+            {.max_size = 12, .min_frequency = 0, .max_parsed = 6000},
+            {.max_size = 35, .min_frequency = 0, .max_parsed = 1000},
+            {.max_size = 35, .min_frequency = 0.1F, .max_parsed = 2500},
+            {.max_size = 70, .min_frequency = 0.1F, .max_parsed = 1500},
+            {.max_size = 130, .min_frequency = 0.4F, .max_parsed = 800},
+            {.max_size = 220, .min_frequency = 0.9F, .max_parsed = 300},
+            {.max_size = 300, .min_frequency = 2.5F, .max_parsed = 1800},
         },
     .trivial_size = 12,
     .small_size = 35,
-    .max_compiled_size = 1500,
+    .max_compiled_size = 2000,
     .max_nodes = 20000,
     .max_total_nodes = 400000,
     .max_nesting = 12,

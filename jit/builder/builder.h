@@ -92,6 +92,7 @@ typedef struct {
     const InliningBudget *budget;
     Scope *scope;
     Path path;
+    bool is_apart; // The path is one of several that translate this tail of a block. See tails.c.
     uint32_t parsed_bytes;
     Map outlines;       // By Method.
     Map stable_arrays;  // By the node of a constant array: how many of its dimensions are @Stable.
@@ -278,6 +279,19 @@ void scope_set_arguments(Builder *builder, const NodeId *arguments);
 // result is its value. The exceptions that leave an inlined scope wait in its `unwinds`.
 NodeId build_body(Builder *builder);
 NodeId build_body_from(Builder *builder, const CodeBlock *start);
+// What a path does once it has returned, in the method's own scope: fence the final fields and leave the lock.
+void build_method_end(Builder *builder);
+// Makes the caller's scope current, and gives the current path the frame that the caller had at the call.
+void scope_return_to_caller(Builder *builder);
 void build_goto(Builder *builder, int bci);
 // The stamps that the locals have at the start of a block.
 Stamp *build_local_stamps(Builder *builder, const CodeBlock *block);
+
+// Tails of blocks (tails.c). The current path must be dead for the last two, and is dead again after each.
+
+// Translates the current block from this instruction on.
+void build_block_tail(Builder *builder, const Instruction *first);
+// These take out of a merge, and translate apart, the paths whose values decide the test that comes next: those into
+// the current block, and those that return from the current scope, which is an inlined one.
+void build_deciding_entries(Builder *builder, Merge *entries);
+void build_deciding_returns(Builder *builder);

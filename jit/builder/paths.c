@@ -88,8 +88,12 @@ static NodeId merged_value(Builder *builder, const Arrival *arrivals, int slot) 
         if (!value || value_node(builder, value)->type != type) return 0;
     }
     NodeId phi = ir_add_phi(builder->graph, builder->path.block, type);
-    for (const Arrival *arrival = arrivals; arrival; arrival = arrival->next)
+    bool is_boolean = true;
+    for (const Arrival *arrival = arrivals; arrival; arrival = arrival->next) {
         ir_add_input(builder->graph, phi, arrival_value(arrival, slot));
+        is_boolean = is_boolean && ir_is_boolean(builder->graph, arrival_value(arrival, slot));
+    }
+    if (is_boolean) ir_node(builder->graph, phi)->flags = NODE_BOOLEAN;
     if (type == T_REF) ir_node(builder->graph, phi)->stamp = merged_stamp(builder, arrivals, slot);
     return phi;
 }

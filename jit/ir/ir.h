@@ -90,6 +90,7 @@ enum {
     NODE_INITIALIZING = 4,   // On a store: fills in an object whose allocation was moved here.
     NODE_ENDS_COUNT = 128,   // On a BRANCH: the test of a counted loop.
     NODE_BRIEF_LOOP = 8,     // On the only phi of a loop's header: the loop seldom makes a second trip.
+    NODE_BOOLEAN = 16,       // On a PHI or CALL: it gives 0 or 1.
 };
 
 typedef struct {

@@ -120,6 +120,8 @@ static Range find_range(const Graph *graph, NodeId id, int depth) {
     case IR_ADD_OVERFLOWS:
     case IR_SUB_OVERFLOWS:
     case IR_MUL_OVERFLOWS: return (Range){0, 1};
+    case IR_PHI:
+    case IR_CALL: return node->flags & NODE_BOOLEAN ? (Range){0, 1} : whole;
     case IR_ORDER: return (Range){-1, 1};
     case IR_BIT_COUNT:
     case IR_LEADING_ZEROS:

@@ -24,6 +24,22 @@ public class JitLibraryLeaves {
     static final byte[] DATA = new byte[400];
     static final Class<?>[] TYPES = {String.class, Map.Entry.class, int.class, Step[].class, JitLibraryLeaves.class, Step.class};
 
+    static class Plain {
+        Object copy() throws CloneNotSupportedException { return clone(); }
+    }
+
+    static class Shape extends Plain implements Cloneable {
+        int size;
+        @Override Shape copy() throws CloneNotSupportedException { return (Shape) super.copy(); }
+        long measure() { return size; }
+    }
+
+    static class Ring extends Shape {
+        String name = "ring";
+        long hole = 1L << 40;
+        @Override long measure() { return size + hole + name.length(); }
+    }
+
     static long checksum(Checksum sum, int i, boolean odd) {
         sum.update(i);
         sum.update(DATA, odd ? 399 : i % 7, i % 331);
@@ -83,6 +99,13 @@ public class JitLibraryLeaves {
             return text.hashCode() + (text.equals(other) ? 1 : 0) + Arrays.hashCode(text.toCharArray())
                     + Arrays.hashCode(text.getBytes(StandardCharsets.ISO_8859_1));
         });
+        Shape[] shapes = {new Shape(), new Ring(), new Ring() {}, new Shape() {}};
+        check("clone", (i, odd) -> {
+            Shape shape = shapes[i % shapes.length];
+            shape.size = i;
+            return odd ? new Plain().copy().hashCode() : shape.copy().measure();
+        });
+        check("wide", (i, odd) -> new String(new char[] {'a', '\u20ac', (char) i, 'b'}, i % 2, odd ? 4 : i % 4).hashCode());
         check("modifiers", (i, odd) -> (odd ? Thread.State.class : TYPES[i % TYPES.length]).getModifiers());
         Object lock = new Object();
         check("monitors", (i, odd) -> {

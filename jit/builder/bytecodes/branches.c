@@ -87,7 +87,14 @@ void build_if(Builder *builder, const Instruction *instruction) {
     int target = instruction->target, next = instruction_end(instruction);
     BranchProfile counts = scope->is_profiled ? profile_branch(scope->method, instruction->bci) : (BranchProfile){0};
     NodeId taken = build_outcome(builder, instruction->opcode, true);
-    if (!value_is_constant(builder, taken) && may_prune(scope)) {
+    if (value_is_constant(builder, taken)) {
+        bool is_taken = !value_is_zero(builder, taken);
+        uint32_t same = is_taken ? counts.taken : counts.not_taken, other = is_taken ? counts.not_taken : counts.taken;
+        if (builder->is_apart && !same && other >= MIN_PRUNING_COUNT && may_prune(scope)) build_deoptimize(builder, TRAP_UNREACHED);
+        build_goto(builder, is_taken ? target : next);
+        return;
+    }
+    if (may_prune(scope)) {
         if (!counts.taken && !counts.not_taken)
             build_deoptimize(builder, TRAP_UNREACHED);
         else if (!counts.not_taken && counts.taken >= MIN_PRUNING_COUNT)

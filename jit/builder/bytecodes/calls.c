@@ -10,6 +10,8 @@
 // The least share of a call's receivers that is worth a test, with and without a virtual call behind the tests.
 #define MIN_SHARE_BEFORE_FALLBACK 0.1F
 #define MIN_SHARE 0.02F
+// The same where the target is not inlined, so that the test saves only an interface's search.
+#define MIN_SHARE_BEFORE_SEARCH 0.3F
 // A call costs the back end as much time as this many bytes of other bytecode.
 enum { CALL_COST = 16 };
 
@@ -28,6 +30,7 @@ NodeId build_plain_call(Builder *builder, const Call *call, NodeId callee) {
     memcpy(inputs + 1, call->arguments, call->argument_count * sizeof(NodeId));
     Node shape = {.op = IR_CALL, .type = type_widened(target->result_type), .state = build_state_after(builder)};
     shape.stamp = build_descriptor_stamp(builder, target->holder, descriptor_result(target->descriptor));
+    if (target->result_type == T_BOOLEAN) shape.flags = NODE_BOOLEAN;
     build_spend(builder, CALL_COST);
     NodeId result = build_throwing(builder, shape, inputs, call->argument_count + 1);
     return shape.type == T_VOID ? 0 : result;
@@ -97,10 +100,9 @@ static NodeId call_hash_code(Builder *builder, const Call *call, NodeId callee) 
     return merge_finish(builder, &done);
 }
 
-static NodeId call_through_table(Builder *builder, const Call *call, Class *referenced) {
-    if (!path_is_alive(builder)) return 0;
+// The Method that the receiver's table gives.
+static NodeId build_selection(Builder *builder, const Call *call, Class *referenced) {
     Method *resolved = call->target;
-    inlining_log(builder, call, "virtual call");
     if (class_is_interface(referenced) && referenced != resolved->holder)
         guard_implements(builder, call->arguments[0], referenced);
     Node shape = {.op = IR_SELECT_METHOD, .type = T_LONG, .constant = (intptr_t)resolved};
@@ -109,7 +111,14 @@ static NodeId call_through_table(Builder *builder, const Call *call, Class *refe
         NodeId is_found = build_compare(builder, COND_NE, callee, build_long(builder, 0));
         build_guard(builder, is_found, scope_fallback_reason(builder->scope, TRAP_CLASS_CHECK));
     }
-    bool is_hash_code = resolved == KNOWN_METHOD(Object, "hashCode", "()I");
+    return callee;
+}
+
+static NodeId call_through_table(Builder *builder, const Call *call, Class *referenced) {
+    if (!path_is_alive(builder)) return 0;
+    inlining_log(builder, call, "virtual call");
+    NodeId callee = build_selection(builder, call, referenced);
+    bool is_hash_code = call->target == KNOWN_METHOD(Object, "hashCode", "()I");
     return is_hash_code ? call_hash_code(builder, call, callee) : build_plain_call(builder, call, callee);
 }
 
@@ -119,6 +128,7 @@ typedef struct {
     Class *classes[PROFILED_CLASSES];
     int class_count;
     float share;
+    bool tests_method; // The test is of what the receiver selects, so it lets in classes that the profile lacks.
 } ReceiverGroup;
 
 typedef struct {
@@ -147,10 +157,20 @@ static Receivers group_receivers(Builder *builder, const Call *call, const Class
         group->classes[group->class_count++] = klass;
         group->share += (float)types.counts[i] / MAX(total, 1);
     }
+    // Where several classes inherit one method, more are likely to. LLVM gains more from knowing the very classes.
+    bool is_open = !receivers.is_complete || builder->compilation->tier == TIER_FAST;
+    for (ReceiverGroup *group = receivers.groups; group < receivers.groups + receivers.count; group++) {
+        group->tests_method = group->class_count > 1 && is_open && !class_is_interface(group->target->holder) &&
+                              (!class_is_interface(call->target->holder) || !receivers.is_complete);
+        if (group->tests_method) group->share *= total / MAX(total - (float)types.others, 1);
+    }
     return receivers;
 }
 
-static NodeId build_is_in_group(Builder *builder, NodeId receiver, const ReceiverGroup *group) {
+static NodeId build_is_in_group(Builder *builder, const Call *call, Class *referenced, const ReceiverGroup *group) {
+    if (group->tests_method)
+        return build_compare(builder, COND_EQ, build_selection(builder, call, referenced), build_method(builder, group->target));
+    NodeId receiver = call->arguments[0];
     NodeId result = build_has_class(builder, receiver, group->classes[0]);
     for (int i = 1; i < group->class_count; i++)
         result = build_binary(builder, IR_OR, result, build_has_class(builder, receiver, group->classes[i]));
@@ -160,15 +180,17 @@ static NodeId build_is_in_group(Builder *builder, NodeId receiver, const Receive
 static NodeId call_group(Builder *builder, const Call *call, const ReceiverGroup *group, NodeId guard) {
     Stamp stamp = exact_stamp(group->classes[0]);
     for (int i = 1; i < group->class_count; i++) stamp = stamp_meet(stamp, exact_stamp(group->classes[i]));
+    if (group->tests_method) stamp = (Stamp){group->target->holder, .is_non_null = true};
     return call_on(builder, call, group->target, build_cast(builder, call->arguments[0], stamp, guard), group->share);
 }
 
-// A test pays only if the call behind it goes away.
+// A test pays if the call behind it goes away, or else the search for an interface.
 static bool is_worth_testing(Builder *builder, const Call *call, const ReceiverGroup *group, bool is_complete) {
     if (group->share < (is_complete ? MIN_SHARE : MIN_SHARE_BEFORE_FALLBACK)) return false;
     Call direct = {group->target, call->arguments, call->argument_count, call->frequency * group->share};
     if (intrinsic_exists(group->target)) return true;
-    if (inlining_refusal(builder, &direct)) return false;
+    if (inlining_refusal(builder, &direct))
+        return class_is_interface(call->target->holder) && !group->tests_method && group->share >= MIN_SHARE_BEFORE_SEARCH;
     // Without this limit a walk over a tree of many kinds of node would inline every path through the kinds.
     return call->certainty * group->share >= builder->budget->min_certainty ||
            !build_outline(builder, group->target)->has_calls;
@@ -181,11 +203,11 @@ static NodeId call_by_profile(Builder *builder, const Call *call, Class *referen
     for (int i = 0; i < MIN(receivers->count, builder->budget->max_receivers) && path_is_alive(builder); i++) {
         const ReceiverGroup *group = &receivers->groups[i];
         if (is_complete && i == receivers->count - 1) {
-            NodeId guard = build_guard(builder, build_is_in_group(builder, call->arguments[0], group), TRAP_TYPE_GUESS);
+            NodeId guard = build_guard(builder, build_is_in_group(builder, call, referenced, group), TRAP_TYPE_GUESS);
             merge_add(builder, &done, call_group(builder, call, group, guard));
         } else if (is_worth_testing(builder, call, group, is_complete)) {
             float probability = MIN(group->share / MAX(remaining, group->share), LIKELY_PROBABILITY);
-            Path others = path_fork(builder, build_is_in_group(builder, call->arguments[0], group), probability);
+            Path others = path_fork(builder, build_is_in_group(builder, call, referenced, group), probability);
             merge_add(builder, &done, call_group(builder, call, group, 0));
             builder->path = others;
             remaining -= group->share;

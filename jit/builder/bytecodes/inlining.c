@@ -98,18 +98,9 @@ const char *inlining_refusal(Builder *builder, const Call *call) {
     return refusal ? refusal : build_outline(builder, target)->refusal;
 }
 
-// Gives the current path the frame that the caller had at the call.
-static void return_to_caller(Builder *builder, const Scope *callee, StateId resume_at_call) {
-    Path ended = builder->path;
-    builder->scope = callee->caller;
-    builder->path = path_copy(builder, &callee->caller->waiting);
-    builder->path.block = ended.block;
-    // A state inside the callee would keep its values alive for nothing.
-    builder->path.resume = ended.resume == resume_at_call ? resume_at_call : 0;
-}
-
 NodeId build_inlined_call(Builder *builder, const Call *call) {
-    StateId resume_at_call = build_resume_state(builder);
+    // The callee's first guards resume at the call, and so need no frame of the callee.
+    build_resume_state(builder);
     vec_push(&builder->compilation->inlined, call->target);
     builder->compilation->inlined_bytes += call->target->code_length;
     Scope *callee = arena_array(builder->arena, Scope, 1);
@@ -120,11 +111,12 @@ NodeId build_inlined_call(Builder *builder, const Call *call) {
         Path returned = builder->path;
         builder->path.block = 0;
         NodeId exception = merge_finish(builder, &callee->unwinds);
-        return_to_caller(builder, callee, resume_at_call);
+        scope_return_to_caller(builder);
         build_throw(builder, exception);
+        builder->scope = callee;
         builder->path = returned;
     }
-    return_to_caller(builder, callee, resume_at_call);
+    scope_return_to_caller(builder);
     return result;
 }
 

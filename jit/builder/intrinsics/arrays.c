@@ -47,6 +47,11 @@ bool intrinsic_writing_leaf(Expansion *expansion) {
     return give_leaf_result(expansion, LEAF_WRITES);
 }
 
+// A reading leaf for tier 1 alone. LLVM does better with the loop itself.
+bool intrinsic_loop_leaf(Expansion *expansion) {
+    return expansion->builder->compilation->tier == TIER_FAST && intrinsic_reading_leaf(expansion);
+}
+
 bool intrinsic_machine_leaf(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const MachineLeaf *leaf = (const MachineLeaf *)expansion->detail;
@@ -206,6 +211,19 @@ bool intrinsic_check_index(Expansion *expansion) {
     NodeId index = expansion->arguments[0], length = expansion->arguments[1];
     require_not_negative(expansion, length);
     return intrinsic_give(expansion, build_bounds_guard(builder, index, length, TRAP_INTRINSIC));
+}
+
+// toBytes(chars, start, count).
+bool intrinsic_chars_to_bytes(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId start = expansion->arguments[1], count = expansion->arguments[2];
+    NodeId chars = require_array_range(expansion, expansion->arguments[0], known.arrays[T_CHAR], start, count);
+    intrinsic_require(expansion, build_compare(builder, COND_LT, count, build_int(builder, INT32_MAX / 2)));
+    NodeId size = build_binary(builder, IR_SHL, count, build_int(builder, 1));
+    NodeId bytes = build_array_allocation(builder, build_class(builder, known.arrays[T_BYTE]), T_BYTE, size);
+    BUILD(builder, ((Node){.op = IR_COPY, .mode = T_CHAR, .aux = ALIAS_ANY}), bytes, build_long(builder, sizeof(Array)),
+          chars, element_offset(builder, T_CHAR, start), element_bytes(builder, T_CHAR, count));
+    return intrinsic_give(expansion, bytes);
 }
 
 // getChar(bytes, index) and putChar(bytes, index, value).

@@ -6,6 +6,7 @@
 // Returns false, having done nothing visible, if the target is no intrinsic or this call does not suit it.
 bool build_intrinsic(Builder *builder, const Call *call, NodeId *result);
 bool intrinsic_exists(const Method *method);
+bool intrinsic_is_boxing(const Method *method);
 // Remembers what the result of an ordinary call is known to hold, and returns the result.
 NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result);
 
@@ -50,7 +51,8 @@ typedef enum { PROPERTY_IS_ARRAY, PROPERTY_IS_PRIMITIVE, PROPERTY_IS_INTERFACE, 
 // arrays.c
 Intrinsic intrinsic_arraycopy, intrinsic_clone_array, intrinsic_copy_of, intrinsic_new_array, intrinsic_array_length;
 Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_multiply_magnitudes;
-Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_machine_leaf, intrinsic_fill;
+Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_loop_leaf, intrinsic_machine_leaf;
+Intrinsic intrinsic_fill, intrinsic_chars_to_bytes;
 
 // numbers.c
 Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact, intrinsic_pure_leaf;

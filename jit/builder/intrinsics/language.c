@@ -173,6 +173,25 @@ bool intrinsic_superclass(Expansion *expansion) {
     return intrinsic_give(expansion, merge_finish(builder, &done));
 }
 
+// Returns NULL unless the object is a plain one, and its copy fits in the thread's buffer.
+static Object *leaf_clone(const Object *object) {
+    const Class *klass = object_class(object);
+    if (klass->layout.kind != LAYOUT_INSTANCE || !klass->is_cloneable || klass->has_finalizer) return NULL;
+    Object *copy = tlab_allocate(&thread_current()->tlab, klass->layout.size);
+    if (!copy) return NULL;
+    *copy = (Object){.layout = object->layout};
+    elements_move(copy + 1, object + 1, klass->layout.size - sizeof(Object), 3);
+    return copy;
+}
+
+static bool clone_any_class(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    NodeId copy = build_leaf(builder, leaf_clone, LEAF_WRITES, T_REF, NODES(expansion->arguments[0]));
+    intrinsic_prefer(expansion, build_is_non_null(builder, copy));
+    build_fence(builder, ORDERING_RELEASE, 0);
+    return intrinsic_give(expansion, build_cast(builder, copy, value_stamp(builder, expansion->arguments[0]), 0));
+}
+
 // Copying field by field lets escape analysis see through a clone.
 bool intrinsic_clone(Expansion *expansion) {
     Builder *builder = expansion->builder;
@@ -183,7 +202,7 @@ bool intrinsic_clone(Expansion *expansion) {
     if (!klass || !klass->is_cloneable || klass->has_finalizer || klass->layout.kind != LAYOUT_INSTANCE ||
         klass->layout.size > MAX_CLONED_BYTES || !class_is_instantiable(klass) ||
         (!stamp.is_exact && klass->has_subtypes))
-        return false;
+        return clone_any_class(expansion);
     if (!stamp.is_exact) compilation_assume(builder->compilation, (Assumption){ASSUME_NO_SUBTYPES, (uintptr_t)klass});
     NodeId copy = build_instance_allocation(builder, klass);
     for (; klass; klass = klass->super) {

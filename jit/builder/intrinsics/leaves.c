@@ -109,27 +109,24 @@ static inline uint32_t unit_at(const Object *text, int shift, int64_t index) {
     return shift ? ARRAY_ELEMENTS(uint16_t, text)[index] : ARRAY_ELEMENTS(uint8_t, text)[index];
 }
 
-// Taking four characters at a time keeps most of the multiplications out of the chain that each step waits for.
-static inline int64_t hash_text(const Object *text, int shift) {
-    if (!text) return LEAF_DECLINED;
-    int64_t length = array_length(text) >> shift, at = 0;
-    uint32_t hash = 0;
-    for (; at + 4 <= length; at += 4) {
-        uint32_t group = 0;
-        for (int i = 0; i < 4; i++) group = 31 * group + unit_at(text, shift, at + i);
-        hash = 31 * 31 * 31 * 31 * hash + group;
+// Taking four elements at a time keeps most of the multiplications out of the chain that each step waits for.
+#define POLYNOMIAL_HASH(name, Type, start)                                                 \
+    int64_t name(const Object *array) {                                                    \
+        if (!array) return LEAF_DECLINED;                                                  \
+        const Type *at = ARRAY_ELEMENTS(Type, array);                                      \
+        size_t left = ((size_t)array_length(array) << object_layout(array)->element_shift) / sizeof(Type); \
+        uint32_t hash = start;                                                             \
+        for (; left >= 4; left -= 4, at += 4)                                              \
+            hash = 31U * 31 * 31 * 31 * hash + (31U * 31 * 31 * at[0] + 31U * 31 * at[1] + 31U * at[2] + at[3]); \
+        while (left--) hash = 31 * hash + *at++;                                           \
+        return hash;                                                                       \
     }
-    for (; at < length; at++) hash = 31 * hash + unit_at(text, shift, at);
-    return hash;
-}
 
-int64_t leaf_latin1_hash(const Object *text) {
-    return hash_text(text, 0);
-}
-
-int64_t leaf_utf16_hash(const Object *text) {
-    return hash_text(text, 1);
-}
+POLYNOMIAL_HASH(leaf_latin1_hash, uint8_t, 0)
+POLYNOMIAL_HASH(leaf_utf16_hash, uint16_t, 0)
+POLYNOMIAL_HASH(leaf_bytes_hash, int8_t, 1)
+POLYNOMIAL_HASH(leaf_chars_hash, uint16_t, 1)
+POLYNOMIAL_HASH(leaf_ints_hash, int32_t, 1)
 
 static inline int64_t compare(const Object *a, const Object *b, int shift) {
     if (!a || !b) return LEAF_DECLINED;

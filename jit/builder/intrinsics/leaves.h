@@ -28,6 +28,9 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
 int64_t leaf_bytes_equal(const Object *a, const Object *b);
 int64_t leaf_latin1_hash(const Object *text);
 int64_t leaf_utf16_hash(const Object *text);
+int64_t leaf_bytes_hash(const Object *array);
+int64_t leaf_chars_hash(const Object *array);
+int64_t leaf_ints_hash(const Object *array);
 int64_t leaf_latin1_compare(const Object *a, const Object *b);
 int64_t leaf_utf16_compare(const Object *a, const Object *b);
 int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);

@@ -29,6 +29,7 @@ typedef struct {
 #define PURE_LEAF(name, function) {name, NULL, intrinsic_pure_leaf, (intptr_t)(function)}
 #define READING_LEAF(name, parameters, function) {name, parameters, intrinsic_reading_leaf, (intptr_t)(function)}
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
+#define LOOP_LEAF(name, parameters, function) {name, parameters, intrinsic_loop_leaf, (intptr_t)(function)}
 #define MACHINE_LEAF(name, parameters, leaf) {name, parameters, intrinsic_machine_leaf, (intptr_t)&(leaf)}
 #define INTEGER_INTRINSICS                                                                        \
     OPERATION("bitCount", BIT_COUNT), OPERATION("numberOfLeadingZeros", LEADING_ZEROS),           \
@@ -80,6 +81,9 @@ static const IntrinsicClass classes[] = {
         {"newArray", NULL, intrinsic_new_array},
         {"getLength", NULL, intrinsic_array_length}),
     CLASS("java/util/Arrays",
+        LOOP_LEAF("hashCode", "([B)", leaf_bytes_hash),
+        LOOP_LEAF("hashCode", "([C)", leaf_chars_hash),
+        LOOP_LEAF("hashCode", "([I)", leaf_ints_hash),
         {"fill", NULL, intrinsic_fill},
         {"copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", intrinsic_copy_of},
         {"copyOfRange", "([Ljava/lang/Object;IILjava/lang/Class;)", intrinsic_copy_of}),
@@ -100,6 +104,7 @@ static const IntrinsicClass classes[] = {
         {"putChar", NULL, intrinsic_access_char},
         READING_LEAF("equals", NULL, leaf_bytes_equal),
         READING_LEAF("hashCode", "([B)", leaf_utf16_hash),
+        {"toBytes", "([CII)", intrinsic_chars_to_bytes},
         WRITING_LEAF("getChars", "([BII[CI)", leaf_get_chars),
         READING_LEAF("compareTo", "([B[B)", leaf_utf16_compare),
         READING_LEAF("indexOfChar", NULL, leaf_utf16_index_of_char),
@@ -239,13 +244,16 @@ bool build_intrinsic(Builder *builder, const Call *call, NodeId *result) {
     return true;
 }
 
+bool intrinsic_is_boxing(const Method *method) {
+    const Class *holder = method->holder;
+    bool is_box = holder == known.Integer || holder == known.Long || holder == known.Float || holder == known.Double;
+    return is_box && method->name == SYMBOL("valueOf") && method->argument_types[0] != T_REF;
+}
+
 // Whether valueOf finds a cached box or makes one, the box holds the argument. Unboxing it then needs no box at all.
 NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result) {
     const Method *target = call->target;
-    const Class *holder = target->holder;
-    bool is_box = holder == known.Integer || holder == known.Long || holder == known.Float || holder == known.Double;
-    bool is_boxing = is_box && target->name == SYMBOL("valueOf") && target->argument_types[0] != T_REF;
-    if (!is_boxing || !path_is_alive(builder)) return result;
+    if (!intrinsic_is_boxing(target) || !path_is_alive(builder)) return result;
     NodeId box = ir_uncast(builder->graph, result);
     if (!ir_op_is(value_node(builder, box)->op, IR_IS_FLOATING))
         map_insert(&builder->boxed_values, box)->value = call->arguments[0];

@@ -240,12 +240,23 @@ static NodeId source_of_evidence(Reasoner *reasoner) {
     return reasoner->anchors[fact->block];
 }
 
+// Whether the index is `hash & (length - 1)`, as in a hash table.
+static bool is_masked_by(const Graph *graph, NodeId index, NodeId length) {
+    for (uint32_t side = 0; side < 2 && ir_op(graph, index) == IR_AND; side++) {
+        Sum mask = ir_as_sum(graph, ir_input(graph, index, side));
+        if (mask.base == length && mask.offset == -1) return true;
+    }
+    return false;
+}
+
 static bool visit_bounds_check(Reasoner *reasoner, NodeId id) {
     Graph *graph = reasoner->graph;
     NodeId index = ir_input(graph, id, 0), length = ir_input(graph, id, 1);
     bool is_length_natural = ir_range(graph, length).low >= 0 ||
                              decide_comparison(reasoner, COND_GE, length, ir_constant(graph, T_INT, 0)) == VERDICT_TRUE;
-    if (is_length_natural && decide_comparison(reasoner, COND_ULT, index, length) == VERDICT_TRUE) {
+    bool is_within = is_masked_by(graph, index, length) &&
+                     decide_comparison(reasoner, COND_GT, length, ir_constant(graph, T_INT, 0)) == VERDICT_TRUE;
+    if (is_within || (is_length_natural && decide_comparison(reasoner, COND_ULT, index, length) == VERDICT_TRUE)) {
         Cursor cursor = ir_before(graph, id);
         ir_replace(graph, id,
                    IR_EMIT(&cursor, ((Node){.op = IR_CAST, .type = T_INT}), index, source_of_evidence(reasoner)));
