@@ -2,6 +2,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 
 /** Two threads that meet inside one loader. */
 public class LoaderTurns {
@@ -79,6 +81,58 @@ public class LoaderTurns {
         System.out.println(outcome[0]);
     }
 
+    public static class User implements BooleanSupplier {
+        public boolean getAsBoolean() {
+            try {
+                return Disputed.class != null;
+            } catch (LinkageError e) {
+                return false;
+            }
+        }
+    }
+
+    public static class Disputed {}
+
+    /** Gives one of two threads the class and the other an error, at nearly the same moment. */
+    static class Fickle extends ClassLoader {
+        static {
+            registerAsParallelCapable();
+        }
+
+        final AtomicInteger arrivals = new AtomicInteger();
+        final LinkageError refusal = new LinkageError();
+
+        Class<?> define(Class<?> like) throws IOException {
+            try (InputStream in = getParent().getResourceAsStream(like.getName() + ".class")) {
+                byte[] bytes = in.readAllBytes();
+                return defineClass(like.getName(), bytes, 0, bytes.length);
+            }
+        }
+
+        @Override
+        public Class<?> loadClass(String name) throws ClassNotFoundException {
+            if (!name.equals(Disputed.class.getName())) return super.loadClass(name);
+            boolean isFirst = arrivals.getAndIncrement() == 0;
+            while (arrivals.get() < 2) Thread.yield();
+            if (isFirst) throw refusal;
+            return Disputed.class;
+        }
+    }
+
+    static void disagree() throws Exception {
+        int disagreements = 0;
+        for (int round = 0; round < 100; round++) {
+            var user = (BooleanSupplier) new Fickle().define(User.class).getConstructor().newInstance();
+            boolean[] outcome = new boolean[1];
+            Thread other = new Thread(() -> outcome[0] = user.getAsBoolean());
+            other.start();
+            boolean own = user.getAsBoolean();
+            other.join();
+            if (own != outcome[0] || own != user.getAsBoolean()) disagreements++;
+        }
+        System.out.println("disagreements " + disagreements);
+    }
+
     public static void main(String[] args) throws Exception {
         Patient loader = new Patient();
         Thread first = new Thread(() -> load(loader, Wanted.class));
@@ -89,5 +143,6 @@ public class LoaderTurns {
         first.join();
         System.out.println("requests " + loader.requests);
         meetInCycle();
+        disagree();
     }
 }

@@ -18,16 +18,35 @@ static const ResolutionFailure *find_failure(const Class *from, uintptr_t key) {
     return oldest;
 }
 
-void resolution_record_failure(Class *from, uintptr_t key) {
+// The lock makes one outcome of a class entry the first, whether that is a class or a failure.
+static void add_failure(Class *from, ResolutionFailure *failure, bool is_class_entry) {
+    CLASSES_LOCKED;
+    if (is_class_entry && pool_resolved(from, failure->key)) return;
+    failure->next = from->failures;
+    from->failures = failure;
+}
+
+// Returns the class that stands, or NULL if the entry has failed.
+static Class *settle(Class *from, uint32_t index, Class *klass) {
+    CLASSES_LOCKED;
+    if (!pool_resolved(from, index) && !find_failure(from, index)) pool_set_resolved(from, index, klass);
+    return pool_resolved(from, index);
+}
+
+static void record_failure(Class *from, uintptr_t key, bool is_class_entry) {
     if (!exception_pending_is(known.LinkageError) || find_failure(from, key)) return;
     HANDLE_SCOPE;
     Handle error = handle_new(exception_take());
     uint32_t index = class_keep(from, error);
     if (!index) return;
     ResolutionFailure *failure = meta_array(from->arena, ResolutionFailure, 1);
-    *failure = (ResolutionFailure){key, index, from->failures};
-    while (!atomic_compare_exchange_weak(&from->failures, &failure->next, failure)) continue;
+    *failure = (ResolutionFailure){key, index};
+    add_failure(from, failure, is_class_entry);
     throw_object(*error);
+}
+
+void resolution_record_failure(Class *from, uintptr_t key) {
+    record_failure(from, key, false);
 }
 
 // A copy has the stack trace of this attempt. Only the library's own errors are known to have a fit constructor.
@@ -119,16 +138,14 @@ Class *resolve_class(Class *from, uint32_t index) {
     if (LIKELY(klass) || resolution_rethrow_failure(from, index)) return klass;
     klass = load_accessible(from, pool_symbol(&from->pool, index));
     // Another thread, or the loader itself, may have settled the entry meanwhile.
-    if (pool_resolved(from, index) && (klass || exception_pending_is(known.LinkageError))) {
-        exception_take();
-        return pool_resolved(from, index);
+    if (klass) {
+        klass = settle(from, index, klass);
+        if (!klass) resolution_rethrow_failure(from, index);
+        return klass;
     }
-    if (!klass) {
-        resolution_record_failure(from, index);
-        return NULL;
-    }
-    if (resolution_rethrow_failure(from, index)) return NULL;
-    pool_set_resolved(from, index, klass);
+    record_failure(from, index, true);
+    klass = exception_pending_is(known.LinkageError) ? pool_resolved(from, index) : NULL;
+    if (klass) exception_take();
     return klass;
 }
 
@@ -138,7 +155,5 @@ Class *resolve_class_quietly(Class *from, uint32_t index) {
     const Symbol *name = pool_symbol(&from->pool, index);
     if (name == from->name) return from;
     klass = domain_to_check(from, from->loader) ? NULL : loader_find_loaded(from->loader, name);
-    if (!klass || !class_can_access_class(from, klass)) return NULL;
-    pool_set_resolved(from, index, klass);
-    return klass;
+    return klass && class_can_access_class(from, klass) ? settle(from, index, klass) : NULL;
 }
