@@ -10,7 +10,7 @@ record Mode(Tiers tiers, Stress stress) {
 
     /** Loop trips count towards CompileThreshold. A lower one would leave most profiles too young to prune paths. */
     private static final String COMPILING = """
-            -Xbatch -XX:CompileThreshold=140 -XX:BackEdgeThreshold=700 -XX:ToleratedTraps=1 -XX:+VerifyIR
+            -Xbatch -XX:CompileThreshold=120 -XX:BackEdgeThreshold=700 -XX:ToleratedTraps=1 -XX:+VerifyIR
             -XX:+DisplayVMOutputToStderr -XX:+PrintCompilation -XX:+PrintCounters
             -XX:CompileCommand=compileonly,Random*::* -XX:CompileCommand=exclude,Random*::receiver
             -XX:CompileCommand=dontinline,RandomBase::far*

@@ -14,7 +14,7 @@ import java.util.SplittableRandom;
  * Each phase prints a digest of all that its calls returned, threw and stored, and how many threw.
  */
 public abstract class Program {
-    private static final int WARM_UP_CALLS = 192, PHASES = 4, PHASE_CALLS = 8, LONG_LOOP = 800;
+    private static final int WARM_UP_CALLS = 256, PHASES = 4, PHASE_CALLS = 8, LONG_LOOP = 800;
     static final long[] EDGES = {
         0, 1, -1, 255, 65536, 1 << 30, Integer.MAX_VALUE, Integer.MAX_VALUE - 2, Integer.MIN_VALUE,
         Integer.MIN_VALUE + 2, 1L << 32, Long.MAX_VALUE, Long.MAX_VALUE - 2, Long.MIN_VALUE,
