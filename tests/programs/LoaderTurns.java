@@ -91,6 +91,18 @@ public class LoaderTurns {
         }
     }
 
+    public static class CallSiteUser implements BooleanSupplier {
+        public boolean getAsBoolean() {
+            try {
+                Disputed captured = null;
+                BooleanSupplier linked = () -> captured == null;
+                return linked.getAsBoolean();
+            } catch (LinkageError e) {
+                return false;
+            }
+        }
+    }
+
     public static class Disputed {}
 
     /** Gives one of two threads the class and the other an error, at nearly the same moment. */
@@ -119,10 +131,10 @@ public class LoaderTurns {
         }
     }
 
-    static void disagree() throws Exception {
+    static void disagree(Class<?> kind) throws Exception {
         int disagreements = 0;
         for (int round = 0; round < 100; round++) {
-            var user = (BooleanSupplier) new Fickle().define(User.class).getConstructor().newInstance();
+            var user = (BooleanSupplier) new Fickle().define(kind).getConstructor().newInstance();
             boolean[] outcome = new boolean[1];
             Thread other = new Thread(() -> outcome[0] = user.getAsBoolean());
             other.start();
@@ -143,6 +155,7 @@ public class LoaderTurns {
         first.join();
         System.out.println("requests " + loader.requests);
         meetInCycle();
-        disagree();
+        disagree(User.class);
+        disagree(CallSiteUser.class);
     }
 }

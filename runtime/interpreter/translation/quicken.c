@@ -57,18 +57,30 @@ static void publish_linked_call(Cell *cell, LinkedCall call, bool has_receiver) 
     rewrite(cell, DO_INVOKE_LINKED);
 }
 
+// The appendix, with no method, of a call site that has failed to link. It races with the targets of other threads.
+#define LINKAGE_FAILED UINT32_MAX
+
+// Returns false if the error that it leaves pending is the one to throw.
+static bool link_call_site(Method *method, const Instruction *instruction, Cell *cell, uintptr_t site) {
+    const LinkedCall call = linkage_call_site(method, instruction->bci, instruction->index);
+    if (call.target) {
+        set_target(cell, (CallTarget){.method = META_BITS(call.target), .appendix = call.appendix});
+        return true;
+    }
+    resolution_record_failure(method->holder, site);
+    if (!exception_pending_is(known.LinkageError)) return cell_call_target(cell).method != 0;
+    return !set_target(cell, (CallTarget){.appendix = LINKAGE_FAILED});
+}
+
 static void quicken_call_site(Method *method, const Instruction *instruction, Cell *cell) {
     const uintptr_t site = (uintptr_t)&method->code[instruction->bci];
-    if (resolution_rethrow_failure(method->holder, site)) return;
-    const LinkedCall call = linkage_call_site(method, instruction->bci, instruction->index);
+    const CallTarget settled = cell_call_target(cell);
+    if (!settled.method && !settled.appendix && !link_call_site(method, instruction, cell, site)) return;
+    exception_take();
     if (cell_call_target(cell).method) {
-        exception_take();
-        // The winner may not have got this far, and coming back here would run the bootstrap method again.
         rewrite(cell, DO_INVOKE_LINKED);
-    } else if (!call.target) {
-        resolution_record_failure(method->holder, site);
-    } else if (!resolution_rethrow_failure(method->holder, site)) {
-        publish_linked_call(cell, call, false);
+    } else {
+        resolution_rethrow_failure(method->holder, site);
     }
 }
 
