@@ -28,7 +28,7 @@
 #define MICROS_WITHOUT_IDLE_CORE 200000
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static FreshMemoryCost cost;
+static _Atomic int64_t mib_nanos;
 static bool is_slow, is_merging;
 static char *deferred[MOST_DEFERRED_PAGES];
 static size_t deferred_count, merged_count;
@@ -43,8 +43,7 @@ static void touch(char *page) {
     pages_populate(page, is_slow ? HUGE_PAGE_BYTES : PAGE_BYTES);
     int64_t nanos = clock_thread_nanos() - start;
     is_slow = is_slow || nanos > SLOW_PAGE_NANOS;
-    cost.total_nanos += nanos;
-    cost.mib_nanos += ((nanos / (int64_t)(HUGE_PAGE_BYTES / MIB)) - cost.mib_nanos) / 4;
+    mib_nanos += ((nanos / (int64_t)(HUGE_PAGE_BYTES / MIB)) - mib_nanos) / 8;
 }
 
 static char *next_to_merge(void) {
@@ -106,9 +105,6 @@ void huge_pages_prepare(char *start, size_t size) {
     pthread_mutex_unlock(&lock);
 }
 
-FreshMemoryCost huge_pages_cost(void) {
-    pthread_mutex_lock(&lock);
-    FreshMemoryCost result = cost;
-    pthread_mutex_unlock(&lock);
-    return result;
+int64_t huge_pages_mib_nanos(void) {
+    return mib_nanos;
 }

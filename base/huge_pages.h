@@ -7,10 +7,5 @@
 void huge_pages_prefer(void *start, size_t size);
 // Call this before the first write to an aligned part of such a range. It is thread-safe, and keeps the contents.
 void huge_pages_prepare(char *start, size_t size);
-
-typedef struct {
-    int64_t total_nanos; // What preparing pages has taken so far.
-    int64_t mib_nanos;   // What a megabyte has taken of late.
-} FreshMemoryCost;
-
-FreshMemoryCost huge_pages_cost(void);
+// What a megabyte has taken to prepare of late.
+int64_t huge_pages_mib_nanos(void);

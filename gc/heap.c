@@ -100,16 +100,11 @@ static int64_t pause_to_learn_from(const Collection *collection) {
     return clock_nanos() - statistics[collection->kind].last_start_nanos;
 }
 
-// A larger Eden would not spare the time in which the thread is kept off its core, or waits for fresh pages.
-static int64_t work_clock(void) {
-    return clock_thread_nanos() - huge_pages_cost().total_nanos;
-}
-
 static bool collect_young(const Collection *collection) {
     size_t old_used = space_used(&heap.old);
-    int64_t start = work_clock();
+    int64_t start = clock_thread_nanos();
     young_collect();
-    YoungCost cost = {pause_to_learn_from(collection), work_clock() - start, huge_pages_cost().mib_nanos};
+    YoungCost cost = {pause_to_learn_from(collection), clock_thread_nanos() - start, huge_pages_mib_nanos()};
     vacate_eden(flags.ScavengeALot);
     Space *emptied = heap.from;
     vacate(emptied, emptied->start);

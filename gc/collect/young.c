@@ -276,16 +276,17 @@ static void keep(Ref *slot) {
     tasks_push(&workers->tasks, (uintptr_t)slot);
 }
 
-// Promotes from the age at which survivors fill half of their space, or have stopped dying.
+// Promotes from the age at which survivors fill half of their usual space, or have stopped dying.
 static void adapt_tenuring_age(void) {
     tenuring_age = (unsigned)flags.MaxTenuringThreshold;
+    size_t usual_capacity = space_capacity(&heap.eden) / (size_t)flags.SurvivorRatio;
     size_t total = 0, one_collection_ago = SIZE_MAX;
     for (unsigned age = 0; age < AGE_COUNT; age++) {
         size_t bytes = 0;
         for (int i = 0; i < flags.ParallelGCThreads; i++) bytes += copiers[i].bytes_by_age[age];
         total += bytes;
         bool lasting = bytes >= LASTING_BYTES && bytes >= one_collection_ago - (one_collection_ago / 8);
-        if (lasting || total > space_capacity(heap.to) / 2) tenuring_age = MIN(tenuring_age, age + 1);
+        if (lasting || total > usual_capacity / 2) tenuring_age = MIN(tenuring_age, age + 1);
         one_collection_ago = last_bytes_by_age[age];
         last_bytes_by_age[age] = bytes;
     }

@@ -4,11 +4,15 @@
 // in proportion to what survives, so while collections take more than a few percent of the time, Eden doubles. The
 // share that is tolerated rises with Eden's size, which weighs memory against time.
 //
+// What overflows a survivor space is promoted even if it is about to die, and then takes fresh memory at each
+// collection. So while the young generation is far below its limit, an overflow widens the survivor spaces.
+//
 // The old generation's capacity is the point at which a full collection starts: the live data plus some headroom.
 // When the two generations together would pass -Xmx, the young one gives way, so live data can fill nearly all of it.
 #include "gc/spaces/sizing.h"
 
 #include "base/flags.h"
+#include "base/pages.h"
 #include "gc/spaces/spaces.h"
 
 #define CACHED_YOUNG_BYTES (20 * MIB)
@@ -17,11 +21,16 @@
 // Touching fresh memory can cost more than a hundred collections, so one slow pause does not grow Eden unless it is
 // this many times over the share, and Eden shrinks only after it has been too large for a long time.
 #define URGENT_EXCESS 4
-// A fresh megabyte counts for at least this, since it also pushes other data out of the caches.
-#define LEAST_MIB_NANOS 100000
+// The price of a fresh megabyte. Even a cheap one pushes other data out of the caches, and a dear one may be a passing
+// thing.
+#define LEAST_MIB_NANOS 200000
+#define MOST_MIB_NANOS 1000000
 #define SAMPLES_BEFORE_SHRINKING 4
 #define NANOS_BEFORE_SHRINKING 5000000000
 #define YOUNG_FOR_LARGE_OBJECTS (256 * MIB)
+
+// Once survivors have overflowed their space, it may be half as large as Eden, up to this.
+#define LARGEST_WIDE_SURVIVOR (32 * MIB)
 
 #define FULL_TIME_SHARE 0.04
 // The old generation's headroom is a multiple of the live data, or of this if that is more.
@@ -45,6 +54,8 @@ typedef struct {
     size_t young, young_wanted;
     size_t young_floor;   // It never wants less than this.
     size_t young_allowed; // What the live data leaves room for.
+    size_t widening;      // What the survivor spaces take beyond their part of `young`.
+    bool has_overflowed;  // Since the last full collection.
     size_t old_wanted;
     size_t expected_promotion;
     double headroom;
@@ -70,16 +81,26 @@ static size_t young_part(size_t free_bytes) {
 }
 
 static size_t old_capacity(void) {
-    size_t wanted = MAX(sizing.old_wanted, minus(flags.InitialHeapSize, sizing.young));
-    return MIN(wanted, flags.MaxHeapSize - sizing.young) & ~(size_t)(OBJECT_ALIGNMENT - 1);
+    size_t young = sizing.young + sizing.widening;
+    size_t wanted = MAX(sizing.old_wanted, minus(flags.InitialHeapSize, young));
+    return MIN(wanted, flags.MaxHeapSize - young) & ~(size_t)(OBJECT_ALIGNMENT - 1);
+}
+
+static size_t survivor_capacity(size_t young) {
+    size_t usual = spaces_survivor_size(young);
+    if (!sizing.has_overflowed) return usual;
+    size_t room = MIN(flags.MaxNewSize, young_part(minus(flags.MaxHeapSize, space_used(&heap.old))));
+    size_t wide = MIN(spaces_eden_size(young) / 2, LARGEST_WIDE_SURVIVOR) & ~(PAGE_BYTES - 1);
+    return young <= room / 4 ? clamp(wide, usual, spaces_survivor_size(flags.MaxNewSize)) : usual;
 }
 
 static void set_capacities(size_t young) {
-    size_t eden = spaces_eden_size(young), survivor = spaces_survivor_size(young);
-    sizing.young = eden + (2 * survivor);
+    size_t eden = spaces_eden_size(young), usual = spaces_survivor_size(young), survivor = survivor_capacity(young);
+    sizing.young = eden + (2 * usual);
     space_set_capacity(&heap.eden, eden);
     space_set_capacity(heap.from, survivor);
     space_set_capacity(heap.to, survivor);
+    sizing.widening = space_capacity(heap.from) + survivor - (2 * usual);
     space_set_capacity(&heap.old, old_capacity());
 }
 
@@ -139,8 +160,9 @@ static void adapt_young(YoungCost cost, int64_t elapsed) {
 
     size_t wanted = sizing.young_wanted;
     bool is_small = share > URGENT_EXCESS * tolerated || (share > tolerated && recent->slow_pauses > 1);
-    // Twice the size would have saved half of the work. It is bought once that would have paid for the fresh memory.
-    if (is_small && recent->work / 2 >= (int64_t)(sizing.young / MIB) * MAX(cost.fresh_mib, LEAST_MIB_NANOS))
+    // More memory is bought once doing without has cost as much.
+    size_t price = sizing.young / MIB * clamp(cost.fresh_mib, LEAST_MIB_NANOS, MOST_MIB_NANOS);
+    if (is_small && (size_t)recent->work >= price)
         wanted = MAX(wanted, 2 * sizing.young);
     else if (recent->ample_nanos >= NANOS_BEFORE_SHRINKING && recent->samples >= SAMPLES_BEFORE_SHRINKING)
         wanted /= 2;
@@ -158,7 +180,9 @@ bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
     size_t used = space_used(&heap.old);
     size_t allowed = clamp(young_part(minus(flags.MaxHeapSize, used)), sizing.young, sizing.young_allowed);
     size_t young = MIN(sizing.young_wanted, allowed);
-    set_capacities(spaces_survivor_size(young) < space_used(heap.from) ? sizing.young : young);
+    size_t survived = space_used(heap.from);
+    sizing.has_overflowed |= promoted && survived >= space_capacity(heap.from) / 8 * 7;
+    set_capacities(young < sizing.young && survivor_capacity(young) < survived ? sizing.young : young);
     return used <= old_capacity();
 }
 
@@ -170,6 +194,7 @@ bool sizing_after_full(int64_t pause, size_t request) {
         if (share < FULL_TIME_SHARE / 4) sizing.headroom = MAX(sizing.headroom / 1.5, LEAST_HEADROOM);
     }
     sizing.last_end = sizing.last_full_end = now;
+    sizing.has_overflowed = false;
 
     // After a refusal Eden still gets its part of what is left, in which the program can handle the error.
     size_t live = space_used(&heap.old);

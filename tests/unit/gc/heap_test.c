@@ -204,11 +204,27 @@ static void eden_grows_only_when_work_has_paid_for_it(void **state) {
     // The pauses are long, but only because the thread had no core.
     for (int i = 0; i < 10; i++) sizing_after_young(now += 100 * milli, (YoungCost){50 * milli, milli / 10}, 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
-    const YoungCost dear_memory = {.pause = 10 * milli, .work = 10 * milli, .fresh_mib = 2 * milli};
-    for (int i = 0; i < 7; i++) sizing_after_young(now += 20 * milli, dear_memory, 0);
+    const YoungCost dear_memory = {.pause = 10 * milli, .work = 5 * milli, .fresh_mib = milli};
+    for (int i = 0; i < 3; i++) sizing_after_young(now += 20 * milli, dear_memory, 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
     sizing_after_young(now + (20 * milli), dear_memory, 0);
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, 2 * first);
+}
+
+static void an_overflow_widens_the_survivor_spaces(void **state) {
+    flags.InitialHeapSize = 256 * MIB;
+    host_start(256 * MIB, 0, 1);
+    const size_t usual = heap_space_usage(SPACE_SURVIVOR).committed;
+    for (int round = 0; round < 2; round++) {
+        size_t old_used = heap_space_usage(SPACE_OLD).used;
+        roots[0] = NULL;
+        for (size_t i = 0; i < 2 * usual / sizeof(Node); i++) push_node(tlabs, &roots[0], (int64_t)i);
+        heap_collect(COLLECTION_YOUNG, "test");
+        assert_int_equal(heap_space_usage(SPACE_OLD).used - old_used > usual / 2, round == 0);
+        assert_int_equal(heap_usage().committed, 256 * MIB);
+    }
+    heap_collect(COLLECTION_FULL, "test");
+    assert_int_equal(heap_space_usage(SPACE_SURVIVOR).committed, usual);
 }
 
 static void eden_follows_the_cost_of_collecting(void **state) {
@@ -295,6 +311,7 @@ int main(void) {
         HEAP_TEST(a_nearly_full_heap_still_collects_young),
         HEAP_TEST(the_heap_grows_and_gives_memory_back),
         HEAP_TEST(an_observer_sees_a_collection_and_a_walk_sees_what_it_left),
+        HEAP_TEST(an_overflow_widens_the_survivor_spaces),
         HEAP_TEST(eden_follows_the_cost_of_collecting),
         HEAP_TEST(eden_grows_only_when_work_has_paid_for_it),
         HEAP_TEST(allocated_bytes_are_counted),
