@@ -1,4 +1,5 @@
 // Entry points through which the library reads the VM's options.
+#include "base/flags.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
