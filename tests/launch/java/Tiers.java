@@ -9,13 +9,16 @@ public class Tiers {
             return x < 0 ? x >>> 3 : x * 31 + 7;
         }
 
-        /** Too large for tier 1 to inline. */
+        /** Small enough for LLVM to inline, but not for tier 1. */
         static int mix(int x) {
             x = (x ^ x >>> 16) * 0x45d9f3b + (x ^ x >>> 15) * 0x2c1b3c6d + (x ^ x >>> 14) * 0x297a2d39;
             x = (x ^ x >>> 13) * 0x45d9f3b + (x ^ x >>> 12) * 0x2c1b3c6d + (x ^ x >>> 11) * 0x297a2d39;
             x = (x ^ x >>> 10) * 0x45d9f3b + (x ^ x >>> 19) * 0x2c1b3c6d + (x ^ x >>> 18) * 0x297a2d39;
             x = (x ^ x >>> 17) * 0x45d9f3b + (x ^ x >>> 16) * 0x2c1b3c6d + (x ^ x >>> 15) * 0x297a2d39;
             x = (x ^ x >>> 14) * 0x45d9f3b + (x ^ x >>> 13) * 0x2c1b3c6d + (x ^ x >>> 12) * 0x297a2d39;
+            x = (x ^ x >>> 23) * 0x45d9f3b + (x ^ x >>> 22) * 0x2c1b3c6d + (x ^ x >>> 21) * 0x297a2d39;
+            x = (x ^ x >>> 22) * 0x45d9f3b + (x ^ x >>> 21) * 0x2c1b3c6d + (x ^ x >>> 20) * 0x297a2d39;
+            x = (x ^ x >>> 21) * 0x45d9f3b + (x ^ x >>> 20) * 0x2c1b3c6d + (x ^ x >>> 19) * 0x297a2d39;
             return (x ^ x >>> 11) * 0x45d9f3b + (x ^ x >>> 10) * 0x2c1b3c6d + (x ^ x >>> 9) * 0x297a2d39;
         }
 
