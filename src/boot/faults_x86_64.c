@@ -5,7 +5,7 @@
 // A mapped file may shrink under a MappedByteBuffer, and then an access past its end raises SIGBUS. The library
 // specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
 // the instruction is skipped, and the thread throws InternalError at its next poll.
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/walker.h"
 #include "src/boot/boot.h"

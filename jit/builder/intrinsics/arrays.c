@@ -1,6 +1,6 @@
 // Intrinsics that make, copy and scan arrays, those behind strings and big integers included.
 #include "jit/builder/intrinsics/intrinsics.h"
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 
 static NodeId element_bytes(Builder *builder, BasicType type, NodeId count) {
     NodeId wide = build_unary(builder, IR_ZERO_EXTEND, T_LONG, count);

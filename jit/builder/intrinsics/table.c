@@ -1,6 +1,6 @@
 // The table of intrinsics, and how one is put in the place of a call.
 #include "jit/builder/intrinsics/intrinsics.h"
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 #include "runtime/classes/loader.h"
 #include "runtime/objects/java_math.h"
 

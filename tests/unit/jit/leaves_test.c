@@ -1,5 +1,5 @@
 // Compares the intrinsics' leaf functions with plain loops, on seeded random arrays.
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

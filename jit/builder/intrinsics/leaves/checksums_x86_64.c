@@ -3,7 +3,7 @@
 // A CRC is the remainder of the message, read as a polynomial, by the CRC's own. So 16 bytes can be dropped if their
 // product with the remainder of x^n is added to the bytes n bits further on. Four such lanes fold a long message into
 // its last 64 bytes, and tables finish it. All values have their bits reversed, as these CRCs define them.
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 
 #include <immintrin.h>
 #include <pthread.h>

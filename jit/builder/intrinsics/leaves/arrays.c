@@ -1,5 +1,5 @@
 // The leaf functions behind the intrinsics for arrays, strings and big integers.
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 
 #include "runtime/objects/objects.h"
 

@@ -1,5 +1,5 @@
 // The leaf functions for one block of SHA-1, SHA-256 and AES, and for GCM's hash, by the processor's own instructions.
-#include "jit/builder/intrinsics/leaves.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
 
 #include <immintrin.h>
 #include <string.h>
