@@ -24,7 +24,8 @@ java_counters("^programs/MovedUnderCompiledFrame/(tier1|llvm)$"
               jit.compiles=1..1 jit.deoptimizations=0..0 gc.moved_under_compiled_frames=2)
 java_counters("^programs/JitInnerPointers/(tier1|llvm)$" gc.moved_under_compiled_frames=1)
 java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.vectorized_divergent_loops=1
-              jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1)
+              jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1
+              jit.loads_hoisted_over_stores=1)
 java_counters("^programs/SymbolChurn/" classes.unloaded=2000 symbols.freed=8000)
 java_counters("^programs/LoaderChurn/" gc.full=1)
 java_counters("/interpreted" jit.compiles=0..0)

@@ -21,6 +21,7 @@
     X(VALUE_GUESS, "unexpected value", true)            \
     X(INTRINSIC, "intrinsic's precondition", true)      \
     X(HOISTED_CHECK, "check hoisted from a loop", true) \
+    X(SAME_ARRAY, "arrays are the same", true)          \
     X(LOOP_LIMIT, "loop limit", true)                   \
     X(EXCEPTION, "unexpected exception", true)          \
     X(UNBALANCED_LOCK, "unbalanced monitor", true)      \

@@ -118,6 +118,20 @@ public class JitVectorLoops {
         return hash;
     }
 
+    static int knapsack(int[] best, int[] weights, int item) {
+        int hash = 0;
+        for (int room = best.length - 1; room >= weights[item]; room--) {
+            best[room] = Math.max(best[room], best[room - weights[item]] + item);
+            hash = hash * 31 + best[room];
+        }
+        return hash;
+    }
+
+    static void relax(int[][] distance, int i, int k, int skip) {
+        for (int j = 0; j + skip < distance.length; j++)
+            if (distance[i][k] + distance[k][j] < distance[i][j]) distance[i][j] = distance[i][k] + distance[k][j];
+    }
+
     static float[] floats(int length) {
         float[] values = new float[length];
         for (int i = 0; i < length; i++) values[i] = RANDOM.nextFloat() - 0.5f;
@@ -193,6 +207,19 @@ public class JitVectorLoops {
                 boolean[] odd = new boolean[twist == 2 ? n / 2 : n + 16];
                 return attempt(() -> triangle(from, to, odd), () -> Arrays.hashCode(to) ^ Arrays.hashCode(odd));
             }
+            case 10: {
+                int[] best = RANDOM.ints(n + 4, 0, n + 1).toArray(), weights = twist == 1 ? best : new int[] {0, 1, 3, 20, -1};
+                int item = twist == 0 ? 3 : twist == 1 ? n : twist == 2 ? n % 3 : 4;
+                return attempt(() -> result[0] = knapsack(best, weights, item), () -> Arrays.hashCode(best) + result[0]);
+            }
+            case 11: {
+                int[][] distance = new int[n + 1][];
+                int i = RANDOM.nextInt(n + 1), k = twist == 2 ? i : RANDOM.nextInt(n + 1);
+                distance[i] = RANDOM.ints(n + 1, 0, 99).toArray();
+                distance[k] = RANDOM.ints(n + 1, twist == 0 ? 0 : -50, 99).toArray();
+                int skip = twist == 3 ? Integer.MAX_VALUE - n / 2 : twist == 4 ? -2 : n % 3;
+                return attempt(() -> relax(distance, i, k, skip), () -> Arrays.hashCode(distance[i]));
+            }
             default: {
                 int from = twist == 0 ? 0 : Integer.MAX_VALUE - n;
                 return nearTheEnd(from, from + n, RANDOM.ints(twist == 1 ? 0 : 5).toArray());
@@ -201,7 +228,7 @@ public class JitVectorLoops {
     }
 
     public static void main(String[] args) {
-        for (int which = 0; which <= 10; which++) {
+        for (int which = 0; which <= 12; which++) {
             long hash = 0;
             for (int round = 0; round < 400; round++) hash = hash * 31 + run(which, which == 1 ? 70 : 120 + round % 9, 0);
             StringBuilder line = new StringBuilder(which + ": " + Long.toHexString(hash));

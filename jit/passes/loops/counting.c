@@ -1,12 +1,9 @@
 // Recognizes counted loops.
 //
-// The test may compare a phi plus a constant with an invariant by any signed condition. It is restated as the phi
-// itself being short of a limit. Where wrapping could make the two differ, or the loop run on, a guard before the loop
-// rules that out.
+// The test may compare a phi plus an invariant with another invariant by any signed condition. It is restated as the
+// phi itself being short of a limit. Where wrapping could make the two differ, or the loop run on, a guard before the
+// loop rules that out.
 #include "jit/passes/loops/loops.h"
-
-// Sums of a few such constants fit in an int.
-#define MAX_STEP (1 << 29)
 
 NodeId induction_stride(const LoopPlan *loop, NodeId phi) {
     const Graph *graph = loop->graph;
@@ -24,36 +21,41 @@ NodeId induction_stride(const LoopPlan *loop, NodeId phi) {
 
 // The loop goes on while `phi + offset` compares with `bound` by `condition`.
 typedef struct {
-    NodeId phi, stride, bound;
-    int64_t offset;
+    NodeId phi, stride, bound, offset;
     Condition condition;
 } Test;
 
-static bool is_small(int64_t value) {
-    return value > -MAX_STEP && value < MAX_STEP;
+static void split_offset(const LoopPlan *loop, NodeId tested, Test *test) {
+    Graph *graph = loop->graph;
+    test->phi = tested;
+    test->offset = ir_constant(graph, ir_type(graph, tested), 0);
+    if (ir_op(graph, tested) != IR_ADD) return;
+    uint32_t side = loop_is_invariant(loop, ir_input(graph, tested, 0));
+    test->phi = ir_uncast(graph, ir_input(graph, tested, side));
+    test->offset = ir_input(graph, tested, !side);
 }
 
 static bool match_test(const LoopPlan *loop, NodeId compare, bool stays_if_true, Test *test) {
     const Graph *graph = loop->graph;
     if (ir_op(graph, compare) != IR_COMPARE) return false;
     uint32_t side = loop_is_invariant(loop, ir_input(graph, compare, 0));
-    Sum tested = ir_as_sum(graph, ir_uncast(graph, ir_input(graph, compare, side)));
-    *test =
-        (Test){.phi = ir_uncast(graph, tested.base), .bound = ir_input(graph, compare, !side), .offset = tested.offset};
+    test->bound = ir_input(graph, compare, !side);
+    split_offset(loop, ir_uncast(graph, ir_input(graph, compare, side)), test);
     test->stride = induction_stride(loop, test->phi);
     test->condition = side ? condition_swapped(ir_node(graph, compare)->mode) : ir_node(graph, compare)->mode;
     if (!stays_if_true) test->condition = condition_negated(test->condition, T_INT);
-    if (!test->stride || !loop_is_invariant(loop, test->bound) || !is_small(test->offset)) return false;
+    if (!test->stride || !loop_is_invariant(loop, test->bound) || !loop_is_invariant(loop, test->offset)) return false;
     if (test->condition == COND_NE) return ir_is_value(graph, test->stride, 1) || ir_is_value(graph, test->stride, -1);
     return test->condition != COND_EQ && !condition_is_unsigned(test->condition);
 }
 
-// Adds to `needed` that a sum does not wrap, and returns the sum.
-static NodeId add_exactly(const Cursor *cursor, NodeId left, NodeId right, NodeId *needed) {
-    NodeId overflows = IR_EMIT(cursor, ((Node){.op = IR_ADD_OVERFLOWS, .type = T_INT}), left, right);
+// Adds to `needed` that a sum or difference does not wrap, and returns it.
+static NodeId compute_exactly(const Cursor *cursor, IrOp op, NodeId left, NodeId right, NodeId *needed) {
+    Node test = {.op = op == IR_ADD ? IR_ADD_OVERFLOWS : IR_SUB_OVERFLOWS, .type = T_INT};
+    NodeId overflows = IR_EMIT(cursor, test, left, right);
     NodeId fits = ir_compare(cursor, COND_EQ, overflows, ir_constant(cursor->graph, T_INT, 0));
     *needed = ir_binary(cursor, IR_AND, *needed, fits);
-    return ir_binary(cursor, IR_ADD, left, right);
+    return ir_binary(cursor, op, left, right);
 }
 
 // Fills in the start and limit, and returns what must hold for them to describe the loop.
@@ -65,14 +67,14 @@ static NodeId restate(const LoopPlan *loop, const Test *test, Count *count) {
     NodeId needed = ir_compare(entry, is_up ? COND_GT : COND_LT, test->stride, ir_constant(graph, type, 0));
     NodeId end = test->bound;
     if (condition_outcomes(test->condition) & OUTCOME_EQUAL)
-        end = add_exactly(entry, end, ir_constant(graph, type, count->direction), &needed);
+        end = compute_exactly(entry, IR_ADD, end, ir_constant(graph, type, count->direction), &needed);
     count->start = ir_input(graph, test->phi, LOOP_ENTRY);
-    count->limit = add_exactly(entry, end, ir_constant(graph, type, -test->offset), &needed);
-    add_exactly(entry, count->start, ir_constant(graph, type, test->offset), &needed);
+    count->limit = compute_exactly(entry, IR_SUB, end, test->offset, &needed);
+    compute_exactly(entry, IR_ADD, count->start, test->offset, &needed);
     // The last step goes at most this far past the limit.
     NodeId overshoot = ir_binary(entry, IR_SUB, test->stride, ir_constant(graph, type, count->direction));
-    add_exactly(entry, count->limit, overshoot, &needed);
-    if (test->offset) add_exactly(entry, end, overshoot, &needed);
+    compute_exactly(entry, IR_ADD, count->limit, overshoot, &needed);
+    if (!ir_is_value(graph, test->offset, 0)) compute_exactly(entry, IR_ADD, end, overshoot, &needed);
     if (test->condition != COND_NE) return needed;
     return ir_binary(entry, IR_AND, needed, ir_compare(entry, is_up ? COND_LE : COND_GE, count->start, count->limit));
 }
@@ -99,8 +101,7 @@ static bool try_exit(LoopPlan *loop, BlockId block) {
     loop->count = count;
     ir_node(graph, branch)->flags |= NODE_ENDS_COUNT;
     Node *step = ir_node(graph, ir_uncast(graph, ir_input(graph, test.phi, LOOP_BACK_EDGE)));
-    if (loop_is_after_test(loop, step->block) || ir_is_value(graph, test.stride, test.offset))
-        step->flags |= NODE_NO_SIGNED_WRAP;
+    if (loop_is_after_test(loop, step->block) || test.stride == test.offset) step->flags |= NODE_NO_SIGNED_WRAP;
     COUNT("jit.counted_loops");
     return true;
 }

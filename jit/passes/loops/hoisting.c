@@ -2,13 +2,20 @@
 //
 // A load is safe wherever its inputs are available, because the casts and bounds checks among them name the checks
 // that it needs. One whose inputs do not show that stays where it is.
+//
+// An element can be loaded early in a loop that stores to other arrays of its type, on the guess that they are indeed
+// others. Arrays never overlap in part, so comparing the references settles that.
 #include "jit/passes/loops/loops.h"
+
+#define MAX_STORED_ARRAYS 4
+#define MIN_GUESSING_TRIPS 4
 
 typedef struct {
     LoopPlan *loop;
     Clobbers clobbers;
     bool *is_optional; // For each block: an invariant branch, which may be there to avoid a failure, leads to it.
     bool has_left_check;
+    bool awaits_arrays; // A load has stayed because an array that is stored to has not left the loop yet.
 } Hoister;
 
 static bool has_invariant_inputs(const LoopPlan *loop, NodeId id) {
@@ -32,17 +39,54 @@ static bool follows_no_check(const Hoister *hoister, BlockId block) {
     return !hoister->has_left_check && !hoister->is_optional[block] && loop_always_runs(hoister->loop, block);
 }
 
-static bool can_hoist_load(const Hoister *hoister, NodeId id) {
+// Lists the arrays of a load's type that the loop stores to. Returns their number, or -1 if that does not help.
+static int list_stored_arrays(Hoister *hoister, NodeId load, NodeId *arrays) {
+    const LoopPlan *loop = hoister->loop;
+    const Graph *graph = loop->graph;
+    int count = 0;
+    for (uint32_t i = 0; i < loop->shape->block_count; i++) {
+        IR_EACH_NODE (id, graph, loop->shape->blocks[i]) {
+            uint32_t alias = ir_clobbered_alias(ir_node(graph, id));
+            if (alias != ALIAS_ANY && alias != ir_node(graph, load)->aux) continue;
+            if (alias == ALIAS_ANY || ir_op(graph, id) != IR_STORE_ELEMENT) return -1;
+            NodeId array = ir_uncast(graph, ir_input(graph, id, 0));
+            hoister->awaits_arrays |= !loop_is_invariant(loop, array);
+            if (!loop_is_invariant(loop, array) || array == ir_uncast(graph, ir_input(graph, load, 0))) return -1;
+            int known = 0;
+            while (known < count && arrays[known] != array) known++;
+            if (known == MAX_STORED_ARRAYS) return -1;
+            arrays[known] = array;
+            count = MAX(count, known + 1);
+        }
+    }
+    return count;
+}
+
+static bool guess_arrays_differ(Hoister *hoister, NodeId load) {
+    LoopPlan *loop = hoister->loop;
+    if (ir_op(loop->graph, load) != IR_LOAD_ELEMENT || !pass_is_enabled("aliasing") ||
+        loop_has_trapped(loop, TRAP_SAME_ARRAY) || loop->shape->trips < MIN_GUESSING_TRIPS)
+        return false;
+    NodeId arrays[MAX_STORED_ARRAYS], array = ir_input(loop->graph, load, 0);
+    int count = list_stored_arrays(hoister, load, arrays);
+    for (int i = 0; i < count; i++)
+        loop_add_guard(loop, ir_compare(&loop->entry, COND_NE, array, arrays[i]), loop_trap(loop, TRAP_SAME_ARRAY));
+    if (count > 0) COUNT("jit.loads_hoisted_over_stores");
+    return count > 0;
+}
+
+static bool can_hoist_load(Hoister *hoister, NodeId id) {
     const Graph *graph = hoister->loop->graph;
     const Node *node = ir_node(graph, id);
     if (!is_plain_load(node) || node->aux == ALIAS_ANY) return false;
     if (node->aux == ALIAS_IMMUTABLE) return follows_no_check(hoister, node->block);
     bool is_safe = node->op == IR_LOAD ? is_field_access(graph, id) : has_checked_index(graph, id);
     return is_safe && has_object_base(graph, id) &&
-           !clobbers_affect(&hoister->clobbers, node->aux, node->flags & NODE_CONSTANT_FIELD);
+           (!clobbers_affect(&hoister->clobbers, node->aux, node->flags & NODE_CONSTANT_FIELD) ||
+            guess_arrays_differ(hoister, id));
 }
 
-static bool can_hoist(const Hoister *hoister, NodeId id) {
+static bool can_hoist(Hoister *hoister, NodeId id) {
     const Graph *graph = hoister->loop->graph;
     const Node *node = ir_node(graph, id);
     switch (node->op) {
@@ -88,16 +132,24 @@ static void hoist_block(Hoister *hoister, BlockId block) {
     }
 }
 
-void hoist_invariants(LoopPlan *loop) {
-    AUTO_FREE bool *is_optional = memory_zeroed(loop->graph->blocks.count);
-    Hoister hoister = {loop, clobbers_of_loop(loop->graph, loop->shape), is_optional};
+static void hoist_blocks(Hoister *hoister) {
+    const LoopPlan *loop = hoister->loop;
+    bool *is_optional = hoister->is_optional;
+    hoister->has_left_check = false;
     for (uint32_t i = 0; i < loop->shape->block_count; i++) {
         BlockId block = loop->shape->blocks[i];
         bool is_own = loop->flow->blocks[block].loop == loop->id;
         NodeId condition = is_own ? loop_controlling_condition(loop, block) : 0;
         is_optional[block] =
             is_optional[loop->flow->blocks[block].dominator] || (condition && loop_is_invariant(loop, condition));
-        if (is_own && loop_is_worth_hoisting(loop, block)) hoist_block(&hoister, block);
+        if (is_own && loop_is_worth_hoisting(loop, block)) hoist_block(hoister, block);
     }
+}
+
+void hoist_invariants(LoopPlan *loop) {
+    AUTO_FREE bool *is_optional = memory_zeroed(loop->graph->blocks.count);
+    Hoister hoister = {loop, clobbers_of_loop(loop->graph, loop->shape), is_optional};
+    hoist_blocks(&hoister);
+    if (hoister.awaits_arrays) hoist_blocks(&hoister);
     map_free(&hoister.clobbers.aliases);
 }

@@ -9,7 +9,12 @@
 #define MIN_LANES 4
 #define MAX_LANES 64
 #define MAX_SCATTERED_LANES 8
+#define MAX_LANES_IN_PLACE 16
 #define MIN_GAIN 1.4
+
+// The interpreter leaves a nest whose trips do more work than this before it has seen much of the outer loop.
+#define LONG_TRIP_COST 2000
+#define PRESUMED_TRIPS 64
 
 #define VECTOR_COST 2
 #define DIVISION_COST 16
@@ -68,11 +73,43 @@ static bool is_integer_reduction(const Graph *graph, NodeId phi) {
                               ir_op(graph, ir_input(graph, next, 0)) == op);
 }
 
+// Whether the nest reads an array that it stores to, other than at the same place. LLVM checks only that whole ranges
+// do not overlap, and a wide group is more likely to hold both places.
+static bool works_in_place(const Nest *nest) {
+    const Graph *graph = nest->graph;
+    NEST_EACH_BLOCK(block, nest->shape)
+    IR_EACH_NODE (id, graph, block)
+        VEC_EACH (store, &nest->cells)
+            if (ir_op(graph, id) == IR_LOAD_ELEMENT && ir_input(graph, id, 0) == ir_input(graph, *store, 0) &&
+                nest_find_cell(nest, id) < 0)
+                return true;
+    return false;
+}
+
+// Whether a trip is known to read what one shortly before it has stored, so that every group would retreat.
+static bool feeds_itself(const Nest *nest) {
+    const Graph *graph = nest->graph;
+    NEST_EACH_BLOCK(block, nest->shape) {
+        IR_EACH_NODE (id, graph, block) {
+            VEC_EACH (store, &nest->cells) {
+                if (ir_op(graph, id) != IR_LOAD_ELEMENT || ir_input(graph, id, 0) != ir_input(graph, *store, 0))
+                    continue;
+                Sum read = ir_as_sum(graph, ir_input(graph, id, 1)),
+                    written = ir_as_sum(graph, ir_input(graph, *store, 1));
+                int64_t lag = (written.offset - read.offset) * (nest->is_descending ? -1 : 1);
+                if (read.base == written.base && lag > 0 && lag < MAX_LANES) return true;
+            }
+        }
+    }
+    return false;
+}
+
 // Whether LLVM can be left to vectorize the loop.
 static bool is_simple(const Flow *flow, LoopId loop) {
     if (!is_innermost(flow, loop) || flow->loops[loop].trips < MIN_SIMPLE_TRIPS) return false;
     CLEANUP(nest_free) Nest nest;
-    if (!nest_analyze(&nest, flow, loop) || nest.has_scattered_loads || nest.guard_count || nest.exit_count > 1)
+    if (!nest_analyze(&nest, flow, loop) || nest.has_scattered_loads || nest.guard_count || nest.exit_count > 1 ||
+        works_in_place(&nest))
         return false;
     IR_EACH_PHI (phi, flow->graph, nest.shape->header)
         if (nest.spreads[phi] == SPREAD_SERIAL && !is_integer_reduction(flow->graph, phi)) return false;
@@ -180,6 +217,23 @@ static bool fits_in_registers(const Estimate *estimate) {
     return most <= estimate->register_bytes / 4;
 }
 
+// Those that pass the count.
+static double expected_trips(const Nest *nest, double trip_cost) {
+    const Graph *graph = nest->graph;
+    double trips = MAX(round(nest->shape->trips) - (nest->exit_count == 1), 1);
+    NodeId test = ir_input(graph, ir_block(graph, nest->shape->header)->last, 0);
+    if (nest->exit_count == 1 && ir_op(graph, test) == IR_COMPARE && ir_op(graph, ir_input(graph, test, 0)) == IR_PHI) {
+        NodeId phi = ir_input(graph, test, 0), limit = ir_input(graph, test, 1);
+        NodeId start = ir_input(graph, phi, LOOP_ENTRY), stride = nest_stride(nest, phi);
+        if (ir_is_constant(graph, start) && ir_is_constant(graph, limit) && ir_is_constant(graph, stride)) {
+            double distance = (double)ir_node(graph, limit)->constant - (double)ir_node(graph, start)->constant;
+            double exact = distance / (double)ir_node(graph, stride)->constant;
+            return fabs(exact - trips) <= 1 ? trips : MAX(exact, 1);
+        }
+    }
+    return trip_cost > LONG_TRIP_COST ? MAX(trips, PRESUMED_TRIPS) : trips;
+}
+
 // Of the trips that pass the count in one run of the loop.
 static double cost_of_run(const Estimate *estimate, bool is_masked, double trips, double scalar) {
     double groups = trips / estimate->lanes;
@@ -204,8 +258,9 @@ Widening choose_widening(const Nest *nest) {
         best.saving = INFINITY;
         return best;
     }
-    if (instructions < INSTRUCTIONS_AVX2 || is_simple(nest->flow, nest->loop)) return best;
-    double trips = MAX(round(nest->shape->trips) - (nest->exit_count == 1), 1), scalar = scalar_cost(nest, nest->loop);
+    if (instructions < INSTRUCTIONS_AVX2 || is_simple(nest->flow, nest->loop) || feeds_itself(nest)) return best;
+    if (works_in_place(nest)) most_lanes = MIN(most_lanes, MAX_LANES_IN_PLACE);
+    double scalar = scalar_cost(nest, nest->loop), trips = expected_trips(nest, scalar);
     double least = trips * scalar / MIN_GAIN;
     for (int lanes = MIN_LANES; lanes <= most_lanes; lanes *= 2) {
         Estimate estimate = {nest, lanes, instructions == INSTRUCTIONS_AVX512 ? 64 : 32};

@@ -136,7 +136,9 @@ static Spread spread_of_phi(const Nest *nest, NodeId phi, bool is_first_round) {
     if (node->block == nest->shape->header) {
         NodeId stride = nest_stride(nest, phi);
         if (!stride) return SPREAD_SERIAL;
-        return node->type == T_INT && ir_is_value(nest->graph, stride, 1) ? SPREAD_CONSECUTIVE : SPREAD_VARYING;
+        return node->type == T_INT && ir_is_value(nest->graph, stride, nest->is_descending ? -1 : 1)
+                   ? SPREAD_CONSECUTIVE
+                   : SPREAD_VARYING;
     }
     Spread spread = input_spread(nest, phi, 0);
     bool is_header = flow_is_header(nest->flow, node->block);
@@ -314,10 +316,17 @@ static bool is_candidate(const Graph *graph, const Loop *shape) {
     return true;
 }
 
+static bool steps_by(const Nest *nest, int step) {
+    IR_EACH_PHI (phi, nest->graph, nest->shape->header)
+        if (ir_is_value(nest->graph, nest_stride(nest, phi), step)) return true;
+    return false;
+}
+
 bool nest_analyze(Nest *nest, const Flow *flow, LoopId loop) {
     Graph *graph = flow->graph;
     *nest = (Nest){graph, flow, loop, &flow->loops[loop]};
     if (!is_candidate(graph, nest->shape)) return false;
+    nest->is_descending = steps_by(nest, -1) && !steps_by(nest, 1);
     nest->spreads = arena_array(&nest->arena, Spread, graph->nodes.count);
     nest->blocks = arena_array(&nest->arena, NestBlock, graph->blocks.count);
     nest->is_divergent = arena_array(&nest->arena, bool, flow->loop_count + 1);

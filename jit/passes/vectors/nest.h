@@ -29,6 +29,7 @@ typedef struct {
     // A cell is the element of an invariant array that each lane may store to. These are a store to each.
     NodeList cells;
     bool has_scattered_loads; // Some load reads each lane by itself, which needs every lane to be active.
+    bool is_descending; // It counts down, and its first trip takes the last lane, so that the lanes follow memory.
     bool has_inner_polls, has_serial_values;
     int guard_count, exit_count;
     Arena arena;

@@ -73,7 +73,9 @@ void run_serial_values(Widener *widener) {
                        arena_array(&widener->arena, NodeId, graph->blocks.count)};
     ir_jump(graph, widener->at.block, loop);
     widener->at.block = loop;
-    ir_add_input(graph, trip.lane, ir_constant(graph, T_INT, 0));
+    NodeId number = trip.lane;
+    ir_add_input(graph, number, ir_constant(graph, T_INT, 0));
+    trip.lane = widener_lane_of_trip(widener, number);
     NodeList carried = {0};
     IR_EACH_PHI (phi, graph, original) {
         if (nest->spreads[phi] != SPREAD_SERIAL) continue;
@@ -87,8 +89,8 @@ void run_serial_values(Widener *widener) {
         ir_add_input(graph, widener->values[*phi].scalar, value_of(&trip, ir_input(graph, *phi, LOOP_BACK_EDGE)));
     VEC_EACH (phi, &carried)
         widener->values[*phi].scalar = ir_input(graph, widener->values[*phi].scalar, LOOP_BACK_EDGE);
-    NodeId next = ir_binary(&widener->at, IR_ADD, trip.lane, ir_constant(graph, T_INT, 1));
-    ir_add_input(graph, trip.lane, next);
+    NodeId next = ir_binary(&widener->at, IR_ADD, number, ir_constant(graph, T_INT, 1));
+    ir_add_input(graph, number, next);
     widener_leave_if(widener, ir_compare(&widener->at, COND_LT, next, widener->count), loop,
                      1 - (1 / (float)widener->lanes));
     vec_free(&carried);

@@ -118,21 +118,31 @@ static void widen_inner_exit(Widener *widener, InnerLoop *loop, uint32_t edge) {
     break_if(widener, loop, mask_is_empty(widener, widener->active), probability / 2);
 }
 
-// The first lane to leave the whole nest cuts the group short, and is left to an ordinary trip.
+// Keeps the trips before the first that is not in the mask. That one is left to an ordinary trip.
+static void cut_short(Widener *widener, NodeId mask) {
+    Graph *graph = widener->graph;
+    const Cursor *at = &widener->at;
+    bool is_descending = widener->nest->is_descending;
+    NodeId all = ir_constant(graph, T_LONG, -1), spare = ir_constant(graph, T_INT, 64 - widener->lanes);
+    NodeId staying = mask_bits(widener, mask);
+    if (is_descending) staying = ir_binary(at, IR_SHL, staying, spare);
+    widener->count =
+        ir_unary(at, is_descending ? IR_LEADING_ZEROS : IR_TRAILING_ZEROS, T_INT, ir_binary(at, IR_XOR, staying, all));
+    widener_retreat_if(widener, ir_compare(at, COND_EQ, widener->count, ir_constant(graph, T_INT, 0)));
+    NodeId kept = ir_binary(at, is_descending ? IR_SHL : IR_USHR, all, ir_unary(at, IR_NEG, T_INT, widener->count));
+    if (is_descending) kept = ir_binary(at, IR_USHR, kept, spare);
+    widener->masks[widener->block] = widener->active =
+        WIDE(widener, VECTOR_NODE(widener, IR_BITS_MASK, T_BOOLEAN), kept);
+}
+
 static void widen_outer_exit(Widener *widener, uint32_t edge) {
     const Nest *nest = widener->nest;
     Graph *graph = widener->graph;
-    const Cursor *at = &widener->at;
     BlockId block = widener->block;
     if (!widener->is_masked || nest_loop_of(nest, block) != nest->loop || !nest->blocks[block].is_whole) {
         widener_require(widener, ir_input(graph, ir_block(graph, block)->last, 0), edge == 1);
     } else {
-        NodeId staying = mask_bits(widener, taking(widener, !edge));
-        NodeId leaving = ir_binary(at, IR_XOR, staying, ir_constant(graph, T_LONG, -1));
-        widener->count = ir_unary(at, IR_TRAILING_ZEROS, T_INT, leaving);
-        widener_retreat_if(widener, ir_compare(at, COND_EQ, widener->count, ir_constant(graph, T_INT, 0)));
-        NodeId kept = ir_binary(at, IR_AND, staying, ir_binary(at, IR_SUB, leaving, ir_constant(graph, T_LONG, 1)));
-        widener->masks[block] = widener->active = WIDE(widener, VECTOR_NODE(widener, IR_BITS_MASK, T_BOOLEAN), kept);
+        cut_short(widener, taking(widener, !edge));
     }
     widener->edge_masks[block][!edge] = widener->masks[block];
 }
@@ -192,6 +202,7 @@ static void find_variables(Widener *widener, InnerLoop *loop) {
     const Graph *graph = widener->graph;
     find_live_outs(widener, loop);
     VEC_EACH (out, &loop->live_outs) add_variable(widener, loop, &out->captured);
+    for (uint32_t i = 0; i < nest->cells.count; i++) add_variable(widener, loop, &widener->cells[i].read_bits);
     if (widener->fuel) add_variable(widener, loop, &widener->fuel);
     NEST_EACH_BLOCK(block, &nest->flow->loops[loop->id]) {
         for (uint32_t edge = 0; edge < ir_block(graph, block)->successors.count; edge++) {

@@ -2,7 +2,7 @@
 //
 // Stores wait until the group is complete, so no lane sees another's. That is right only if none would have. A lane's
 // own cell is followed through the trip, and every other access of the same type is checked at run time to be in
-// another array or out of the way.
+// another array or out of the way. A load of a single element conflicts only if some lane does store to it.
 #include "jit/passes/vectors/widener.h"
 
 static NodeId compute_early(Widener *widener, NodeId id) {
@@ -30,9 +30,25 @@ static void keep_away(Widener *widener, uint32_t cell, NodeId access, NodeId arr
     widener->at.block = join;
 }
 
-void check_independent(Widener *widener, NodeId load, NodeId array, NodeId index) {
-    for (uint32_t cell = 0; cell < widener->nest->cells.count; cell++)
-        keep_away(widener, cell, load, array, index, 0, widener->lanes - 1);
+void note_element_read(Widener *widener, NodeId load, NodeId array, NodeId index) {
+    Graph *graph = widener->graph;
+    const Cursor *at = &widener->at;
+    for (uint32_t i = 0; i < widener->nest->cells.count; i++) {
+        NodeId store = widener->nest->cells.items[i];
+        CellContents *cell = &widener->cells[i];
+        if (ir_node(graph, store)->aux != ir_node(graph, load)->aux) continue;
+        BlockId join = ir_add_block(graph);
+        NodeId bits = ir_add_phi(graph, join, T_LONG);
+        ir_add_input(graph, bits, cell->read_bits);
+        widener_leave_if(widener, ir_compare(at, COND_NE, array, ir_input(graph, store, 0)), join, 0.999F);
+        NodeId lane = ir_binary(at, IR_SUB, index, cell->first_index);
+        NodeId is_near = ir_compare(at, COND_ULT, lane, ir_constant(graph, T_INT, widener->lanes));
+        NodeId bit = ir_binary(at, IR_SHL, ir_unary(at, IR_ZERO_EXTEND, T_LONG, is_near), lane);
+        ir_add_input(graph, bits, ir_binary(at, IR_OR, cell->read_bits, bit));
+        ir_jump(graph, at->block, join);
+        widener->at.block = join;
+        cell->read_bits = bits;
+    }
 }
 
 void start_cells(Widener *widener) {
@@ -41,7 +57,7 @@ void start_cells(Widener *widener) {
         NodeId store = widener->nest->cells.items[cell], index = compute_early(widener, ir_input(graph, store, 1));
         BasicType type = type_widened(ir_node(graph, store)->mode);
         NodeId zeros = widener_broadcast(widener, type, ir_constant(graph, type, 0));
-        widener->cells[cell] = (CellContents){index, zeros, mask_of_all(widener, false)};
+        widener->cells[cell] = (CellContents){index, zeros, mask_of_all(widener, false), ir_constant(graph, T_LONG, 0)};
         for (uint32_t other = 0; other < cell; other++)
             keep_away(widener, other, store, ir_input(graph, store, 0), index, 1 - widener->lanes, widener->lanes - 1);
     }
@@ -52,10 +68,15 @@ void widen_element_load(Widener *widener, NodeId id) {
     NodeId array = widener_scalar(widener, ir_input(graph, id, 0)),
            index = widener_scalar(widener, ir_input(graph, id, 1));
     int own = nest_find_cell(widener->nest, id);
-    // Reading what a later lane will store is harmless, and so is reading a lane's own element before it is stored.
-    for (int cell = 0; cell < (int)widener->nest->cells.count; cell++)
-        if (cell != own)
-            keep_away(widener, cell, id, array, index, 1 - widener->lanes, widener->cells[cell].may_be_stored ? 0 : -1);
+    // Reading what a later trip will store is harmless, and so is reading a trip's own element before it is stored.
+    for (int cell = 0; cell < (int)widener->nest->cells.count; cell++) {
+        int nearest = !widener->cells[cell].may_be_stored, furthest = widener->lanes - 1;
+        if (cell == own) continue;
+        if (widener->nest->is_descending)
+            keep_away(widener, cell, id, array, index, nearest, furthest);
+        else
+            keep_away(widener, cell, id, array, index, -furthest, -nearest);
+    }
     Node shape = *ir_node(graph, id);
     shape.op = IR_LOAD_LANES;
     shape.lanes = (uint8_t)widener->lanes;
@@ -76,13 +97,19 @@ void widen_element_store(Widener *widener, NodeId id) {
 }
 
 void write_cells(Widener *widener) {
+    for (CellContents *cell = widener->cells; cell < widener->cells + widener->nest->cells.count; cell++) {
+        cell->mask = mask_join(widener, IR_AND, cell->mask, widener->active);
+        if (ir_is_constant(widener->graph, cell->read_bits)) continue;
+        NodeId conflicts = ir_binary(&widener->at, IR_AND, mask_bits(widener, cell->mask), cell->read_bits);
+        widener_retreat_if(widener,
+                           ir_compare(&widener->at, COND_NE, conflicts, ir_constant(widener->graph, T_LONG, 0)));
+    }
     for (uint32_t i = 0; i < widener->nest->cells.count; i++) {
         NodeId store = widener->nest->cells.items[i];
         const CellContents *cell = &widener->cells[i];
         Node shape = *ir_node(widener->graph, store);
         shape.op = IR_STORE_LANES;
         shape.lanes = (uint8_t)widener->lanes;
-        NodeId mask = mask_join(widener, IR_AND, cell->mask, widener->active);
-        WIDE(widener, shape, ir_input(widener->graph, store, 0), cell->first_index, cell->value, mask);
+        WIDE(widener, shape, ir_input(widener->graph, store, 0), cell->first_index, cell->value, cell->mask);
     }
 }

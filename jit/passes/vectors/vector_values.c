@@ -13,6 +13,11 @@ NodeId widener_add(Widener *widener, Node shape, const NodeId *inputs, uint32_t 
     return ir_insert(&widener->at, shape, inputs, count);
 }
 
+NodeId widener_lane_of_trip(Widener *widener, NodeId trip) {
+    if (!widener->nest->is_descending) return trip;
+    return ir_binary(&widener->at, IR_SUB, ir_constant(widener->graph, T_INT, widener->lanes - 1), trip);
+}
+
 NodeId widener_broadcast(Widener *widener, BasicType type, NodeId scalar) {
     return WIDE(widener, VECTOR_NODE(widener, IR_BROADCAST, type), scalar);
 }
@@ -125,7 +130,7 @@ static NodeId copy_as_scalar(Widener *widener, NodeId id, NodeId lane) {
         NodeId input = ir_input(widener->graph, id, i);
         inputs[i] = lane ? widener_lane(widener, input, lane) : widener_scalar(widener, input);
     }
-    if (node.op == IR_LOAD_ELEMENT) check_independent(widener, id, inputs[0], inputs[1]);
+    if (lane && node.op == IR_LOAD_ELEMENT) note_element_read(widener, id, inputs[0], inputs[1]);
     return widener_add(widener, node, inputs, node.input_count);
 }
 
@@ -172,6 +177,9 @@ void widen_node(Widener *widener, NodeId id) {
     } else if (op == IR_STORE_ELEMENT) {
         widen_element_store(widener, id);
     } else if (nest->spreads[id] != SPREAD_VARYING) {
+        if (op == IR_LOAD_ELEMENT)
+            note_element_read(widener, id, widener_scalar(widener, ir_input(widener->graph, id, 0)),
+                              widener_scalar(widener, ir_input(widener->graph, id, 1)));
         bool is_safe = nest->blocks[widener->block].is_whole || is_plain_arithmetic(widener->graph, id);
         *wide = (Wide){is_safe ? copy_as_scalar(widener, id, 0) : copy_if_wanted(widener, id)};
     } else if (nest_is_scattered(nest, id)) {

@@ -13,21 +13,28 @@
 // The trips of inner loops in one group, if they have polls: a few milliseconds.
 #define FUEL (1 << 20)
 
-static void start_inductions(Widener *widener) {
-    const Nest *nest = widener->nest;
+// What an induction variable is so many trips further on.
+static NodeId stepped(Widener *widener, NodeId phi, NodeId trips) {
+    const Cursor *at = &widener->at;
+    NodeId count = ir_unary(at, IR_CONVERT, ir_type(widener->graph, phi), trips);
+    return ir_binary(at, IR_ADD, phi, ir_binary(at, IR_MUL, count, nest_stride(widener->nest, phi)));
+}
+
+static void start_induction(Widener *widener, NodeId phi) {
     Graph *graph = widener->graph;
-    IR_EACH_PHI (phi, graph, nest->shape->header) {
-        Wide *wide = &widener->values[phi];
-        *wide = (Wide){phi};
-        if (nest->spreads[phi] != SPREAD_VARYING) continue;
-        BasicType type = ir_type(graph, phi);
-        NodeId stride = nest_stride(nest, phi), strides = widener_broadcast(widener, type, stride);
-        NodeId steps = WIDE(widener, VECTOR_NODE(widener, IR_MUL, type), widener_lane_numbers(widener, type), strides);
-        wide->vector = WIDE(widener, VECTOR_NODE(widener, IR_ADD, type), widener_broadcast(widener, type, phi), steps);
-        wide->lanes = arena_array(&widener->arena, NodeId, widener->lanes);
-        for (int lane = 0; lane < widener->lanes; lane++)
-            wide->lanes[lane] = lane ? WIDE(widener, ((Node){IR_ADD, type}), wide->lanes[lane - 1], stride) : phi;
+    NodeId *lanes = arena_array(&widener->arena, NodeId, widener->lanes);
+    for (int trip = 0; trip < widener->lanes; trip++) {
+        NodeId number = ir_constant(graph, T_INT, trip);
+        lanes[ir_node(graph, widener_lane_of_trip(widener, number))->constant] = stepped(widener, phi, number);
     }
+    widener->values[phi] = (Wide){lanes[0]};
+    if (widener->nest->spreads[phi] == SPREAD_CONSECUTIVE) return;
+    BasicType type = ir_type(graph, phi);
+    NodeId strides = widener_broadcast(widener, type, ir_binary(&widener->at, IR_SUB, lanes[1], lanes[0]));
+    NodeId steps = WIDE(widener, VECTOR_NODE(widener, IR_MUL, type), widener_lane_numbers(widener, type), strides);
+    NodeId vector =
+        WIDE(widener, VECTOR_NODE(widener, IR_ADD, type), widener_broadcast(widener, type, lanes[0]), steps);
+    widener->values[phi] = (Wide){.vector = vector, lanes};
 }
 
 // Goes back to the header, so many trips further on.
@@ -35,11 +42,7 @@ static void advance(Widener *widener, NodeId trips) {
     const Nest *nest = widener->nest;
     Graph *graph = widener->graph;
     IR_EACH_PHI (phi, graph, nest->shape->header) {
-        NodeId next = widener->values[phi].scalar;
-        if (nest->spreads[phi] != SPREAD_SERIAL) {
-            NodeId count = ir_unary(&widener->at, IR_CONVERT, ir_type(graph, phi), trips);
-            next = ir_binary(&widener->at, IR_ADD, phi, ir_binary(&widener->at, IR_MUL, count, nest_stride(nest, phi)));
-        }
+        NodeId next = nest->spreads[phi] == SPREAD_SERIAL ? widener->values[phi].scalar : stepped(widener, phi, trips);
         ir_add_input(graph, phi, next);
     }
     ir_jump(graph, widener->at.block, nest->shape->header);
@@ -59,26 +62,27 @@ static void finish_group(Widener *widener) {
     advance(widener, all);
 }
 
-// Makes the header choose between a group and an ordinary trip. After one retreat or partial group it stays ordinary.
+// Makes the header choose between a group and an ordinary trip, by a count of the ordinary trips that are due. The
+// trips of a group that has retreated are all done that way, so a loop whose groups all do is not slowed much.
 static void connect(Widener *widener, BlockId start, BlockId for_poll) {
     Graph *graph = widener->graph;
     BlockId header = widener->nest->shape->header, ordinary = ir_add_block(graph);
-    NodeId yes = ir_constant(graph, T_INT, 1), no = ir_constant(graph, T_INT, 0);
+    NodeId none = ir_constant(graph, T_INT, 0), one = ir_constant(graph, T_INT, 1);
     NodeId first = ir_after_phis(graph, header).before;
-    ir_jump(graph, ordinary,
-            ir_split_block(graph, ir_op(graph, first) == IR_POLL ? ir_node(graph, first)->next : first));
-    NodeId uses_groups = ir_add_phi(graph, header, T_INT), will_again = ir_add_phi(graph, ordinary, T_INT);
+    BlockId rest = ir_split_block(graph, ir_op(graph, first) == IR_POLL ? ir_node(graph, first)->next : first);
+    NodeId due = ir_add_phi(graph, header, T_INT), still_due = ir_add_phi(graph, ordinary, T_INT);
     // The loop's entry, its own back edge, a partial group and a full one.
-    const NodeId arrivals[] = {yes, will_again, no, yes};
-    for (size_t i = 0; i < COUNT_OF(arrivals); i++) ir_add_input(graph, uses_groups, arrivals[i]);
-    double groups = 1 + (widener->nest->shape->trips / widener->lanes),
-           others = widener->is_masked ? 1 : widener->lanes / 2.0;
-    ir_branch(graph, header, uses_groups, start, ordinary, (float)(groups / (groups + others)));
-    ir_add_input(graph, will_again, no);
+    const NodeId arrivals[] = {none, ir_binary(&(Cursor){graph, ordinary}, IR_SUB, still_due, one), one, none};
+    for (size_t i = 0; i < COUNT_OF(arrivals); i++) ir_add_input(graph, due, arrivals[i]);
+    ir_jump(graph, ordinary, rest);
+    double groups = 1 + (widener->nest->shape->trips / widener->lanes);
+    double others = widener->is_masked ? 1 : widener->lanes / 2.0;
+    ir_branch(graph, header, due, ordinary, start, (float)(others / (groups + others)));
+    ir_add_input(graph, still_due, due);
     ir_jump(graph, widener->retreat, ordinary);
-    ir_add_input(graph, will_again, no);
+    ir_add_input(graph, still_due, ir_constant(graph, T_INT, widener->lanes));
     ir_jump(graph, for_poll, ordinary);
-    ir_add_input(graph, will_again, yes);
+    ir_add_input(graph, still_due, one);
 }
 
 // The loop may count on the polls of its inner loops, which only an ordinary trip makes.
@@ -104,7 +108,8 @@ void widen_nest(const Nest *nest, Widening widening) {
     widener.active = mask_of_all(&widener, true);
     widener.count = ir_constant(graph, T_INT, widening.lanes);
     if (nest->has_inner_polls) heed_requests(&widener, for_poll);
-    start_inductions(&widener);
+    IR_EACH_PHI (phi, graph, nest->shape->header)
+        if (nest->spreads[phi] != SPREAD_SERIAL) start_induction(&widener, phi);
     start_cells(&widener);
     widen_trip(&widener);
     finish_group(&widener);

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     NodeId first_index;
     NodeId value, mask;
+    NodeId read_bits; // A long: the lanes whose elements other accesses have read.
     bool may_be_stored;
 } CellContents;
 
@@ -31,7 +32,7 @@ typedef struct {
 
     BlockId block; // Of the nest, being widened.
     NodeId active; // The lanes that are still in the trip of its loop.
-    NodeId count;  // The group's lanes, which are the first ones.
+    NodeId count;  // The group's trips.
     NodeId fuel;   // The trips that inner loops may still make, or 0 if they are bounded.
 } Widener;
 
@@ -43,6 +44,7 @@ NodeId widener_add(Widener *widener, Node shape, const NodeId *inputs, uint32_t 
 #define VECTOR_NODE(widener, operation, result) \
     ((Node){.op = (operation), .type = (result), .lanes = (uint8_t)(widener)->lanes})
 
+NodeId widener_lane_of_trip(Widener *widener, NodeId trip);
 NodeId widener_broadcast(Widener *widener, BasicType type, NodeId scalar);
 NodeId widener_lane_numbers(Widener *widener, BasicType type);
 NodeId widener_select(Widener *widener, NodeId mask, NodeId if_set, NodeId if_clear);
@@ -73,8 +75,8 @@ void widen_node(Widener *widener, NodeId id);
 void start_cells(Widener *widener);
 void widen_element_load(Widener *widener, NodeId id);
 void widen_element_store(Widener *widener, NodeId id);
-// Retreats if a load from one element could see what another lane stores.
-void check_independent(Widener *widener, NodeId load, NodeId array, NodeId index);
+// Notes a load of one element, so that the group retreats if a lane stores to it.
+void note_element_read(Widener *widener, NodeId load, NodeId array, NodeId index);
 void write_cells(Widener *widener);
 
 // Control flow (vector_control.c).
