@@ -6,7 +6,7 @@ import java.util.Locale;
 record Mode(Tiers tiers, Stress stress) {
     static final Mode INTERPRETER = new Mode(Tiers.INTERPRETER, Stress.PLAIN);
     /** After this many batches, the rotation has used each stress with each set-up of tiers. */
-    static final int ROTATION = 18;
+    static final int ROTATION = 3 * Stress.values().length;
 
     /** Loop trips count towards CompileThreshold. A lower one would leave most profiles too young to prune paths. */
     private static final String COMPILING = """
@@ -40,7 +40,11 @@ record Mode(Tiers tiers, Stress stress) {
         UNPROFILED("-Xcomp"),
         CALLS("-XX:-Inline -XX:+ScavengeALot -XX:ScavengeALotInterval=100"),
         SSE("-XX:UseAVX=0 -XX:-ImplicitNullChecks"),
-        COLLECT("-Xmn1m -XX:+VerifyAfterGC -XX:ToleratedTraps=0");
+        COLLECT("-Xmn1m -XX:+VerifyAfterGC -XX:ToleratedTraps=0"),
+        // The rest change nothing in tier 1.
+        LANES4("-XX:ForceVectorLanes=4"),
+        LANES16("-XX:ForceVectorLanes=16"),
+        AVX2("-XX:UseAVX=2 -XX:ForceVectorLanes=8");
 
         final String options;
 
@@ -75,13 +79,14 @@ record Mode(Tiers tiers, Stress stress) {
         return (stress == Stress.PLAIN ? tiers.name() : tiers + "+" + stress).toLowerCase(Locale.ROOT);
     }
 
-    /** Each batch meets tier 1 and LLVM, and every other one meets both in turn. */
+    /** Each batch meets tier 1 and LLVM, and one in three meets both in turn. */
     static List<Mode> rotation(int batch) {
         Stress stress = Stress.values()[batch % Stress.values().length];
         List<Mode> modes = new ArrayList<>(List.of(new Mode(Tiers.TIER1, Stress.PLAIN)));
-        if (stress != Stress.PLAIN) modes.add(new Mode(Tiers.TIER1, stress));
+        if (stress != Stress.PLAIN && stress.compareTo(Stress.LANES4) < 0) modes.add(new Mode(Tiers.TIER1, stress));
         modes.add(new Mode(Tiers.LLVM, stress));
-        if (batch % 2 == 0) modes.add(new Mode(Tiers.TIERED, stress));
+        if ((stress.ordinal() + batch / Stress.values().length) % 3 == 0)
+            modes.add(new Mode(Tiers.TIERED, stress));
         return modes;
     }
 }

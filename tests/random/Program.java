@@ -23,7 +23,7 @@ public abstract class Program {
         0.0, -0.0, Double.NaN, 1 / 0.0, -1 / 0.0, 0x1p31, -0x1p31, 0x1p63, -0x1p63, 1e-320, 2.5, -0.5, Double.NaN,
     };
 
-    private enum Disturbance { EDGES, TRIPS, INDICES, SHORT_ARRAYS, NULLS, ALIASES, CLASSES, RARE_PATHS, LONG_LOOPS }
+    enum Disturbance { EDGES, TRIPS, INDICES, SHORT_ARRAYS, NULLS, ALIASES, CLASSES, RARE_PATHS, LONG_LOOPS }
 
     interface Op {
         int apply(int v);
@@ -219,7 +219,7 @@ public abstract class Program {
         rare = false;
     }
 
-    private void resetHeap() {
+    void resetHeap() {
         ints = new int[length];
         otherInts = new int[length];
         grid = new int[8][length];
@@ -256,7 +256,7 @@ public abstract class Program {
         return EDGES[random.nextInt(EDGES.length)];
     }
 
-    private void disturb(Disturbance disturbance) {
+    void disturb(Disturbance disturbance) {
         int i = random.nextInt(12);
         switch (disturbance) {
             case EDGES -> {
@@ -314,7 +314,7 @@ public abstract class Program {
         }
     }
 
-    private long digestHeap() {
+    long digestHeap() {
         int[] parts = {
             shared, published, count, Arrays.hashCode(ints), Arrays.hashCode(otherInts), Arrays.deepHashCode(grid),
             Arrays.hashCode(longs), Arrays.hashCode(floats), Arrays.hashCode(doubles), Arrays.hashCode(bytes),

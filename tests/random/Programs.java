@@ -2,43 +2,36 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import javax.tools.JavaCompiler;
 import javax.tools.StandardJavaFileManager;
 import javax.tools.ToolProvider;
 
 /** A folder of programs, each with its text and its class files. A seed gives the same program every time. */
 final class Programs {
-    /** A Java program costs several times as much as one in bytecode, in javac and in LLVM. */
-    private static final int JAVA_EVERY = 13;
-    private static final Generator.Limits JAVA_LIMITS = new Generator.Limits(5, 4, 1000, 12000);
-    private static final Generator.Limits BYTECODE_LIMITS = new Generator.Limits(4, 3, 200, 12000);
-
     final Path folder;
-    private final Grammar java, bytecode;
+    private final Map<Kind, Grammar> grammars = new EnumMap<>(Kind.class);
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     private final StandardJavaFileManager files = javac.getStandardFileManager(null, null, null);
 
-    Programs(Path grammars, Path folder) throws IOException {
+    Programs(Path sources, Path folder) throws IOException {
         this.folder = Files.createDirectories(folder);
-        java = new Grammar(Files.readString(grammars.resolve("java.grammar")));
-        bytecode = new Grammar(Files.readString(grammars.resolve("bytecode.grammar")));
+        for (Kind kind : Kind.values())
+            grammars.put(kind, new Grammar(Files.readString(sources.resolve(kind + ".grammar"))));
     }
 
     static String name(int seed) {
         return "Random" + seed;
     }
 
-    static boolean isJava(int seed) {
-        return seed % JAVA_EVERY == 0;
-    }
-
     Generator generator(int seed) {
-        return isJava(seed) ? new Generator(java, JAVA_LIMITS, seed) : new Generator(bytecode, BYTECODE_LIMITS, seed);
+        return new Generator(grammars.get(Kind.of(seed)), Kind.of(seed).limits, seed);
     }
 
     Path source(int seed, String name) {
-        return folder.resolve(name + (isJava(seed) ? ".java" : ".bytecode"));
+        return folder.resolve(name + (Kind.of(seed) == Kind.BYTECODE ? ".bytecode" : ".java"));
     }
 
     /** Returns whether the program had to be generated. */
@@ -53,7 +46,7 @@ final class Programs {
     String build(int seed, String name, Tree program) throws IOException {
         String text = program.text().replace(name(seed), name);
         Path source = Files.writeString(source(seed, name), text);
-        if (isJava(seed)) {
+        if (Kind.of(seed) != Kind.BYTECODE) {
             StringWriter messages = new StringWriter();
             List<String> options = List.of("-nowarn", "-proc:none", "-d", folder.toString());
             var task = javac.getTask(messages, files, null, options, null, files.getJavaFileObjects(source));

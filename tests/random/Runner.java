@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Runs many programs in one process. If one crashes or hangs, a new process runs the rest. */
-record Runner(String vm, Path classes, int patienceSeconds) {
+record Runner(String vm, Path classes, boolean isShrinking) {
     private static final Pattern COMPILE = Pattern.compile(" ([12])  (Random[\\d_]+)\\S* .* of code");
     private static final Pattern FAILURE = Pattern.compile(" (Random[\\d_]+)\\S* .* failed: (.*)");
     private static final Pattern COUNTER = Pattern.compile("counter (\\S+) (\\d+)");
@@ -42,6 +42,8 @@ record Runner(String vm, Path classes, int patienceSeconds) {
         List<String> command = new ArrayList<>();
         command.add(mode.tiers() == Mode.Tiers.HOTSPOT ? System.getProperty("java.home") + "/bin/java" : vm);
         command.addAll(mode.options());
+        // Each edit moves the collections, so rare ones would lose the failure.
+        if (isShrinking && command.contains("-XX:+ScavengeALot")) command.add("-XX:ScavengeALotInterval=3");
         command.addAll(List.of("-cp", System.getProperty("java.class.path") + File.pathSeparator + classes, "Program"));
         command.addAll(names);
         return command;
@@ -70,14 +72,18 @@ record Runner(String vm, Path classes, int patienceSeconds) {
         }
         if (count == names.size() && process.exitValue() == 0) return count;
         int culprit = Math.min(count, names.size() - 1);
-        String ending = hasEnded ? "exit status " + process.exitValue() : "no end after " + patienceSeconds + " s";
+        String ending = hasEnded ? "exit status " + process.exitValue() : "no end after " + patienceSeconds() + " s";
         results.faults.put(names.get(culprit), ending + String.join("", messages));
         return culprit + 1;
     }
 
+    private int patienceSeconds() {
+        return isShrinking ? 8 : 60;
+    }
+
     /** Waits for as long as the output grows, and otherwise kills the process and returns false. */
     private boolean awaitEnd(Process process, Path output) throws IOException, InterruptedException {
-        for (long size = 0; !process.waitFor(patienceSeconds, TimeUnit.SECONDS); size = Files.size(output)) {
+        for (long size = 0; !process.waitFor(patienceSeconds(), TimeUnit.SECONDS); size = Files.size(output)) {
             if (Files.size(output) > size) continue;
             process.destroyForcibly().waitFor();
             return false;

@@ -1,5 +1,6 @@
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,7 +17,7 @@ import java.util.Set;
  * When the derivation yields no more, the same is done with the lines of the text.
  */
 final class Shrinker {
-    private static final int BATCH = 24;
+    private static final int BATCH = 24, COPIES = 8;
 
     private record Edit(Tree node, Tree replacement) {
         int saving() {
@@ -42,7 +43,8 @@ final class Shrinker {
 
     /** Returns null if the program does not fail. */
     Tree shrink(Tree program) throws IOException, InterruptedException {
-        if (failing(List.of(program)).isEmpty()) return null;
+        // A stress that strikes at intervals meets each copy at other places.
+        if (failing(Collections.nCopies(COPIES, program)).isEmpty()) return null;
         return shrinkFully(Tree.ofLines(shrinkFully(program).text()));
     }
 

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** Compares kiln's compilers with its interpreter on random programs. The script `compare` describes the arguments. */
 public final class Tester {
-    private static final int MAX_BATCH = 250, MAX_PRINTED = 20, PATIENCE_SECONDS = 60, SHRINKING_PATIENCE_SECONDS = 8;
+    private static final int MAX_BATCH = 250, MAX_PRINTED = 20;
     /** The table's headings, and the VM's counters that fill its last columns. */
     private static final String ROW = "%-18s" + " %10s".repeat(10) + "%n";
     private static final Object[] HEADINGS = {
@@ -33,10 +33,12 @@ public final class Tester {
     private final Runner runner;
     private final Map<Mode, Tally> tallies =
             new TreeMap<>(Comparator.comparing(Mode::tiers).thenComparing(Mode::stress));
+    /** The counts of what the passes did, over all modes. */
+    private final Map<String, Long> events = new TreeMap<>();
 
     private Tester(Programs programs, String vm) {
         this.programs = programs;
-        runner = new Runner(vm, programs.folder, PATIENCE_SECONDS);
+        runner = new Runner(vm, programs.folder, false);
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
@@ -58,7 +60,7 @@ public final class Tester {
             isGood = shrink(new Programs(grammars, folder.resolve("shrinking")), vm, first, modes.get(0));
         } else {
             int[] seeds = IntStream.iterate(first, seed -> seed + 1)
-                    .filter(seed -> !action.equals("--java") || Programs.isJava(seed)).limit(count).toArray();
+                    .filter(seed -> action.equals("--all") || action.equals("--" + Kind.of(seed))).limit(count).toArray();
             isGood = new Tester(new Programs(grammars, folder.resolve("programs")), vm).compare(seeds, modes);
         }
         System.exit(isGood ? 0 : 1);
@@ -66,7 +68,7 @@ public final class Tester {
 
     private static boolean shrink(Programs programs, String vm, int seed, Mode mode)
             throws IOException, InterruptedException {
-        Runner runner = new Runner(vm, programs.folder, SHRINKING_PATIENCE_SECONDS);
+        Runner runner = new Runner(vm, programs.folder, true);
         Tree program = programs.generator(seed).program();
         Tree small = new Shrinker(programs, runner, mode, seed).shrink(program);
         if (small == null) {
@@ -105,8 +107,10 @@ public final class Tester {
             Runner.Results reference = run(Mode.INTERPRETER, names, null);
             for (Mode mode : modes.isEmpty() ? Mode.rotation(from / size) : modes) run(mode, names, reference);
         }
-        System.out.printf("%d programs, %d of them Java; %d generated, in %.1f s%n", seeds.length,
-                Arrays.stream(seeds).filter(Programs::isJava).count(), generated, generationNanos / 1e9);
+        Map<Kind, Integer> kinds = new TreeMap<>();
+        for (int seed : seeds) kinds.merge(Kind.of(seed), 1, Integer::sum);
+        System.out.printf("%d programs %s; %d generated, in %.1f s%n", seeds.length, kinds, generated,
+                generationNanos / 1e9);
         return report();
     }
 
@@ -120,6 +124,7 @@ public final class Tester {
         tally.inTier1 += results.inTier1.size();
         tally.inLlvm += results.inLlvm.size();
         for (int i = 0; i < COUNTERS.length; i++) tally.counters[i] += results.counters.getOrDefault(COUNTERS[i], 0L);
+        results.counters.forEach((name, count) -> events.merge(name, count, Long::sum));
         for (String name : names) {
             String difference = results.difference(name, reference == null ? results : reference);
             if (difference == null) continue;
@@ -128,8 +133,19 @@ public final class Tester {
         return results;
     }
 
+    private void printEvents() {
+        int column = 0;
+        for (var event : events.entrySet()) {
+            if (!event.getKey().startsWith("jit.") || event.getKey().startsWith("jit.tier")) continue;
+            System.out.printf("%10d %-28s", event.getValue(), event.getKey().substring("jit.".length()));
+            if (++column % 3 == 0) System.out.println();
+        }
+        System.out.println();
+    }
+
     private boolean report() {
         List<String> problems = new ArrayList<>();
+        printEvents();
         System.out.printf(ROW, HEADINGS);
         tallies.forEach((mode, tally) -> {
             List<Object> row =
