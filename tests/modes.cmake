@@ -26,6 +26,7 @@ java_counters("^programs/JitInnerPointers/(tier1|llvm)$" gc.moved_under_compiled
 java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.vectorized_divergent_loops=1
               jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1
               jit.loads_hoisted_over_stores=1)
+java_counters("^programs/JitValueGuesses/tiered" jit.specialized_values=4 jit.traps=2)
 java_counters("^programs/SymbolChurn/" classes.unloaded=2000 symbols.freed=8000)
 java_counters("^programs/LoaderChurn/" gc.full=1)
 java_counters("/interpreted" jit.compiles=0..0)

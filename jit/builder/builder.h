@@ -246,6 +246,9 @@ void build_resume_before_test(Builder *builder);
 bool scope_has_trapped(const Scope *scope, TrapReason reason);
 // Returns the guard, or 0 if there is none.
 NodeId build_guard(Builder *builder, NodeId condition, TrapReason reason);
+// These give a constant if the value has always been one (specializing.c). The branch leaves its loop when taken.
+NodeId build_specialized_divisor(Builder *builder, NodeId divisor);
+NodeId build_specialized_limit(Builder *builder, NodeId limit, BranchProfile exits);
 void build_deoptimize(Builder *builder, TrapReason reason);
 // For what compiled code cannot do: `reason` while compiling again may help, and then TRAP_INTERPRET.
 TrapReason scope_fallback_reason(const Scope *scope, TrapReason reason);

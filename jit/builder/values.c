@@ -3,7 +3,8 @@
 #include "runtime/objects/objects.h"
 
 static bool is_visible_effect(IrOp op) {
-    return ir_op_is(op, IR_IS_EFFECT) && !ir_op_is(op, IR_IS_EXIT) && op != IR_FENCE && op != IR_KEEP_ALIVE;
+    return ir_op_is(op, IR_IS_EFFECT) && !ir_op_is(op, IR_IS_EXIT) && op != IR_FENCE && op != IR_KEEP_ALIVE &&
+           op != IR_WATCH;
 }
 
 NodeId build_node(Builder *builder, Node shape, const NodeId *inputs, uint32_t count) {

@@ -67,6 +67,9 @@ typedef enum : uint8_t {
 // What a LEAF_CALL touches. One that writes is kept even if its result is unused.
 typedef enum : uint8_t { LEAF_PURE, LEAF_READS, LEAF_WRITES } LeafEffect;
 
+// A WATCH of the second kind is dropped unless it can leave its loop.
+typedef enum : uint8_t { WATCH_ALWAYS, WATCH_IF_INVARIANT } WatchKind;
+
 // Accesses of different alias classes never overlap, except that ALIAS_ANY overlaps all.
 enum {
     ALIAS_ANY,

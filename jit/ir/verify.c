@@ -71,6 +71,7 @@ static const char *const signatures[IR_OP_COUNT] = {
     [IR_INSTANCE_OF] = "i:r",
     [IR_IS_SUBTYPE] = "i:jj",
     [IR_SELECT_METHOD] = "j:j",
+    [IR_WATCH] = "v:n",
     [IR_MONITOR_ENTER] = "v:r",
     [IR_MONITOR_EXIT] = "v:r",
     [IR_CALL] = "*:j*",

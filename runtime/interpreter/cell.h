@@ -183,7 +183,14 @@ typedef struct FailedGuess {
     TrapReason reason;
 } FailedGuess;
 
+typedef struct WatchedValue {
+    struct WatchedValue *next;
+    int bci;
+    ValueProfile profile;
+} WatchedValue;
+
 typedef struct MethodProfile {
+    WatchedValue *_Atomic watched_values;
     FailedGuess *_Atomic failed_guesses;
     struct ResumePoint *_Atomic resume_points;
     CompileState compile_state;

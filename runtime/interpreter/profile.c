@@ -51,6 +51,17 @@ void profile_record_trap(Method *method, int bci, TrapReason reason) {
     }
 }
 
+ValueProfile *profile_value(Method *method, int bci) {
+    MethodProfile *profile = profile_of(method);
+    for (WatchedValue *watched = profile->watched_values; watched; watched = watched->next)
+        if (watched->bci == bci) return &watched->profile;
+    WatchedValue *fresh = meta_array(method->holder->arena, WatchedValue, 1);
+    *fresh = (WatchedValue){profile->watched_values, bci};
+    while (!atomic_compare_exchange_weak(&profile->watched_values, &fresh->next, fresh)) {
+    }
+    return &fresh->profile;
+}
+
 void profile_add_receivers(const Method *method, Cell *cell, const Method *resolved, const Class *interface) {
     Receivers *receivers = meta_array(method->holder->arena, Receivers, 1);
     if (resolved) {

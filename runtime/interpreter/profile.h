@@ -68,6 +68,15 @@ bool profile_saw_null(const Method *method, int bci);
 // Whether the instruction has raised an exception, or one has arrived from its callee.
 bool profile_saw_exception(const Method *method, int bci);
 
+// The values of an instruction's operand, as tier 1 code has seen them. Zero stands for none yet.
+typedef struct {
+    int64_t value;
+    bool varies;
+} ValueProfile;
+
+// Made on first use, and as lasting as the method.
+ValueProfile *profile_value(Method *method, int bci);
+
 // How an invokedynamic or a call of a signature-polymorphic method was linked. The target is NULL until it has run.
 LinkedCall profile_linked_call(const Method *method, int bci);
 

@@ -9,6 +9,16 @@ static bool may_prune(const Scope *scope) {
     return scope->may_prune && !scope_has_trapped(scope, TRAP_UNREACHED);
 }
 
+static bool leaves_loop(const Scope *scope, int bci) {
+    return scope->block->loop && !outline_loop_contains(scope->block->loop, scope_target(scope, bci));
+}
+
+static bool is_test_of_counter(const Builder *builder, Opcode opcode, NodeId left) {
+    const Scope *scope = builder->scope;
+    return (opcode == OP_IF_ICMPGE || opcode == OP_IF_ICMPGT) && scope->block == scope->block->loop &&
+           ir_op(builder->graph, left) == IR_PHI && leaves_loop(scope, scope->instruction->target);
+}
+
 // Conditions come in pairs of opposites, in the IR as in the bytecode.
 static NodeId build_outcome(Builder *builder, Opcode opcode, bool is_taken) {
     static const Condition conditions[] = {COND_EQ, COND_NE, COND_LT, COND_GE, COND_GT, COND_LE};
@@ -21,6 +31,9 @@ static NodeId build_outcome(Builder *builder, Opcode opcode, bool is_taken) {
         index = opcode - (opcode <= OP_IF_ICMPLE ? OP_IF_ICMPEQ : OP_IF_ACMPEQ);
         right = path_operand(builder, 1);
     }
+    if (is_test_of_counter(builder, opcode, left))
+        right = build_specialized_limit(builder, right,
+                                        profile_branch(builder->scope->method, builder->scope->instruction->bci));
     // Comparing the classes behind two mirrors saves loading them, and can tell an object's exact class.
     if (opcode == OP_IF_ACMPEQ || opcode == OP_IF_ACMPNE) {
         NodeId left_class = value_class_of_mirror(builder, left), right_class = value_class_of_mirror(builder, right);
@@ -30,10 +43,6 @@ static NodeId build_outcome(Builder *builder, Opcode opcode, bool is_taken) {
         }
     }
     return build_compare(builder, conditions[is_taken ? index : index ^ 1], left, right);
-}
-
-static bool leaves_loop(const Scope *scope, int bci) {
-    return scope->block->loop && !outline_loop_contains(scope->block->loop, scope_target(scope, bci));
 }
 
 static bool compares_phi(const Builder *builder, NodeId condition) {
@@ -90,7 +99,8 @@ void build_if(Builder *builder, const Instruction *instruction) {
     if (value_is_constant(builder, taken)) {
         bool is_taken = !value_is_zero(builder, taken);
         uint32_t same = is_taken ? counts.taken : counts.not_taken, other = is_taken ? counts.not_taken : counts.taken;
-        if (builder->is_apart && !same && other >= MIN_PRUNING_COUNT && may_prune(scope)) build_deoptimize(builder, TRAP_UNREACHED);
+        if (builder->is_apart && !same && other >= MIN_PRUNING_COUNT && may_prune(scope))
+            build_deoptimize(builder, TRAP_UNREACHED);
         build_goto(builder, is_taken ? target : next);
         return;
     }

@@ -31,7 +31,7 @@ NodeId build_division(Builder *builder, IrOp op, NodeId dividend, NodeId divisor
 }
 
 static NodeId build_checked_division(Builder *builder, IrOp op) {
-    NodeId dividend = path_operand(builder, 0), divisor = second_operand(builder);
+    NodeId dividend = path_operand(builder, 0), divisor = build_specialized_divisor(builder, second_operand(builder));
     NodeId is_nonzero =
         build_compare(builder, COND_NE, divisor, build_zero(builder, value_node(builder, divisor)->type));
     return build_division(builder, op, dividend, divisor, build_check(builder, is_nonzero, TRAP_ZERO_CHECK, 0, 0));

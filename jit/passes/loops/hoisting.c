@@ -92,6 +92,7 @@ static bool can_hoist(Hoister *hoister, NodeId id) {
     switch (node->op) {
     case IR_GUARD:
     case IR_CHECK_BOUNDS: return !hoister->is_optional[node->block] && loop_may_hoist_check(hoister->loop, id);
+    case IR_WATCH: return true;
     case IR_CAST: return ir_optional_input(graph, id, 1);
     case IR_DIV:
     case IR_REM:
@@ -126,6 +127,7 @@ static void hoist_block(Hoister *hoister, BlockId block) {
             loop_adopt_check(loop, id, loop_hoisted_trap(loop, id));
             COUNT("jit.hoisted_checks");
         }
+        if (ir_op(graph, id) == IR_WATCH) ir_node(graph, id)->mode = WATCH_ALWAYS;
         ir_node(graph, id)->flags &= ~NODE_NO_SIGNED_WRAP;
         ir_move(&loop->entry, id);
         COUNT("jit.hoisted_nodes");
@@ -151,5 +153,8 @@ void hoist_invariants(LoopPlan *loop) {
     Hoister hoister = {loop, clobbers_of_loop(loop->graph, loop->shape), is_optional};
     hoist_blocks(&hoister);
     if (hoister.awaits_arrays) hoist_blocks(&hoister);
+    IR_EACH_NODE (id, loop->graph, loop->shape->header)
+        if (ir_op(loop->graph, id) == IR_WATCH && ir_node(loop->graph, id)->mode == WATCH_IF_INVARIANT)
+            ir_remove(loop->graph, id);
     map_free(&hoister.clobbers.aliases);
 }

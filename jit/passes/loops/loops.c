@@ -48,12 +48,13 @@ static Trap trap_of(const LoopPlan *loop, NodeId check) {
 bool loop_may_hoist_check(const LoopPlan *loop, NodeId check) {
     Trap trap = trap_of(loop, check);
     if (trap.reason == TRAP_INTERPRET) return false;
-    if (!loop->is_cautious) return true;
+    if (!loop->is_cautious || trap.reason == TRAP_VALUE_GUESS) return true;
     return trap.reason != TRAP_HOISTED_CHECK && loop_always_runs(loop, ir_node(loop->graph, check)->block) &&
            !profile_has_trapped(trap.method, trap.bci, TRAP_HOISTED_CHECK);
 }
 
 uint32_t loop_hoisted_trap(const LoopPlan *loop, NodeId check) {
+    if (trap_of(loop, check).reason == TRAP_VALUE_GUESS) return ir_node(loop->graph, check)->aux;
     Trap blamed = loop->is_cautious ? trap_of(loop, check) : loop->place;
     return compilation_add_trap(loop->compilation, blamed.method, blamed.bci, TRAP_HOISTED_CHECK);
 }

@@ -105,11 +105,29 @@ static void expand_order(Expansion *expansion) {
     expansion_yield(expansion, ir_binary(cursor, IR_SUB, is_greater, is_less));
 }
 
+static void expand_watch(Expansion *expansion) {
+    const Cursor *cursor = &expansion->cursor;
+    Graph *graph = cursor->graph;
+    NodeId profile = ir_address(graph, (const void *)ir_node(graph, expansion->node)->constant);
+    NodeId value = ir_unary(cursor, IR_CONVERT, T_LONG, ir_input(graph, expansion->node, 0));
+    expansion_yield_if(expansion, ir_load(cursor, T_BOOLEAN, profile, offsetof(ValueProfile, varies), ALIAS_ANY), 0,
+                       0.6F);
+    NodeId seen = ir_load(cursor, T_LONG, profile, offsetof(ValueProfile, value), ALIAS_ANY);
+    expansion_yield_if(expansion, ir_compare(cursor, COND_EQ, value, seen), 0, 1 - RARELY);
+    IR_EMIT(cursor, ((Node){.op = IR_STORE, .mode = T_BOOLEAN}), profile,
+            ir_constant(graph, T_LONG, offsetof(ValueProfile, varies)),
+            ir_compare(cursor, COND_NE, seen, ir_constant(graph, T_LONG, 0)));
+    IR_EMIT(cursor, ((Node){.op = IR_STORE, .mode = T_LONG}), profile,
+            ir_constant(graph, T_LONG, offsetof(ValueProfile, value)), value);
+    expansion_yield(expansion, 0);
+}
+
 static void (*const expanders[IR_OP_COUNT])(Expansion *expansion) = {
     [IR_ORDER] = expand_order,
     [IR_INSTANCE_OF] = expand_instance_of,
     [IR_IS_SUBTYPE] = expand_is_subtype,
     [IR_SELECT_METHOD] = expand_select_method,
+    [IR_WATCH] = expand_watch,
     [IR_MONITOR_ENTER] = expand_monitor_enter,
     [IR_MONITOR_EXIT] = expand_monitor_exit,
 };
@@ -149,8 +167,9 @@ static void expand_at_user(Graph *graph, NodeId user) {
     expansion.probability = expansion.is_negated ? 1 - holds : holds;
     if (ir_op(graph, condition) == IR_OR) {
         NodeId first = ir_input(graph, condition, 0);
-        expansion.is_null_known = compares_with_zero(graph, first, COND_EQ) &&
-                                  ir_uncast(graph, ir_input(graph, first, 0)) == ir_uncast(graph, ir_input(graph, test, 0));
+        expansion.is_null_known =
+            compares_with_zero(graph, first, COND_EQ) &&
+            ir_uncast(graph, ir_input(graph, first, 0)) == ir_uncast(graph, ir_input(graph, test, 0));
         expansion_yield_if(&expansion, first, ir_constant(graph, T_INT, 1), 0.1F);
     }
     expanders[ir_op(graph, test)](&expansion);
