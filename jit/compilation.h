@@ -7,9 +7,20 @@
 #include "base/arena.h"
 #include "jit/ir/flow.h"
 
+typedef struct Survey Survey;
+
+// What tier 1 compiles a method for. See builder/survey.c.
+typedef enum : uint8_t {
+    PURPOSE_FIRST_CODE,
+    PURPOSE_SURVEY,  // Code that counts what it does.
+    PURPOSE_INTERIM, // Code that follows the surveys and counts no more, for the time that LLVM takes.
+} Purpose;
+
 typedef struct {
     uint32_t id;
     Tier tier;
+    Purpose purpose;
+    Survey *survey; // Where the code for a survey counts.
     Method *method;
     int osr_bci;        // Or NOT_OSR.
     int osr_lock_count; // The locks that the interpreter frame holds there.
@@ -24,6 +35,11 @@ typedef struct {
     Arena arena;
     const char *failure; // Why the compile was given up.
 } Compilation;
+
+// Whether the method is hot enough for deep inlining, guided by surveys.
+static inline bool compilation_is_thorough(const Compilation *compilation) {
+    return compilation->tier == TIER_LLVM || compilation->purpose != PURPOSE_FIRST_CODE;
+}
 
 // These return the index of an existing entry if there is one.
 uint32_t compilation_add_object(Compilation *compilation, Object *object);

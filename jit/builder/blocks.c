@@ -62,6 +62,7 @@ void scope_enter(Builder *builder, Scope *scope, const Call *call) {
         caller->waiting_state = 0;
     }
     compilation_mention_class(builder->compilation, method->holder);
+    survey_enter(builder, scope);
     builder->scope = scope;
     NodeId *slots = arena_array(builder->arena, NodeId, scope_slot_count(scope));
     builder->path = (Path){builder->path.block, builder->path.resume, .slots = slots};

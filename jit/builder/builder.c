@@ -36,7 +36,7 @@ static const InliningBudget optimizing_budget = {
         {
             {.max_size = 12, .min_frequency = 0, .max_parsed = 8000},
             {.max_size = 35, .min_frequency = 0, .max_parsed = 1200},
-            {.max_size = 35, .min_frequency = 0.02F, .max_parsed = 3500},
+            {.max_size = 35, .min_frequency = 0.002F, .max_parsed = 6000},
             {.max_size = 70, .min_frequency = 0.2F, .max_parsed = 4500},
             {.max_size = 100, .min_frequency = 0.05F, .max_parsed = 1500},
             {.max_size = 300, .min_frequency = 0.25F, .max_parsed = 2000},
@@ -55,9 +55,6 @@ static const InliningBudget optimizing_budget = {
     .min_certainty = 0.2F,
     .max_receivers = PROFILED_CLASSES,
 };
-
-// A call that a loop makes on every trip has a frequency of up to this.
-#define LOOP_FREQUENCY 8.0F
 
 static NodeId add_parameter(Builder *builder, BasicType type, Stamp stamp) {
     Node shape = {.op = IR_PARAMETER, .type = type_widened(type), .stamp = stamp};
@@ -97,6 +94,7 @@ static NodeId build_from_call(Builder *builder) {
     Node shape = {.op = IR_POLL, .state = build_state(builder, 0, 0, RESUME_ENTRY), .unwind = UNWIND_POP};
     // Even a method that calls nothing polls, since a loop that calls it has no poll of its own.
     build_node(builder, shape, NULL, 0);
+    survey_count_entry(builder);
     expire_after_initialization(builder);
     if (method_is_object_constructor(method)) {
         NodeId has_finalizer = build_has_finalizer(builder, builder->path.slots[0]);
@@ -167,7 +165,7 @@ bool build_graph(Compilation *compilation) {
     Graph *graph = &compilation->graph;
     ir_initialize(graph);
     graph->result = type_widened(compilation->method->result_type);
-    const InliningBudget *budget = compilation->tier == TIER_FAST ? &fast_budget : &optimizing_budget;
+    const InliningBudget *budget = compilation_is_thorough(compilation) ? &optimizing_budget : &fast_budget;
     Builder builder = {compilation, graph, &compilation->arena, budget, .path.block = ENTRY_BLOCK};
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);

@@ -32,6 +32,11 @@ typedef struct {
     Arrival *arrivals;
 } Merge;
 
+typedef struct CopyCounts CopyCounts;
+
+// A call that a loop makes on every trip has a frequency of up to this.
+#define LOOP_FREQUENCY 8.0F
+
 // One activation of a method: the one being compiled, or an inlined copy.
 typedef struct Scope {
     struct Scope *caller;
@@ -45,6 +50,11 @@ typedef struct Scope {
     bool may_prune;     // It has run so often that what has not happened is unlikely to.
     bool is_protected;  // A caller has a handler for the call, or holds a lock.
     bool has_set_final; // It is a constructor, and has stored to a final field.
+
+    // See survey.c. Either may be NULL.
+    const CopyCounts *surveyed;
+    CopyCounts *counted;
+    float frequency_of_run; // What one count in `surveyed` stands for.
 
     NodeId receiver; // Or 0.
     const CodeBlock *block;
@@ -181,7 +191,9 @@ Stamp build_descriptor_stamp(Builder *builder, const Class *from, const char *de
 NodeId build_cast(Builder *builder, NodeId value, Stamp stamp, NodeId guard);
 // Casts the references that a condition tells something about, now that its outcome is known.
 void build_learn(Builder *builder, NodeId condition, bool holds, NodeId guard);
-// The instruction's profile, without the classes that `value` cannot have.
+// The profile without the classes that `value` cannot have.
+TypeProfile value_narrow_profile(const Builder *builder, NodeId value, TypeProfile seen);
+// The same for the instruction's own profile.
 TypeProfile build_type_profile(Builder *builder, NodeId value);
 // Guards that an object has the one class that the instruction has seen, if there is one, and returns it.
 NodeId build_guess_class(Builder *builder, NodeId object);
@@ -298,3 +310,16 @@ void build_block_tail(Builder *builder, const Instruction *first);
 // the current block, and those that return from the current scope, which is an inlined one.
 void build_deciding_entries(Builder *builder, Merge *entries);
 void build_deciding_returns(Builder *builder);
+
+// Surveys (survey.c). All but the first concern the current instruction.
+
+void survey_enter(Builder *builder, Scope *scope);
+// These add nothing unless the compile is for a survey. A call has way 0, and a branch is taken by way 0.
+void survey_count_entry(Builder *builder);
+void survey_count(Builder *builder, int way);
+void survey_count_receiver(Builder *builder, NodeId receiver);
+// These improve on what the interpreter's profile gives.
+float survey_probability(const Scope *scope, int way, float earlier);
+float survey_call_frequency(const Scope *scope, float earlier);
+// Returns how many receivers were counted, or 0 if it has left the profile alone.
+uint32_t survey_receivers(const Scope *scope, TypeProfile *profile);

@@ -71,10 +71,7 @@ void build_learn(Builder *builder, NodeId condition, bool holds, NodeId guard) {
     }
 }
 
-TypeProfile build_type_profile(Builder *builder, NodeId value) {
-    const Scope *scope = builder->scope;
-    if (!scope->is_profiled) return (TypeProfile){0};
-    TypeProfile seen = profile_types(scope->method, scope->instruction->bci);
+TypeProfile value_narrow_profile(const Builder *builder, NodeId value, TypeProfile seen) {
     TypeProfile possible = {.others = seen.others};
     const Class *bound = value_stamp(builder, value).klass;
     for (int i = 0; i < seen.class_count; i++) {
@@ -83,6 +80,12 @@ TypeProfile build_type_profile(Builder *builder, NodeId value) {
         possible.counts[possible.class_count++] = seen.counts[i];
     }
     return possible;
+}
+
+TypeProfile build_type_profile(Builder *builder, NodeId value) {
+    const Scope *scope = builder->scope;
+    if (!scope->is_profiled) return (TypeProfile){0};
+    return value_narrow_profile(builder, value, profile_types(scope->method, scope->instruction->bci));
 }
 
 NodeId build_guess_class(Builder *builder, NodeId object) {

@@ -118,6 +118,7 @@ static Outcome publish(Compilation *compilation, const MachineCode *machine_code
         compilation->failure = "the code cache is full";
         return OUTCOME_CACHE_FULL;
     }
+    code->is_counting = compilation->purpose == PURPOSE_SURVEY;
     if (flags.WritePerfMap) add_to_perf_map(code);
     if (flags.PrintAssembly) {
         SCOPED_TEXT(listing);
@@ -152,10 +153,11 @@ static void report_compile(const Compilation *compilation, uint32_t code_bytes, 
         count_compile(compilation, nanos);
     }
     if (!flags.PrintCompilation) return;
+    static const char *const purposes[] = {"", [PURPOSE_SURVEY] = ", survey", [PURPOSE_INTERIM] = ", interim"};
     const char *event = compilation->failure
                             ? scratch_printf("failed: %s", compilation->failure)
-                            : scratch_printf("%u inlined, %u of code, %.2f ms", compilation->inlined_bytes, code_bytes,
-                                             (double)nanos / 1e6);
+                            : scratch_printf("%u inlined, %u of code, %.2f ms%s", compilation->inlined_bytes, code_bytes,
+                                             (double)nanos / 1e6, purposes[compilation->purpose]);
     print_event(compilation->id, compilation->tier, compilation->method, compilation->osr_bci, event);
 }
 
@@ -175,7 +177,7 @@ Outcome compiler_run(Compilation *compilation, LlvmClient *client) {
     thread_current()->compiling = method;
     Outcome outcome = generate_code(client, compilation, &reply) ? publish(compilation, &reply.code) : OUTCOME_REFUSED;
     thread_current()->compiling = NULL;
-    if (outcome == OUTCOME_REFUSED)
+    if (outcome == OUTCOME_REFUSED && compilation->purpose == PURPOSE_FIRST_CODE)
         profile_compile_state(method)->refusals |= refusal_bit(compilation->tier, compilation->osr_bci != NOT_OSR);
     if (!client || !client->is_interrupted) report_compile(compilation, reply.code.bytes.count, clock_nanos() - start);
     return outcome;

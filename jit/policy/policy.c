@@ -126,6 +126,7 @@ static void take_turn(const Sighting *sighting, LlvmClient *client) {
     CLEANUP(compilation_free)
     Compilation compilation = {
         .tier = sighting->tier,
+        .purpose = promotion_purpose(sighting),
         .method = sighting->method,
         .osr_bci = entry.osr_bci,
         .osr_lock_count = entry.lock_count,
@@ -136,7 +137,7 @@ static void take_turn(const Sighting *sighting, LlvmClient *client) {
     case OUTCOME_CACHE_FULL: paused_until = clock_nanos() + FULL_CACHE_PAUSE_NANOS; break;
     case OUTCOME_REFUSED: break;
     }
-    if (sighting->is_sampled) promotion_note_compile(sighting->method);
+    if (sighting->is_sampled) promotion_note_compile(&compilation);
 }
 
 static void request(const Sighting *sighting, uint32_t bytes_run) {
@@ -200,6 +201,7 @@ static void code_retired(const Code *code, const char *reason) {
 
 const char *jit_check_options(void) {
     if (flags.ForceVectorLanes == 1 || flags.ForceVectorLanes > 64) return "ForceVectorLanes must be from 2 to 64";
+    if (flags.Surveys < 0 || flags.Surveys > 16) return "Surveys must be from 0 to 16";
     return commands_parse(flags.CompileCommand);
 }
 

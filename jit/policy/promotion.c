@@ -4,6 +4,9 @@
 // method with tier 1 code for its entry gets LLVM code for its entry. If it goes on using time in tier 1 after that, or
 // has been called only once, then one call of it is long, and gets code for the loop that it is in. The frame moves
 // there by way of the interpreter, at a later sample.
+//
+// Before LLVM compiles an entry, tier 1 compiles it again for each survey, and once more to stop the counting. The first
+// surveys are short, and serve to find what the last should inline.
 #include "jit/policy/promotion.h"
 
 #include "base/counters.h"
@@ -19,6 +22,12 @@
 #define PRICE_OF_LOOP 2
 // A method with this much code gets half of a sample at its entry.
 #define CODE_BYTES_FOR_HALF 600
+
+// How long the last survey and each earlier one last, for each percent of Tier2Threshold.
+#define LAST_SURVEY_MICROS 480
+#define EARLY_SURVEY_MICROS 120
+// A method whose calls are longer would seldom enter the code for a survey, and would then count for too long.
+#define MAX_SURVEYED_TRIPS_PER_CALL 2000
 
 // What a callee is like if LLVM will probably inline it, and its caller gain by that.
 #define MAX_INLINED_BYTECODE 300
@@ -84,6 +93,26 @@ static bool has_earned_compile(const CompileState *state, double cost_micros, bo
     return (double)state->tier1_micros >= price * (1 + state->promotions);
 }
 
+static bool is_survey_over(const CompileState *state) {
+    const int64_t length = state->surveys < flags.Surveys ? EARLY_SURVEY_MICROS : LAST_SURVEY_MICROS;
+    return state->survey_micros > length * flags.Tier2Threshold;
+}
+
+// For a method that has earned LLVM's code for its entry. Returns whether its surveys are over.
+static bool advance_surveys(Method *method, uint32_t micros) {
+    CompileState *state = profile_compile_state(method);
+    const Code *code = method->compiled;
+    const bool is_last = state->surveys >= flags.Surveys;
+    if (code && code->is_counting) {
+        state->survey_micros += micros;
+        if (!is_survey_over(state)) return false;
+    } else if (is_last || method->loop_trips / MAX_SURVEYED_TRIPS_PER_CALL > method->calls) {
+        return true;
+    }
+    queue_request(&(Sighting){method, TIER_FAST, .is_sampled = true, .bci = NOT_OSR}, micros);
+    return is_last;
+}
+
 // Returns whether the time may yet lead to better code.
 static bool credit(const CompiledFrame *frame, Share share) {
     Method *method = frame->code->method;
@@ -98,7 +127,9 @@ static bool credit(const CompiledFrame *frame, Share share) {
         return false;
     state->tier1_micros += share.micros;
     const double cost_micros = COST_MICROS + ((double)(frame->code->size + share.callee_bytes) * COST_MICROS_PER_BYTE);
-    if (!has_earned_compile(state, cost_micros, is_for_loop)) return true;
+    const bool has_begun = !is_for_loop && state->surveys;
+    if (!has_begun && !has_earned_compile(state, cost_micros, is_for_loop)) return true;
+    if (!is_for_loop && !advance_surveys(method, share.micros)) return true;
     const int header = is_for_loop ? loop_around(method, bci) : NOT_OSR;
     if (!is_for_loop || header != NOT_OSR) {
         queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = header}, share.micros / cost_micros);
@@ -170,14 +201,28 @@ static bool find_loop_entry(const Method *method, int header, EntryPoint *entry)
 bool promotion_choose_entry(const Sighting *sighting, EntryPoint *entry) {
     Method *method = sighting->method;
     *entry = METHOD_ENTRY;
+    if (sighting->tier == TIER_FAST) return has_entry_in(method, TIER_FAST);
     if (has_entry_in(method, TIER_FAST)) return !compiler_has_refused(method, TIER_LLVM, false);
     // If the code for its entry has been retired meanwhile, the next has to prove itself first.
     return sighting->bci != NOT_OSR && !has_llvm_loop_around(method, sighting->bci) &&
            find_loop_entry(method, sighting->bci, entry);
 }
 
-void promotion_note_compile(Method *method) {
-    CompileState *state = profile_compile_state(method);
+Purpose promotion_purpose(const Sighting *sighting) {
+    if (!sighting->is_sampled || sighting->tier != TIER_FAST) return PURPOSE_FIRST_CODE;
+    return profile_compile_state(sighting->method)->surveys < flags.Surveys ? PURPOSE_SURVEY : PURPOSE_INTERIM;
+}
+
+void promotion_note_compile(const Compilation *compilation) {
+    CompileState *state = profile_compile_state(compilation->method);
+    state->survey_micros = 0;
+    if (compilation->purpose == PURPOSE_SURVEY) {
+        state->surveys++;
+        if (!compilation->failure) state->survey = compilation->survey;
+        COUNT("jit.surveys");
+    }
+    if (compilation->tier == TIER_FAST) return;
+    state->surveys = 0;
     state->tier1_micros = 0;
     state->promotions += state->promotions < UINT8_MAX;
 }

@@ -6,7 +6,8 @@
 #include "runtime/frames/sampler.h"
 
 SampleConsumer promotion_take_sample;
-// What LLVM should compile now that a sampled method's turn has come. Returns false for nothing.
+// What should be compiled now that a sampled method's turn has come. Returns false for nothing.
 bool promotion_choose_entry(const Sighting *sighting, EntryPoint *entry);
-// LLVM has compiled the method, so a further compile must be earned anew.
-void promotion_note_compile(Method *method);
+Purpose promotion_purpose(const Sighting *sighting);
+// A sampled method has had its turn. After LLVM's, a further compile must be earned anew.
+void promotion_note_compile(const Compilation *compilation);

@@ -18,6 +18,7 @@
     X(ZERO_CHECK, "division by zero", true)             \
     X(SIZE_CHECK, "negative array size", true)          \
     X(TYPE_GUESS, "unexpected type", true)              \
+    X(SURVEY_GUESS, "type that a survey missed", true) \
     X(VALUE_GUESS, "unexpected value", true)            \
     X(INTRINSIC, "intrinsic's precondition", true)      \
     X(HOISTED_CHECK, "check hoisted from a loop", true) \
@@ -88,6 +89,9 @@ typedef struct {
     uint16_t retirements;                     // How often its code has been thrown away.
     uint32_t calls_before, loop_trips_before; // The method's counts when its code last changed.
     uint32_t tier1_micros;                    // Its sampled time in tier 1 since it last went on from there.
+    uint32_t survey_micros;                   // The same since its latest survey began.
+    uint8_t surveys;                          // Those that have begun since it last went on.
+    const struct Survey *_Atomic survey;      // The latest.
 } CompileState;
 
 CompileState *profile_compile_state(Method *method);

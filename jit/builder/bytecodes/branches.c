@@ -113,10 +113,12 @@ void build_if(Builder *builder, const Instruction *instruction) {
             prune(builder, build_outcome(builder, instruction->opcode, false), next, target);
         if (!path_is_alive(builder)) return;
     }
-    Path not_taken = path_fork(builder, taken, taken_probability(scope, counts));
+    Path not_taken = path_fork(builder, taken, survey_probability(scope, 0, taken_probability(scope, counts)));
+    survey_count(builder, 0);
     build_learn(builder, taken, true, 0);
     build_goto(builder, target);
     builder->path = not_taken;
+    survey_count(builder, 1);
     build_learn(builder, taken, false, 0);
     build_goto(builder, next);
 }
@@ -165,7 +167,8 @@ static void build_cases(Builder *builder, const Instruction *instruction, const 
         builder->path = path_copy(builder, &before);
         builder->path.block = ir_add_block(builder->graph);
         float probability = (counts->by_case[i] + 1) / (counts->total + (float)instruction->value + 1);
-        ir_add_edge(builder->graph, before.block, (Edge){builder->path.block, entry.key, probability});
+        ir_add_edge(builder->graph, before.block, (Edge){builder->path.block, entry.key, survey_probability(builder->scope, i, probability)});
+        survey_count(builder, i);
         if (is_pruned)
             merge_add(builder, &pruned, 0);
         else

@@ -14,6 +14,8 @@
 #define MIN_SHARE_BEFORE_SEARCH 0.3F
 // A call costs the back end as much time as this many bytes of other bytecode.
 enum { CALL_COST = 16 };
+// A survey is believed about the receivers that never come once it has counted this many.
+enum { MIN_SURVEYED_GUESS_RUNS = 1000 };
 
 Call call_copy(Builder *builder, const Call *call) {
     Call copy = *call;
@@ -135,11 +137,33 @@ typedef struct {
     ReceiverGroup groups[PROFILED_CLASSES];
     int count;
     bool is_complete; // Any other receiver may trap.
+    TrapReason reason;
 } Receivers;
 
+// Also decides whether any other receiver may trap. Where only a survey has seen no other, the guess has a reason of its
+// own, since the same call in another copy may well have failed with the interpreter's.
+static TypeProfile receiver_profile(Builder *builder, NodeId receiver, Receivers *receivers) {
+    const Scope *scope = builder->scope;
+    TypeProfile types = build_type_profile(builder, receiver);
+    receivers->is_complete = !types.others && !scope_has_trapped(scope, TRAP_TYPE_GUESS);
+    receivers->reason = TRAP_TYPE_GUESS;
+    if (receivers->is_complete && types.class_count == 1) return types;
+    survey_count_receiver(builder, receiver);
+    TypeProfile surveyed;
+    uint32_t runs = survey_receivers(scope, &surveyed);
+    if (!runs) return types;
+    surveyed = value_narrow_profile(builder, receiver, surveyed);
+    if (receivers->is_complete && surveyed.class_count >= types.class_count && !surveyed.others) return surveyed;
+    bool is_narrow = !surveyed.others && runs >= MIN_SURVEYED_GUESS_RUNS && !scope_has_trapped(scope, TRAP_SURVEY_GUESS);
+    if (receivers->is_complete && !is_narrow) return types;
+    receivers->is_complete = is_narrow;
+    receivers->reason = TRAP_SURVEY_GUESS;
+    return surveyed;
+}
+
 static Receivers group_receivers(Builder *builder, const Call *call, const Class *referenced) {
-    TypeProfile types = build_type_profile(builder, call->arguments[0]);
-    Receivers receivers = {.is_complete = !types.others && !scope_has_trapped(builder->scope, TRAP_TYPE_GUESS)};
+    Receivers receivers = {0};
+    TypeProfile types = receiver_profile(builder, call->arguments[0], &receivers);
     float total = (float)types.others;
     for (int i = 0; i < types.class_count; i++) total += (float)types.counts[i];
     for (int i = 0; i < types.class_count; i++) {
@@ -203,7 +227,7 @@ static NodeId call_by_profile(Builder *builder, const Call *call, Class *referen
     for (int i = 0; i < MIN(receivers->count, builder->budget->max_receivers) && path_is_alive(builder); i++) {
         const ReceiverGroup *group = &receivers->groups[i];
         if (is_complete && i == receivers->count - 1) {
-            NodeId guard = build_guard(builder, build_is_in_group(builder, call, referenced, group), TRAP_TYPE_GUESS);
+            NodeId guard = build_guard(builder, build_is_in_group(builder, call, referenced, group), receivers->reason);
             merge_add(builder, &done, call_group(builder, call, group, guard));
         } else if (is_worth_testing(builder, call, group, is_complete)) {
             float probability = MIN(group->share / MAX(remaining, group->share), LIKELY_PROBABILITY);
@@ -264,7 +288,10 @@ static float call_frequency(const Scope *scope) {
 // Leaves room for an appendix.
 static Call pop_arguments(Builder *builder, Method *target) {
     int slots = builder->scope->depth_before - builder->path.depth;
-    Call call = {target, arena_array(builder->arena, NodeId, slots + 1), 0, call_frequency(builder->scope),
+    if (target->code_length > builder->budget->trivial_size || target->table_index != NO_TABLE_INDEX)
+        survey_count(builder, 0);
+    float frequency = survey_call_frequency(builder->scope, call_frequency(builder->scope));
+    Call call = {target, arena_array(builder->arena, NodeId, slots + 1), 0, frequency,
                  builder->scope->certainty};
     for (int slot = 0; slot < slots;) {
         NodeId argument = path_operand(builder, slot);
