@@ -59,6 +59,8 @@ void heap_set_reference_offsets(const ReferenceOffsets *offsets);
 // These may collect. They return a zeroed object with its layout set, and its length if it is an array, or NULL when
 // the heap is exhausted even without soft references.
 Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length);
+// The same, but gives NULL where that would collect.
+Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length);
 // A mirror goes straight to the old generation.
 Object *heap_allocate_mirror(const Layout *layout, uint32_t size, uint32_t static_ref_count);
 

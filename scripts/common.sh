@@ -33,6 +33,7 @@ is_installed() {
     libzydis-dev) has_header Zydis/Zydis.h ;;
     libffi-dev) has_header ffi.h ;;
     libcmocka-dev) has_header cmocka.h ;;
+    libgmp-dev) has_header gmp.h ;;
     libxxhash-dev) has_header xxhash.h ;;
     openjdk-17-jdk-headless) find_jdk ;;
     *) command -v "$1" ;;
@@ -66,8 +67,8 @@ install_packages() {
 # Installs the build's dependencies, and sets `jdk`.
 prepare() {
     [[ $(uname -sm) == "Linux x86_64" ]] || die "kiln runs only on x86-64 Linux"
-    install_packages clang-22 lld-22 llvm-22-dev libzydis-dev libffi-dev libcmocka-dev libxxhash-dev cmake ninja-build \
-        openjdk-17-jdk-headless
+    install_packages clang-22 lld-22 llvm-22-dev libzydis-dev libffi-dev libcmocka-dev libxxhash-dev libgmp-dev \
+        cmake ninja-build openjdk-17-jdk-headless
     jdk=$(find_jdk)
 }
 

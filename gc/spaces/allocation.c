@@ -16,6 +16,7 @@ typedef struct {
     Tlab *tlab; // NULL for an object that must be old.
     size_t size;
     bool aligned;
+    bool must_not_collect;
 } Request;
 
 // Returns a zeroed object from the buffer, or NULL.
@@ -99,6 +100,7 @@ static Object *allocate(const Request *request, const Layout *layout) {
     char *memory = request->tlab ? take_from_buffer(request) : NULL;
     if (!memory) memory = take(request);
     if (UNLIKELY(!memory)) {
+        if (request->must_not_collect) return NULL;
         heap.host.stop_world();
         memory = collect_and_take(request);
         heap.host.resume_world();
@@ -109,14 +111,22 @@ static Object *allocate(const Request *request, const Layout *layout) {
     return object;
 }
 
-Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length) {
+static inline Object *allocate_object(Tlab *tlab, const Layout *layout, int32_t length, bool must_not_collect) {
     ASSERT(layout->kind != LAYOUT_MIRROR);
     bool is_array = layout->kind == LAYOUT_PRIMITIVE_ARRAY || layout->kind == LAYOUT_REF_ARRAY;
     ASSERT(!is_array || length >= 0);
     size_t size = is_array ? array_size(layout, length) : layout->size;
-    Object *object = allocate(&(Request){tlab, size, needs_alignment(layout, size)}, layout);
+    Object *object = allocate(&(Request){tlab, size, needs_alignment(layout, size), must_not_collect}, layout);
     if (object && is_array) ((Array *)object)->length = length;
     return object;
+}
+
+Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length) {
+    return allocate_object(tlab, layout, length, false);
+}
+
+Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length) {
+    return allocate_object(tlab, layout, length, true);
 }
 
 Object *heap_allocate_mirror(const Layout *layout, uint32_t size, uint32_t static_ref_count) {

@@ -1,5 +1,5 @@
 // Builds the graph of one compile: its entry, from a call or from an interpreter frame, and its return.
-#include "jit/builder/bytecodes/bytecodes.h"
+#include "jit/builder/intrinsics/intrinsics.h"
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/code/calling_x86_64.h"
@@ -62,7 +62,7 @@ static NodeId add_parameter(Builder *builder, BasicType type, Stamp stamp) {
     return build_node(builder, shape, NULL, 0);
 }
 
-static void add_parameters(Builder *builder) {
+static NodeId *add_parameters(Builder *builder) {
     const Method *method = builder->scope->method;
     NodeId *parameters = arena_array(builder->arena, NodeId, method->argument_slots + 1);
     NodeId *next = parameters;
@@ -74,6 +74,7 @@ static void add_parameters(Builder *builder) {
     for (const char *at = method->descriptor->text + 1; *at != ')'; at = descriptor_skip(at))
         *next++ = add_parameter(builder, descriptor_type(*at), build_descriptor_stamp(builder, method->holder, at));
     scope_set_arguments(builder, parameters);
+    return parameters;
 }
 
 // Code that is compiled while its class is initializing cannot fold its constants, so it is replaced afterwards.
@@ -90,12 +91,13 @@ static void expire_after_initialization(Builder *builder) {
 
 static NodeId build_from_call(Builder *builder) {
     const Method *method = builder->scope->method;
-    add_parameters(builder);
+    NodeId *parameters = add_parameters(builder);
     Node shape = {.op = IR_POLL, .state = build_state(builder, 0, 0, RESUME_ENTRY), .unwind = UNWIND_POP};
     // Even a method that calls nothing polls, since a loop that calls it has no poll of its own.
     build_node(builder, shape, NULL, 0);
     survey_count_entry(builder);
     expire_after_initialization(builder);
+    build_entry_intrinsic(builder, parameters, (int)builder->graph->parameters.count);
     if (method_is_object_constructor(method)) {
         NodeId has_finalizer = build_has_finalizer(builder, builder->path.slots[0]);
         build_guard(builder, build_compare(builder, COND_EQ, has_finalizer, build_int(builder, 0)), TRAP_INTERPRET);

@@ -1,4 +1,4 @@
-// Intrinsics that make, copy and scan arrays, those behind strings and big integers included.
+// Intrinsics that make, copy and scan arrays, those behind strings included.
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "jit/builder/intrinsics/leaves/leaves.h"
 
@@ -19,58 +19,6 @@ static void copy_elements(Builder *builder, BasicType type, NodeId source, NodeI
           element_bytes(builder, type, count));
 }
 
-// Calls a function of leaves.h, and returns its result as an int.
-static NodeId call_checked_leaf(Expansion *expansion, const void *function, LeafEffect effect, const NodeId *arguments,
-                                uint32_t count) {
-    Builder *builder = expansion->builder;
-    NodeId result = build_leaf(builder, function, effect, T_LONG, arguments, count);
-    // A leaf may decline after it has written something. The call can then be repeated, but nothing before it can.
-    if (effect == LEAF_WRITES) builder->path.resume = 0;
-    intrinsic_require(expansion, build_compare(builder, COND_NE, result, build_long(builder, LEAF_DECLINED)));
-    if (effect == LEAF_WRITES) builder->path.resume = 0;
-    return build_unary(builder, IR_CONVERT, T_INT, result);
-}
-
-static bool give_leaf_result(Expansion *expansion, LeafEffect effect) {
-    const void *function = (const void *)expansion->detail;
-    NodeId result = call_checked_leaf(expansion, function, effect, expansion->arguments, expansion->argument_count);
-    // A method that returns an array returns the one that it was given to fill, which comes last.
-    if (expansion->method->result_type == T_REF) result = expansion->arguments[expansion->argument_count - 1];
-    return intrinsic_give(expansion, expansion->method->result_type == T_VOID ? 0 : result);
-}
-
-bool intrinsic_reading_leaf(Expansion *expansion) {
-    return give_leaf_result(expansion, LEAF_READS);
-}
-
-bool intrinsic_writing_leaf(Expansion *expansion) {
-    return give_leaf_result(expansion, LEAF_WRITES);
-}
-
-// A reading leaf for tier 1 alone. LLVM does better with the loop itself.
-bool intrinsic_loop_leaf(Expansion *expansion) {
-    return expansion->builder->compilation->tier == TIER_FAST && intrinsic_reading_leaf(expansion);
-}
-
-bool intrinsic_machine_leaf(Expansion *expansion) {
-    Builder *builder = expansion->builder;
-    const MachineLeaf *leaf = (const MachineLeaf *)expansion->detail;
-    const Method *method = expansion->method;
-    if (method->holder->state != CLASS_INITIALIZED || !leaf->prepare()) return false;
-    NodeId *arguments = arena_array(builder->arena, NodeId, COUNT_OF(leaf->fields) + expansion->argument_count);
-    uint32_t count = 0;
-    for (; count < COUNT_OF(leaf->fields) && leaf->fields[count]; count++) {
-        const Field *field = class_declared_field(method->holder, symbol_from(leaf->fields[count]), NULL);
-        if (!field) return false;
-        NodeId owner =
-            field->access & ACC_STATIC ? build_object(builder, class_mirror(method->holder)) : expansion->arguments[0];
-        arguments[count] = build_field_load(builder, owner, field, ORDERING_PLAIN);
-    }
-    for (int i = !method_is_static(method); i < expansion->argument_count; i++) arguments[count++] = expansion->arguments[i];
-    NodeId result = call_checked_leaf(expansion, leaf->function, leaf->writes ? LEAF_WRITES : LEAF_READS, arguments, count);
-    return intrinsic_give(expansion, method->result_type == T_VOID ? 0 : result);
-}
-
 // fill(array, value) and fill(array, from, to, value). LLVM does better with the loop itself.
 bool intrinsic_fill(Expansion *expansion) {
     Builder *builder = expansion->builder;
@@ -87,7 +35,7 @@ bool intrinsic_fill(Expansion *expansion) {
     bool is_whole = expansion->argument_count == 2;
     NodeId start = is_whole ? build_int(builder, 0) : arguments[1];
     NodeId end = is_whole ? build_array_length(builder, array) : arguments[2];
-    call_checked_leaf(expansion, leaf_fill, LEAF_WRITES, NODES(array, start, end, bits));
+    intrinsic_call_leaf(expansion, leaf_fill, LEAF_WRITES, NODES(array, start, end, bits));
     return true;
 }
 
@@ -113,7 +61,7 @@ bool intrinsic_arraycopy(Expansion *expansion) {
     Class *klass = primitive_array_class(builder, source);
     if (!klass) klass = primitive_array_class(builder, target);
     if (!klass) {
-        call_checked_leaf(expansion, leaf_arraycopy, LEAF_WRITES, arguments, expansion->argument_count);
+        intrinsic_call_leaf(expansion, leaf_arraycopy, LEAF_WRITES, arguments, expansion->argument_count);
         return true;
     }
     source = require_array_range(expansion, source, klass, source_start, count);
@@ -169,7 +117,7 @@ bool intrinsic_copy_of(Expansion *expansion) {
     if (always_fits)
         copy_elements(builder, T_REF, original, from, copy, zero, count);
     else
-        call_checked_leaf(expansion, leaf_arraycopy, LEAF_WRITES, NODES(original, from, copy, zero, count));
+        intrinsic_call_leaf(expansion, leaf_arraycopy, LEAF_WRITES, NODES(original, from, copy, zero, count));
     return intrinsic_give(expansion, copy);
 }
 
@@ -241,27 +189,4 @@ bool intrinsic_access_char(Expansion *expansion) {
     shape.type = T_VOID;
     BUILD(builder, shape, bytes, offset, expansion->arguments[2]);
     return true;
-}
-
-// implMultiplyToLen(x, xlen, y, ylen, z) and implSquareToLen(x, len, z, zlen).
-bool intrinsic_multiply_magnitudes(Expansion *expansion) {
-    Builder *builder = expansion->builder;
-    const NodeId *x = expansion->arguments, *y = expansion->argument_count == 5 ? x + 2 : x;
-    NodeId product = y[2], length = build_binary(builder, IR_ADD, x[1], y[1]);
-    require_not_negative(expansion, length);
-    Merge too_short = {0}, ready = {0};
-    Path given = path_fork(builder, build_is_null(builder, product), 0.5F);
-    merge_add(builder, &too_short, 0);
-    builder->path = given;
-    product = build_cast(builder, product, NON_NULL_STAMP, 0);
-    given = path_fork(builder, build_compare(builder, COND_LT, build_array_length(builder, product), length), 0.1F);
-    merge_add(builder, &too_short, 0);
-    builder->path = given;
-    merge_add(builder, &ready, product);
-    merge_finish(builder, &too_short);
-    merge_add(builder, &ready,
-              build_array_allocation(builder, build_class(builder, known.arrays[T_INT]), T_INT, length));
-    product = merge_finish(builder, &ready);
-    call_checked_leaf(expansion, leaf_multiply, LEAF_WRITES, NODES(x[0], x[1], y[0], y[1], product));
-    return intrinsic_give(expansion, product);
 }

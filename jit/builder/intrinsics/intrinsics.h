@@ -5,6 +5,9 @@
 
 // Returns false, having done nothing visible, if the target is no intrinsic or this call does not suit it.
 bool build_intrinsic(Builder *builder, const Call *call, NodeId *result);
+// At the entry of the method that is being compiled: returns at once where a leaf does all of its work. This serves
+// callers that are not compiled.
+void build_entry_intrinsic(Builder *builder, NodeId *parameters, int count);
 bool intrinsic_exists(const Method *method);
 bool intrinsic_is_boxing(const Method *method);
 // Remembers what the result of an ordinary call is known to hold, and returns the result.
@@ -50,13 +53,21 @@ typedef enum { PROPERTY_IS_ARRAY, PROPERTY_IS_PRIMITIVE, PROPERTY_IS_INTERFACE, 
 
 // arrays.c
 Intrinsic intrinsic_arraycopy, intrinsic_clone_array, intrinsic_copy_of, intrinsic_new_array, intrinsic_array_length;
-Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_multiply_magnitudes;
-Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_loop_leaf, intrinsic_machine_leaf;
-Intrinsic intrinsic_fill, intrinsic_chars_to_bytes;
+Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_fill, intrinsic_chars_to_bytes;
+
+// leaf_calls.c
+Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_loop_leaf, intrinsic_machine_leaf, intrinsic_strip_zeros;
+// Calls a function of leaves.h, requires that it does not decline, and returns its result as an int.
+NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffect effect, const NodeId *arguments,
+                           uint32_t count);
+
+// strings.c
+Intrinsic intrinsic_bytes_equal, intrinsic_decimal_length;
 
 // numbers.c
 Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact, intrinsic_pure_leaf;
 Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pow, intrinsic_pure_native;
+Intrinsic intrinsic_random_pair;
 
 // unsafe.c
 Intrinsic intrinsic_unsafe_access, intrinsic_fence;

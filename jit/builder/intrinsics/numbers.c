@@ -1,5 +1,6 @@
 // Intrinsics for arithmetic.
 #include "jit/builder/intrinsics/intrinsics.h"
+#include "runtime/classes/loader.h"
 #include "runtime/objects/java_math.h"
 
 bool intrinsic_operation(Expansion *expansion) {
@@ -13,15 +14,24 @@ bool intrinsic_pure_leaf(Expansion *expansion) {
                                                 T_DOUBLE, expansion->arguments, expansion->argument_count));
 }
 
-// StrictMath's natives only compute, and ignore their JNIEnv and class, so they need no transition.
+// StrictMath's natives only compute, and ignore their JNIEnv and class, so they need no transition. A function of
+// strict_math.h, if there is one, is tried first.
 bool intrinsic_pure_native(Expansion *expansion) {
     Builder *builder = expansion->builder;
-    const void *function = expansion->method->native_function;
-    if (!function) return false;
+    const void *native = expansion->method->native_function, *quick = (const void *)expansion->detail;
+    if (!native) return false;
+    Merge done = {0};
+    if (quick) {
+        NodeId result = build_leaf(builder, quick, LEAF_PURE, T_DOUBLE, expansion->arguments, expansion->argument_count);
+        Path declined = path_fork(builder, build_compare(builder, COND_EQ, result, result), LIKELY_PROBABILITY);
+        merge_add(builder, &done, result);
+        builder->path = declined;
+    }
     const int last = expansion->argument_count - 1;
     const NodeId unused = build_long(builder, 0);
     const NodeId arguments[] = {unused, unused, expansion->arguments[0], expansion->arguments[last]};
-    return intrinsic_give(expansion, build_leaf(builder, function, LEAF_PURE, T_DOUBLE, arguments, 3 + last));
+    merge_add(builder, &done, build_leaf(builder, native, LEAF_PURE, T_DOUBLE, arguments, 3 + last));
+    return intrinsic_give(expansion, merge_finish(builder, &done));
 }
 
 // A product is correctly rounded, and so is what java_pow gives for a square.
@@ -72,4 +82,45 @@ bool intrinsic_reverse_two_bytes(Expansion *expansion) {
     NodeId swapped = build_unary(builder, IR_BYTE_SWAP, T_INT, expansion->arguments[0]);
     IrOp shift = expansion->method->result_type == T_CHAR ? IR_USHR : IR_SHR;
     return intrinsic_give(expansion, build_binary(builder, shift, swapped, build_int(builder, 16)));
+}
+
+enum { RANDOM_STATE_BITS = 48 };
+
+// The step that Random's specification gives.
+static NodeId next_random_state(Builder *builder, NodeId state) {
+    state = build_binary(builder, IR_MUL, state, build_long(builder, 0x5deece66d));
+    state = build_binary(builder, IR_ADD, state, build_long(builder, 0xb));
+    return build_binary(builder, IR_AND, state, build_long(builder, (1L << RANDOM_STATE_BITS) - 1));
+}
+
+// Random.next(bits), as a long.
+static NodeId random_bits(Builder *builder, NodeId state, int bits) {
+    NodeId top = build_binary(builder, IR_USHR, state, build_int(builder, RANDOM_STATE_BITS - bits));
+    return build_unary(builder, IR_CONVERT, T_LONG, build_unary(builder, IR_CONVERT, T_INT, top));
+}
+
+// Random.nextLong and nextDouble take two steps. One atomic update makes both, as if no other thread came between.
+bool intrinsic_random_pair(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    Class *random = expansion->method->holder;
+    const Class *atomic = loader_find_loaded(boot_loader, SYMBOL("java/util/concurrent/atomic/AtomicLong"));
+    const Class *bound = value_stamp(builder, expansion->arguments[0]).klass;
+    if (!atomic || atomic->state != CLASS_INITIALIZED || (bound && bound != random && class_is_subtype(bound, random)) ||
+        scope_has_trapped(builder->scope, TRAP_INTRINSIC))
+        return false;
+    intrinsic_require(expansion, build_has_class(builder, expansion->arguments[0], random));
+    const Field *seed = class_declared_field(random, SYMBOL("seed"), NULL), *value = class_declared_field(atomic, SYMBOL("value"), NULL);
+    NodeId cell = intrinsic_require_non_null(expansion, build_field_load(builder, expansion->arguments[0], seed, ORDERING_PLAIN));
+    NodeId old = build_field_load(builder, cell, value, ORDERING_VOLATILE);
+    NodeId first = next_random_state(builder, old), second = next_random_state(builder, first);
+    Node shape = {.op = IR_COMPARE_EXCHANGE, .type = T_LONG, .mode = T_LONG, .ordering = ORDERING_VOLATILE, .aux = alias_of_field(value)};
+    NodeId found = BUILD(builder, shape, cell, build_long(builder, value->offset), old, second);
+    intrinsic_prefer(expansion, build_compare(builder, COND_EQ, found, old));
+    const bool is_long = expansion->method->result_type == T_LONG;
+    const int high_bits = is_long ? 32 : 26, low_bits = is_long ? 32 : 27;
+    NodeId bits = build_binary(builder, IR_SHL, random_bits(builder, first, high_bits), build_int(builder, low_bits));
+    bits = build_binary(builder, IR_ADD, bits, random_bits(builder, second, low_bits));
+    if (is_long) return intrinsic_give(expansion, bits);
+    NodeId unit = build_constant(builder, T_DOUBLE, (Value){.d = 0x1p-53});
+    return intrinsic_give(expansion, build_binary(builder, IR_MUL, build_unary(builder, IR_CONVERT, T_DOUBLE, bits), unit));
 }

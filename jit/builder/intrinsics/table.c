@@ -1,6 +1,7 @@
 // The table of intrinsics, and how one is put in the place of a call.
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "jit/builder/intrinsics/leaves/leaves.h"
+#include "jit/builder/intrinsics/leaves/strict_math.h"
 #include "runtime/classes/loader.h"
 #include "runtime/objects/java_math.h"
 
@@ -31,6 +32,8 @@ typedef struct {
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
 #define LOOP_LEAF(name, parameters, function) {name, parameters, intrinsic_loop_leaf, (intptr_t)(function)}
 #define MACHINE_LEAF(name, parameters, leaf) {name, parameters, intrinsic_machine_leaf, (intptr_t)&(leaf)}
+#define STRICT(name) {#name, NULL, intrinsic_pure_native, (intptr_t)strict_##name}
+#define MUTABLE_PAIR "(Ljava/math/MutableBigInteger;Ljava/math/MutableBigInteger;)"
 #define INTEGER_INTRINSICS                                                                        \
     OPERATION("bitCount", BIT_COUNT), OPERATION("numberOfLeadingZeros", LEADING_ZEROS),           \
         OPERATION("numberOfTrailingZeros", TRAILING_ZEROS), OPERATION("reverseBytes", BYTE_SWAP), \
@@ -87,13 +90,15 @@ static const IntrinsicClass classes[] = {
         {"fill", NULL, intrinsic_fill},
         {"copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", intrinsic_copy_of},
         {"copyOfRange", "([Ljava/lang/Object;IILjava/lang/Class;)", intrinsic_copy_of}),
+    CLASS("java/util/DualPivotQuicksort",
+        MACHINE_LEAF("sort", "(Ljava/util/DualPivotQuicksort$Sorter;", leaf_sort)),
     CLASS("jdk/internal/util/Preconditions",
         {"checkIndex", "(II", intrinsic_check_index}),
     CLASS("jdk/internal/util/ArraysSupport",
         READING_LEAF("vectorizedMismatch", NULL, leaf_mismatch)),
 
     CLASS("java/lang/StringLatin1",
-        READING_LEAF("equals", NULL, leaf_bytes_equal),
+        {"equals", NULL, intrinsic_bytes_equal},
         READING_LEAF("hashCode", "([B)", leaf_latin1_hash),
         READING_LEAF("compareTo", "([B[B)", leaf_latin1_compare),
         READING_LEAF("indexOfChar", NULL, leaf_latin1_index_of_char),
@@ -102,24 +107,42 @@ static const IntrinsicClass classes[] = {
     CLASS("java/lang/StringUTF16",
         {"getChar", NULL, intrinsic_access_char},
         {"putChar", NULL, intrinsic_access_char},
-        READING_LEAF("equals", NULL, leaf_bytes_equal),
+        {"equals", NULL, intrinsic_bytes_equal},
         READING_LEAF("hashCode", "([B)", leaf_utf16_hash),
         {"toBytes", "([CII)", intrinsic_chars_to_bytes},
         WRITING_LEAF("getChars", "([BII[CI)", leaf_get_chars),
         READING_LEAF("compareTo", "([B[B)", leaf_utf16_compare),
         READING_LEAF("indexOfChar", NULL, leaf_utf16_index_of_char),
+        READING_LEAF("indexOfUnsafe", NULL, leaf_utf16_index_of),
+        READING_LEAF("indexOfLatin1Unsafe", NULL, leaf_utf16_index_of_latin1),
         WRITING_LEAF("compress", "([CI[BII)", leaf_compress),
         WRITING_LEAF("compress", "([BI[BII)", leaf_compress)),
     CLASS("java/lang/StringCoding",
         READING_LEAF("hasNegatives", NULL, leaf_has_negatives),
         WRITING_LEAF("implEncodeISOArray", NULL, leaf_encode_latin1),
         WRITING_LEAF("implEncodeAsciiArray", NULL, leaf_encode_ascii)),
+
     CLASS("java/math/BigInteger",
-        {"implMultiplyToLen", NULL, intrinsic_multiply_magnitudes},
-        {"implSquareToLen", NULL, intrinsic_multiply_magnitudes},
-        WRITING_LEAF("implMontgomeryMultiply", NULL, leaf_montgomery_multiply),
-        WRITING_LEAF("implMontgomerySquare", NULL, leaf_montgomery_square),
-        WRITING_LEAF("implMulAdd", NULL, leaf_multiply_add)),
+        MACHINE_LEAF("add", "([I[I)", leaf_big_add),
+        MACHINE_LEAF("subtract", "([I[I)", leaf_big_subtract),
+        MACHINE_LEAF("multiply", "(Ljava/math/BigInteger;Z)", leaf_big_multiply),
+        MACHINE_LEAF("multiply", "(J)", leaf_big_multiply_by_long),
+        MACHINE_LEAF("square", "(Z)", leaf_big_square),
+        MACHINE_LEAF("divide", "(Ljava/math/BigInteger;)", leaf_big_divide),
+        MACHINE_LEAF("remainder", "(Ljava/math/BigInteger;)", leaf_big_remainder_of),
+        MACHINE_LEAF("divideAndRemainder", "(Ljava/math/BigInteger;)", leaf_big_divide_and_remainder),
+        MACHINE_LEAF("gcd", NULL, leaf_big_gcd),
+        MACHINE_LEAF("implMontgomeryMultiply", NULL, leaf_big_montgomery_multiply),
+        MACHINE_LEAF("implMontgomerySquare", NULL, leaf_big_montgomery_square)),
+    CLASS("java/math/MutableBigInteger",
+        MACHINE_LEAF("divide", "(J", leaf_big_divide_mutable_by_long),
+        MACHINE_LEAF("divide", MUTABLE_PAIR, leaf_big_divide_mutable),
+        MACHINE_LEAF("divideKnuth", MUTABLE_PAIR, leaf_big_divide_mutable)),
+    CLASS("java/math/BigDecimal",
+        {"createAndStripZerosToMatchScale", "(Ljava/math/BigInteger;", intrinsic_strip_zeros}),
+    CLASS("java/util/Random",
+        {"nextLong", "()", intrinsic_random_pair},
+        {"nextDouble", "()", intrinsic_random_pair}),
 
     CLASS("java/util/zip/CRC32",
         MACHINE_LEAF("update", "(II)", leaf_crc32_byte),
@@ -147,9 +170,11 @@ static const IntrinsicClass classes[] = {
         PURE_LEAF("exp", java_exp), PURE_LEAF("log", java_log), PURE_LEAF("log10", java_log10)),
     CLASS("java/lang/StrictMath",
         OPERATION("sqrt", SQRT), OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT),
+        STRICT(sin), STRICT(cos), STRICT(asin), STRICT(acos), STRICT(atan), STRICT(atan2),
+        STRICT(log), STRICT(log10), STRICT(log1p), STRICT(expm1), STRICT(sinh), STRICT(tanh),
         {"*", "(D", intrinsic_pure_native}),
-    CLASS("java/lang/Integer", INTEGER_INTRINSICS),
-    CLASS("java/lang/Long", INTEGER_INTRINSICS),
+    CLASS("java/lang/Integer", INTEGER_INTRINSICS, {"stringSize", NULL, intrinsic_decimal_length}),
+    CLASS("java/lang/Long", INTEGER_INTRINSICS, {"stringSize", NULL, intrinsic_decimal_length}),
     CLASS("java/lang/Short", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
     CLASS("java/lang/Character", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
     CLASS("java/lang/Float", OPERATION("floatToRawIntBits", BITCAST), OPERATION("intBitsToFloat", BITCAST)),
@@ -248,6 +273,18 @@ bool intrinsic_is_boxing(const Method *method) {
     const Class *holder = method->holder;
     bool is_box = holder == known.Integer || holder == known.Long || holder == known.Float || holder == known.Double;
     return is_box && method->name == SYMBOL("valueOf") && method->argument_types[0] != T_REF;
+}
+
+// A leaf that may decline needs no guard, and so no instruction to resume at.
+void build_entry_intrinsic(Builder *builder, NodeId *parameters, int count) {
+    const Method *method = builder->scope->method;
+    const IntrinsicEntry *entry = find_entry(method);
+    if (!entry || entry->build != intrinsic_machine_leaf || !((const MachineLeaf *)entry->detail)->may_decline) return;
+    Expansion expansion = {builder, method, parameters, count, entry->detail};
+    if (!entry->build(&expansion)) return;
+    build_node(builder, (Node){.op = IR_RETURN}, &expansion.result, expansion.result != 0);
+    builder->path.block = 0;
+    merge_finish(builder, &expansion.fallback);
 }
 
 // Whether valueOf finds a cached box or makes one, the box holds the argument. Unboxing it then needs no box at all.

@@ -32,36 +32,6 @@ static Object *new_array(int shift, int32_t length) {
     return &array->header;
 }
 
-static Object *new_magnitude(int32_t length) {
-    Object *array = new_array(2, length);
-    for (int32_t i = 0; i < length; i++) ARRAY_ELEMENTS(uint32_t, array)[i] = next(3) ? next(UINT32_MAX) : UINT32_MAX;
-    return array;
-}
-
-// The remainder of a magnitude by a prime, which products and sums must preserve.
-static const uint64_t prime = 4294967291U;
-
-static uint64_t residue(const Object *magnitude, uint64_t leading) {
-    for (int32_t i = 0; i < array_length(magnitude); i++)
-        leading = ((leading % prime) << 32 | ARRAY_ELEMENTS(uint32_t, magnitude)[i]) % prime;
-    return leading;
-}
-
-static void products_have_the_right_residues(void **state) {
-    for (int round = 0; round < ROUNDS; round++, used = 0) {
-        int32_t x_length = 1 + (int32_t)next(MAX_LENGTH), y_length = 1 + (int32_t)next(round % 2 ? 4 : MAX_LENGTH);
-        Object *x = new_magnitude(x_length), *y = new_magnitude(y_length), *z = new_magnitude(x_length + y_length);
-        assert_int_equal(leaf_multiply(x, x_length, y, y_length, z), 0);
-        assert_int_equal(residue(z, 0), residue(x, 0) * residue(y, 0) % prime);
-
-        Object *sum = new_magnitude(x_length);
-        uint32_t factor = next(UINT32_MAX);
-        uint64_t expected = (residue(x, 0) * factor + residue(sum, 0)) % prime;
-        uint32_t carry = leaf_multiply_add(sum, x, 0, x_length, (int32_t)factor);
-        assert_int_equal(residue(sum, carry), expected);
-    }
-}
-
 static void scans_find_the_one_odd_character(void **state) {
     for (int round = 0; round < ROUNDS; round++, used = 0) {
         int32_t length = 1 + (int32_t)next(MAX_LENGTH), odd = (int32_t)next(length);
@@ -88,13 +58,55 @@ static void scans_find_the_one_odd_character(void **state) {
     }
 }
 
+static uint32_t unit_at(const Object *text, int32_t index) {
+    return object_layout(text)->element_shift ? ARRAY_ELEMENTS(uint16_t, text)[index] : ARRAY_ELEMENTS(uint8_t, text)[index];
+}
+
+// Its few letters include zero and the length, which a header also holds.
+static Object *new_text(int shift, int32_t length) {
+    Object *text = new_array(shift, length);
+    const uint16_t letters[] = {0, 0xff, length, 0xff00};
+    for (int32_t i = 0; i < length; i++) memcpy(ARRAY_ELEMENTS(char, text) + (i << shift), &letters[next(3 + shift)], 1 << shift);
+    return text;
+}
+
+static int32_t plain_index_of(const Object *text, int32_t length, const Object *part, int32_t start) {
+    for (; start + array_length(part) <= length; start++) {
+        int32_t matched = 0;
+        while (matched < array_length(part) && unit_at(text, start + matched) == unit_at(part, matched)) matched++;
+        if (matched == array_length(part)) return start;
+    }
+    return -1;
+}
+
+static void searches_and_hashes_agree_with_loops(void **state) {
+    for (int round = 0; round < 50 * ROUNDS; round++, used = 0) {
+        const int shift = round % 3 > 0, part_shift = round % 3 > 1;
+        Object *text = new_text(shift, (int32_t)next(70)), *part = new_text(part_shift, 1 + (int32_t)next(4));
+        const int32_t length = (int32_t)next(array_length(text) + 1), start = (int32_t)next(length + 1);
+        const __auto_type search = !shift ? leaf_latin1_index_of : part_shift ? leaf_utf16_index_of : leaf_utf16_index_of_latin1;
+        const int32_t expected = plain_index_of(text, length, part, start);
+        assert_int_equal(search(text, length, part, array_length(part), start), expected);
+        const __auto_type find = shift ? leaf_utf16_index_of_char : leaf_latin1_index_of_char;
+        if (array_length(part) == 1) assert_int_equal(find(text, (int32_t)unit_at(part, 0), start, length), expected);
+
+        uint32_t hash = 0, bits = 0;
+        for (int32_t i = 0; i < array_length(text); i++) hash = 31 * hash + unit_at(text, i);
+        for (int32_t i = start; i < length; i++) bits |= unit_at(text, i);
+        if (!shift) assert_int_equal(leaf_has_negatives(text, start, length - start), bits >> 7);
+        // The hashes take arrays of bytes.
+        ((Array *)text)->length <<= shift;
+        assert_int_equal((shift ? leaf_utf16_hash : leaf_latin1_hash)(text), hash);
+    }
+}
+
 static void bad_ranges_are_declined(void **state) {
-    Object *bytes = new_array(0, 8), *words = new_array(2, 2);
+    Object *bytes = new_array(0, 8);
     assert_int_equal(leaf_bytes_equal(bytes, NULL), LEAF_DECLINED);
     assert_int_equal(leaf_has_negatives(bytes, 1, INT32_MAX), LEAF_DECLINED);
     assert_int_equal(leaf_inflate(bytes, 0, bytes, 0, 5), LEAF_DECLINED);
     assert_int_equal(leaf_latin1_index_of_char(bytes, 0, -1, 4), LEAF_DECLINED);
-    assert_int_equal(leaf_multiply(words, 2, words, 1, words), LEAF_DECLINED);
+    assert_int_equal(leaf_utf16_index_of(bytes, 5, bytes, 1, 0), LEAF_DECLINED);
 }
 
 int main(void) {
@@ -102,7 +114,7 @@ int main(void) {
     if (region == MAP_FAILED) return EXIT_FAILURE;
     for (size_t shift = 0; shift < COUNT_OF(region->layouts); shift++) region->layouts[shift].element_shift = shift;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(products_have_the_right_residues),
+        cmocka_unit_test(searches_and_hashes_agree_with_loops),
         cmocka_unit_test(scans_find_the_one_odd_character),
         cmocka_unit_test(bad_ranges_are_declined),
     };

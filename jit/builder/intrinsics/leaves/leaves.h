@@ -37,6 +37,10 @@ int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t star
 int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
 int64_t leaf_latin1_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
                              int32_t start);
+int64_t leaf_utf16_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
+                            int32_t start);
+int64_t leaf_utf16_index_of_latin1(const Object *text, int32_t length, const Object *part, int32_t part_length,
+                                   int32_t start);
 int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count);
 // UTF-16 lies in a char[] or a byte[], and its positions count characters either way.
 int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, int32_t target_start, int32_t count);
@@ -47,21 +51,22 @@ int64_t leaf_encode_latin1(const Object *utf16, int32_t source_start, Object *la
                            int32_t count);
 int64_t leaf_get_chars(const Object *utf16, int32_t start, int32_t end, Object *chars, int32_t target_start);
 
-// BigInteger's magnitudes are int arrays with the most significant word first.
-int64_t leaf_multiply(const Object *x, int32_t x_length, const Object *y, int32_t y_length, Object *product);
-int64_t leaf_multiply_add(Object *sum, const Object *words, int32_t offset, int32_t count, int32_t factor);
-int64_t leaf_montgomery_multiply(const Object *x, const Object *y, const Object *modulus, int32_t length,
-                                 int64_t inverse, Object *product);
-int64_t leaf_montgomery_square(const Object *x, const Object *modulus, int32_t length, int64_t inverse,
-                               Object *product);
-
-// A leaf that needs instructions which not every processor has.
+// A leaf that needs what not every machine has: instructions, or a library. If its method returns an object, so does
+// it, and declines with NULL.
 typedef struct {
     const void *function;
     bool (*prepare)(void); // Returns whether the function can be used.
     bool writes;
-    const char *fields[2]; // Of the method's class. Their values are passed in place of the receiver.
+    const char *fields[2]; // Of the method's class. If there are any, their values are passed in place of the receiver.
+    bool may_decline;      // On good arguments too, so compiled code must be ready to call the method.
 } MachineLeaf;
 
+extern const MachineLeaf leaf_sort;
+extern const MachineLeaf leaf_big_add, leaf_big_subtract, leaf_big_multiply, leaf_big_multiply_by_long, leaf_big_square;
+extern const MachineLeaf leaf_big_divide, leaf_big_remainder_of, leaf_big_divide_and_remainder, leaf_big_gcd;
+extern const MachineLeaf leaf_big_montgomery_multiply, leaf_big_montgomery_square;
+extern const MachineLeaf leaf_big_divide_mutable, leaf_big_divide_mutable_by_long;
+// These take a BigInteger and a long, the most zeros to count or remove.
+extern const MachineLeaf leaf_big_count_decimal_zeros, leaf_big_without_decimal_zeros;
 extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32c;
 extern const MachineLeaf leaf_sha1, leaf_sha256, leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash;

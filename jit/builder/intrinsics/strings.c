@@ -1,0 +1,69 @@
+// Intrinsics for strings that are written in IR. Most others are leaf functions.
+#include "jit/builder/intrinsics/intrinsics.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
+
+enum { WORD_BYTES = 8 };
+
+// Loads from the result stay behind the branches that lead here.
+static NodeId pin(Builder *builder, NodeId array) {
+    if (!path_is_alive(builder)) return array;
+    NodeId anchor = build_node(builder, (Node){.op = IR_ANCHOR}, NULL, 0);
+    Node shape = {.op = IR_CAST, .type = T_REF, .stamp = value_stamp(builder, array)};
+    return ir_insert(&(Cursor){builder->graph, builder->path.block}, shape, NODES(array, anchor));
+}
+
+static NodeId differing_bits(Builder *builder, NodeId a, NodeId b, NodeId offset) {
+    Node shape = {.op = IR_LOAD, .type = T_LONG, .mode = T_LONG, .aux = alias_of_elements(T_BYTE)};
+    offset = build_unary(builder, IR_ZERO_EXTEND, T_LONG, offset);
+    return build_binary(builder, IR_XOR, BUILD(builder, shape, a, offset), BUILD(builder, shape, b, offset));
+}
+
+// Up to two words are compared with no branch: the last one, and the first unless that would reach further. A word
+// that starts in the header has those bytes shifted out.
+static NodeId build_short_equality(Builder *builder, NodeId a, NodeId b, NodeId length) {
+    NodeId last = build_binary(builder, IR_ADD, length, build_int(builder, sizeof(Array) - WORD_BYTES));
+    NodeId first = build_binary(builder, IR_MIN, last, build_int(builder, sizeof(Array)));
+    NodeId bits = build_binary(builder, IR_OR, differing_bits(builder, a, b, first), differing_bits(builder, a, b, last));
+    NodeId header_bytes = build_binary(builder, IR_SUB, build_int(builder, sizeof(Array)), first);
+    bits = build_binary(builder, IR_USHR, bits, build_binary(builder, IR_SHL, header_bytes, build_int(builder, 3)));
+    return build_binary(builder, IR_OR, build_compare(builder, COND_EQ, bits, build_long(builder, 0)),
+                        build_compare(builder, COND_EQ, length, build_int(builder, 0)));
+}
+
+bool intrinsic_bytes_equal(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    if (builder->compilation->tier == TIER_FAST)
+        return intrinsic_give(expansion, intrinsic_call_leaf(expansion, leaf_bytes_equal, LEAF_READS, expansion->arguments, 2));
+    NodeId a = intrinsic_require_non_null(expansion, expansion->arguments[0]);
+    NodeId b = intrinsic_require_non_null(expansion, expansion->arguments[1]), length = build_array_length(builder, a);
+    Merge done = {0};
+    Path other = path_fork(builder, build_compare(builder, COND_NE, length, build_array_length(builder, b)), 0.4F);
+    merge_add(builder, &done, build_int(builder, 0));
+    builder->path = other;
+    other = path_fork(builder, build_compare(builder, COND_LE, length, build_int(builder, 2 * WORD_BYTES)), 0.9F);
+    merge_add(builder, &done, build_short_equality(builder, pin(builder, a), pin(builder, b), length));
+    builder->path = other;
+    NodeId is_equal = build_leaf(builder, leaf_bytes_equal, LEAF_READS, T_LONG, NODES(a, b));
+    merge_add(builder, &done, build_compare(builder, COND_NE, is_equal, build_long(builder, 0)));
+    return intrinsic_give(expansion, merge_finish(builder, &done));
+}
+
+// stringSize of Integer and Long. A number's bits tell its digits to within one, and a power of ten decides.
+bool intrinsic_decimal_length(Expansion *expansion) {
+    static const uint64_t least_with_more_digits[] = {
+        0,           10,           100,           1000,           10000,           100000,           1000000,
+        10000000,    100000000,    1000000000,    10000000000,    100000000000,    1000000000000,    10000000000000,
+        100000000000000, 1000000000000000, 10000000000000000, 100000000000000000, 1000000000000000000, 10000000000000000000U};
+    enum { LOG10_OF_TWO = 1233, FRACTION_BITS = 12 };
+    Builder *builder = expansion->builder;
+    NodeId value = build_unary(builder, IR_CONVERT, T_LONG, expansion->arguments[0]);
+    NodeId size = build_unary(builder, IR_ABS, T_LONG, value);
+    NodeId bits = build_binary(builder, IR_SUB, build_int(builder, 64), build_unary(builder, IR_LEADING_ZEROS, T_INT, size));
+    NodeId digits = build_binary(builder, IR_USHR, build_binary(builder, IR_MUL, bits, build_int(builder, LOG10_OF_TWO)),
+                                 build_int(builder, FRACTION_BITS));
+    NodeId offset = build_binary(builder, IR_SHL, build_unary(builder, IR_ZERO_EXTEND, T_LONG, digits), build_int(builder, 3));
+    Node shape = {.op = IR_LOAD, .type = T_LONG, .mode = T_LONG, .aux = ALIAS_IMMUTABLE};
+    NodeId limit = BUILD(builder, shape, ir_address(builder->graph, least_with_more_digits), offset);
+    digits = build_binary(builder, IR_ADD, digits, build_compare(builder, COND_UGE, size, limit));
+    return intrinsic_give(expansion, build_binary(builder, IR_ADD, digits, build_compare(builder, COND_LT, value, build_long(builder, 0))));
+}
