@@ -49,7 +49,8 @@ final class Generator {
     Tree simplest(String symbol) {
         if (symbol.equals("name")) return new Tree(name);
         List<Grammar.Rule> rules = grammar.rulesOf(symbol);
-        return rules.isEmpty() ? Tree.EMPTY : apply(symbol, rules.get(0), expansions++, hole -> simplest(hole.symbol()));
+        if (rules.isEmpty()) return Tree.EMPTY;
+        return apply(symbol, rules.get(0), expansions++, hole -> simplest(hole.symbol()));
     }
 
     private Tree expand(String symbol, Scope scope) {

@@ -1,6 +1,6 @@
 import java.util.Locale;
 
-/** The kinds of program, each with a grammar of its name. Most are bytecode, which costs the least to make and compile. */
+/** The kinds of program, each with a grammar of its name. Most are bytecode, which costs the least. */
 enum Kind {
     JAVA(new Generator.Limits(5, 4, 1000, 12000)),
     NESTS(new Generator.Limits(1, 3, 1, 1300)),

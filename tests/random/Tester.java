@@ -60,7 +60,8 @@ public final class Tester {
             isGood = shrink(new Programs(grammars, folder.resolve("shrinking")), vm, first, modes.get(0));
         } else {
             int[] seeds = IntStream.iterate(first, seed -> seed + 1)
-                    .filter(seed -> action.equals("--all") || action.equals("--" + Kind.of(seed))).limit(count).toArray();
+                    .filter(seed -> action.equals("--all") || action.equals("--" + Kind.of(seed)))
+                    .limit(count).toArray();
             isGood = new Tester(new Programs(grammars, folder.resolve("programs")), vm).compare(seeds, modes);
         }
         System.exit(isGood ? 0 : 1);
