@@ -27,6 +27,7 @@ java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.
               jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1
               jit.loads_hoisted_over_stores=1)
 java_counters("^programs/JitValueGuesses/tiered" jit.specialized_values=4 jit.traps=2)
+java_counters("^programs/JitDataBranches/avx" jit.flattened_branches=4 jit.scans_with_lookahead=3 jit.progressing_loops=4)
 java_counters("^programs/SymbolChurn/" classes.unloaded=2000 symbols.freed=8000)
 java_counters("^programs/LoaderChurn/" gc.full=1)
 java_counters("/interpreted" jit.compiles=0..0)
@@ -46,6 +47,8 @@ foreach(tier tier1 llvm)
 endforeach()
 java_mode(tiered "^programs/(${hot})" -Xbatch -XX:PollsPerSample=1009)
 foreach(level 0 2 3)
+    java_mode(avx${level} "^programs/JitDataBranches" ${llvm} -XX:CompileThreshold=200 -XX:UseAVX=${level} -XX:+VerifyIR
+              -XX:CompileCommand=compileonly,JitDataBranches::* -XX:CompileCommand=exclude,JitDataBranches::run)
     java_mode(lanes_avx${level} "^programs/JitVectorLoops" ${llvm} -XX:CompileThreshold=200 -XX:ForceVectorLanes=8
               -XX:UseAVX=${level} -XX:CompileCommand=compileonly,JitVectorLoops::* -XX:CompileCommand=inline,java.lang.Math::*
               -XX:CompileCommand=exclude,JitVectorLoops::run)

@@ -30,8 +30,11 @@ bool mark_cards(Compilation *compilation);
 bool finish_lowering(Compilation *compilation);
 // Turns small diamonds that go either way into selects.
 bool convert_branches(Compilation *compilation);
-// No other pass knows vectors, so this one comes last.
+// No other pass knows vectors, so only the next two come after this one.
 bool vectorize_loops(Compilation *compilation);
+// These two trade mispredicted branches for more work in the loops that stay scalar.
+bool look_ahead_in_scans(Compilation *compilation);
+bool flatten_branches(Compilation *compilation);
 
 // Parts of tidy. Each leaves the order current.
 bool simplify_phis(Graph *graph);

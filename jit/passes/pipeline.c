@@ -78,7 +78,11 @@ static void lower(Compilation *compilation) {
     run_always(compilation, "lowering", finish_lowering);
     // LLVM makes this choice itself.
     if (compilation->tier == TIER_FAST) run(compilation, "selects", convert_branches);
-    if (compilation->tier == TIER_LLVM) run(compilation, "vectors", vectorize_loops);
+    if (compilation->tier == TIER_LLVM) {
+        run(compilation, "vectors", vectorize_loops);
+        run(compilation, "scans", look_ahead_in_scans);
+        run(compilation, "flattening", flatten_branches);
+    }
     resolve_operands(&compilation->graph);
 }
 

@@ -74,7 +74,24 @@ static LLVMValueRef copy_references(const Unit *unit, LLVMValueRef call) {
 }
 
 static LLVMValueRef keep_alive(const Unit *unit, LLVMValueRef call) {
-    unit_call(unit, unit_intrinsic(unit, "llvm.fake.use", (LLVMTypeRef[]){NULL}), VALUES(LLVMGetOperand(call, 0)));
+    unit_keep_alive(unit, LLVMGetOperand(call, 0));
+    return NULL;
+}
+
+// A store that is not wanted goes to a slot in the frame, so that it takes no branch.
+static LLVMValueRef store_if(const Unit *unit, LLVMValueRef call) {
+    LLVMBuilderRef builder = unit->builder;
+    LLVMValueRef spare = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(unit->function));
+    if (!LLVMIsAAllocaInst(spare)) {
+        LLVMPositionBuilderBefore(builder, spare);
+        spare = LLVMBuildAlloca(builder, unit->i64, "");
+        LLVMPositionBuilderBefore(builder, call);
+    }
+    LLVMValueRef wanted = LLVMBuildPtrToInt(builder, LLVMGetOperand(call, 1), unit->i64, "");
+    LLVMValueRef address =
+        LLVMBuildSelect(builder, LLVMGetOperand(call, 0), wanted, LLVMBuildPtrToInt(builder, spare, unit->i64, ""), "");
+    unit_set_marker(unit, address, "unpredictable");
+    LLVMBuildStore(builder, LLVMGetOperand(call, 2), LLVMBuildIntToPtr(builder, address, unit->pointer, ""));
     return NULL;
 }
 
@@ -88,6 +105,7 @@ static Expansion *const expansions[OPAQUE_COUNT] = {
     [OPAQUE_CARD_MARK] = mark_card,
     [OPAQUE_COPY_REFERENCES] = copy_references,
     [OPAQUE_KEEP_ALIVE] = keep_alive,
+    [OPAQUE_STORE_IF] = store_if,
 };
 
 // A null check of a field needs no decoding.
@@ -112,17 +130,17 @@ static void leave_in_place(const Unit *unit, LLVMValueRef exit) {
     }
 }
 
-static bool is_exit(LLVMValueRef instruction) {
-    static const char name[] = "llvm.experimental.deoptimize";
+static bool calls_intrinsic(LLVMValueRef instruction, const char *name) {
     return LLVMIsAIntrinsicInst(instruction) &&
-           LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) == LLVMLookupIntrinsicID(name, sizeof name - 1);
+           LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) == LLVMLookupIntrinsicID(name, strlen(name));
 }
 
 void unit_expand(Unit *unit) {
     Instructions all = unit_instructions(unit);
     VEC_EACH (instruction, &all) {
         if (LLVMIsAICmpInst(*instruction)) compare_narrow(unit, *instruction);
-        if (is_exit(*instruction)) leave_in_place(unit, *instruction);
+        if (calls_intrinsic(*instruction, "llvm.experimental.deoptimize")) leave_in_place(unit, *instruction);
+        if (calls_intrinsic(*instruction, "llvm.fptosi.sat")) unit_expand_conversion(unit, *instruction);
     }
     vec_free(&all);
     for (int operation = 0; operation < OPAQUE_COUNT; operation++) {

@@ -22,6 +22,8 @@ static const char *const options[] = {
     "-restrict-statepoint-remat",
     // Otherwise CodeGenPrepare starts the function again after each change, which takes quadratic time.
     "-cgpp-huge-func=0",
+    // The jump of a large interpreter's switch is worth copying too.
+    "-tail-dup-pred-size=24",
     // The processor reorders instructions itself.
     "-disable-post-ra",
     // The remainder of an unrolled loop costs a mispredicted branch, which a short loop never earns back.
@@ -150,6 +152,14 @@ static void limit_instructions(const Unit *unit, InstructionSet instructions) {
     unit_add_attribute(unit, unit->function, "target-features", "+sse2");
 }
 
+static bool optimize(Unit *unit, Shape shape) {
+    if (!run_passes(unit, pipelines[shape])) return false;
+    if (shape == SHAPE_STRAIGHT || !unit_has_dispatch(unit)) return true;
+    if (!run_passes(unit, "reg2mem")) return false;
+    unit_thread_dispatch(unit);
+    return run_passes(unit, "function(unreachableblockelim,mem2reg,early-cse)");
+}
+
 // Returns false if it is worth trying again with fewer passes.
 static bool attempt(const Job *job, Shape shape) {
     CLEANUP(unit_free) Unit unit;
@@ -158,7 +168,7 @@ static bool attempt(const Job *job, Shape shape) {
     LLVMSetDataLayout(unit.module, text_string(&data_layout));
     unit_translate(&unit, &job->request->graph);
     limit_instructions(&unit, job->request->instructions);
-    if (!inspect(job, &unit, "as translated") || !run_passes(&unit, pipelines[shape])) return true;
+    if (!inspect(job, &unit, "as translated") || !optimize(&unit, shape)) return true;
     if (!inspect(job, &unit, "as optimized")) return true;
     if (!unit_widen_references(&unit)) return false;
     if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return true;

@@ -2,9 +2,6 @@
 #include "base/arena.h"
 #include "jit/llvm/helper/translator.h"
 
-// A probability of 1, as a branch weight.
-#define CERTAIN_WEIGHT 0x1p24
-
 static LLVMValueRef constant(const Unit *unit, const Node *node) {
     LLVMTypeRef type = unit_type(unit, node->type);
     if (node->type == T_REF) return LLVMConstNull(type);
@@ -46,21 +43,10 @@ LLVMBasicBlockRef translator_add_block(Translator *translator) {
     return LLVMAppendBasicBlockInContext(translator->unit->context, translator->unit->function, "");
 }
 
-static void set_weights(const Unit *unit, LLVMValueRef branch, const double *probabilities, uint32_t count) {
-    static const char kind[] = "branch_weights";
-    AUTO_FREE LLVMMetadataRef *parts = memory_zeroed((count + 1) * sizeof *parts);
-    parts[0] = LLVMMDStringInContext2(unit->context, kind, sizeof kind - 1);
-    for (uint32_t i = 0; i < count; i++) {
-        double probability = probabilities[i] > 0 ? MIN(probabilities[i], 1) : 0;
-        parts[i + 1] = LLVMValueAsMetadata(unit_int(unit, 1 + (int32_t)(probability * CERTAIN_WEIGHT)));
-    }
-    unit_set_metadata(unit, branch, "prof", LLVMMDNodeInContext2(unit->context, parts, count + 1));
-}
-
 void translator_branch(Translator *translator, LLVMValueRef condition, LLVMBasicBlockRef if_true,
                        LLVMBasicBlockRef if_false, double probability) {
     LLVMValueRef branch = LLVMBuildCondBr(translator->builder, condition, if_true, if_false);
-    set_weights(translator->unit, branch, (double[]){probability, 1 - probability}, 2);
+    unit_set_weights(translator->unit, branch, (double[]){probability, 1 - probability}, 2);
 }
 
 static void translate_switch(Translator *translator, NodeId id, const Edge *edges, uint32_t count) {
@@ -73,7 +59,7 @@ static void translate_switch(Translator *translator, NodeId id, const Edge *edge
         LLVMAddCase(branch, unit_int(translator->unit, edges[i].key), translator->starts[edges[i].target]);
         probabilities[i + 1] = edges[i].probability;
     }
-    set_weights(translator->unit, branch, probabilities, count);
+    unit_set_weights(translator->unit, branch, probabilities, count);
 }
 
 static void translate_terminator(Translator *translator, NodeId id) {
@@ -85,6 +71,9 @@ static void translate_terminator(Translator *translator, NodeId id) {
     case IR_BRANCH:
         translator_branch(translator, translator_condition(translator, id, 0), translator->starts[edges[0].target],
                           translator->starts[edges[1].target], edges[0].probability);
+        if (node->flags & NODE_UNPREDICTABLE)
+            unit_set_marker(translator->unit, LLVMGetLastInstruction(LLVMGetInsertBlock(translator->builder)),
+                            "unpredictable");
         break;
     case IR_SWITCH: translate_switch(translator, id, edges, block->successors.count); break;
     default: LLVMBuildRet(translator->builder, node->input_count ? translator_input(translator, id, 0) : NULL);

@@ -65,14 +65,6 @@ static unsigned bits_of(LLVMValueRef value) {
     return LLVMGetIntTypeWidth(lane_type(LLVMTypeOf(value)));
 }
 
-// An integer in each lane of the value's type.
-static LLVMValueRef constant_like(LLVMValueRef value, uint64_t bits) {
-    unsigned count = lanes_of(LLVMTypeOf(value));
-    LLVMValueRef lanes[count + 1];
-    for (unsigned i = 0; i <= count; i++) lanes[i] = LLVMConstInt(lane_type(LLVMTypeOf(value)), bits, false);
-    return count ? LLVMConstVector(lanes, count) : lanes[0];
-}
-
 static bool is_floating(LLVMValueRef value) {
     LLVMTypeKind kind = LLVMGetTypeKind(lane_type(LLVMTypeOf(value)));
     return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
@@ -104,7 +96,7 @@ static LLVMValueRef binary(Translator *translator, const Node *node, LLVMValueRe
 
 static LLVMValueRef shift(Translator *translator, const Node *node, LLVMValueRef value, LLVMValueRef count) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    LLVMValueRef mask = constant_like(value, bits_of(value) - 1);
+    LLVMValueRef mask = unit_constant_like(value, bits_of(value) - 1);
     count = LLVMBuildIntCast2(translator->builder, count, type, false, "");
     return binary(translator, node, value, LLVMBuildAnd(translator->builder, count, mask, ""));
 }
@@ -114,10 +106,10 @@ static LLVMValueRef divide(Translator *translator, const Node *node, LLVMValueRe
     if (is_floating(dividend)) return binary(translator, node, dividend, divisor);
     LLVMBuilderRef builder = translator->builder;
     LLVMTypeRef type = LLVMTypeOf(dividend);
-    LLVMValueRef least = constant_like(dividend, 1ULL << (bits_of(dividend) - 1));
+    LLVMValueRef least = unit_constant_like(dividend, 1ULL << (bits_of(dividend) - 1));
     LLVMValueRef overflows = LLVMBuildAnd(builder, LLVMBuildICmp(builder, LLVMIntEQ, dividend, least, ""),
                                           LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), ""), "");
-    LLVMValueRef safe_divisor = LLVMBuildSelect(builder, overflows, constant_like(dividend, 1), divisor, "");
+    LLVMValueRef safe_divisor = LLVMBuildSelect(builder, overflows, unit_constant_like(dividend, 1), divisor, "");
     return binary(translator, node, dividend, safe_divisor);
 }
 
@@ -126,8 +118,8 @@ static LLVMValueRef multiply_high(const Unit *unit, LLVMValueRef left, LLVMValue
     LLVMTypeRef i128 = shaped_like(left, LLVMInt128TypeInContext(unit->context));
     LLVMValueRef product =
         LLVMBuildMul(builder, LLVMBuildSExt(builder, left, i128, ""), LLVMBuildSExt(builder, right, i128, ""), "");
-    return LLVMBuildTrunc(builder, LLVMBuildLShr(builder, product, constant_like(product, 64), ""), LLVMTypeOf(left),
-                          "");
+    return LLVMBuildTrunc(builder, LLVMBuildLShr(builder, product, unit_constant_like(product, 64), ""),
+                          LLVMTypeOf(left), "");
 }
 
 static LLVMValueRef convert(const Unit *unit, LLVMValueRef value, BasicType to) {
@@ -140,7 +132,7 @@ static LLVMValueRef convert(const Unit *unit, LLVMValueRef value, BasicType to) 
 }
 
 static LLVMValueRef narrow(const Unit *unit, LLVMValueRef value, BasicType to) {
-    if (to == T_BOOLEAN) return LLVMBuildAnd(unit->builder, value, constant_like(value, 1), "");
+    if (to == T_BOOLEAN) return LLVMBuildAnd(unit->builder, value, unit_constant_like(value, 1), "");
     LLVMValueRef low = LLVMBuildTrunc(unit->builder, value, shaped_like(value, unit_type(unit, to)), "");
     return LLVMBuildIntCast2(unit->builder, low, LLVMTypeOf(value), to != T_CHAR, "");
 }
@@ -148,6 +140,14 @@ static LLVMValueRef narrow(const Unit *unit, LLVMValueRef value, BasicType to) {
 static LLVMValueRef compare(const Unit *unit, Condition condition, LLVMValueRef left, LLVMValueRef right) {
     return is_floating(left) ? LLVMBuildFCmp(unit->builder, predicates[condition].floating, left, right, "")
                              : LLVMBuildICmp(unit->builder, predicates[condition].integer, left, right, "");
+}
+
+static LLVMValueRef choose(Translator *translator, NodeId id) {
+    LLVMValueRef chosen = LLVMBuildSelect(translator->builder, translator_condition(translator, id, 0),
+                                          translator_input(translator, id, 1), translator_input(translator, id, 2), "");
+    if (ir_node(translator->graph, id)->flags & NODE_UNPREDICTABLE)
+        unit_set_marker(translator->unit, chosen, "unpredictable");
+    return chosen;
 }
 
 static LLVMValueRef translate_instruction(Translator *translator, NodeId id) {
@@ -170,9 +170,7 @@ static LLVMValueRef translate_instruction(Translator *translator, NodeId id) {
     case IR_NARROW: return narrow(unit, left, node->mode);
     case IR_BITCAST: return LLVMBuildBitCast(builder, left, type, "");
     case IR_COMPARE: return LLVMBuildZExtOrBitCast(builder, compare(unit, node->mode, left, right), type, "");
-    case IR_SELECT:
-        return LLVMBuildSelect(builder, translator_condition(translator, id, 0), right,
-                               translator_input(translator, id, 2), "");
+    case IR_SELECT: return choose(translator, id);
     default:
         if (!spellings[node->op].integer) fatal("no translation of %s", ir_op_name(node->op));
         return binary(translator, node, left, right);

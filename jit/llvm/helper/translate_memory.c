@@ -30,17 +30,13 @@ void translator_set_alias(Translator *translator, LLVMValueRef access, uint32_t 
     unit_set_metadata(unit, access, "tbaa", tag->pointer);
 }
 
-static void set_marker(const Unit *unit, LLVMValueRef access, const char *kind) {
-    unit_set_metadata(unit, access, kind, LLVMMDNodeInContext2(unit->context, NULL, 0));
-}
-
 LLVMValueRef translate_object(Translator *translator, uint32_t index) {
     const Unit *unit = translator->unit;
     LLVMValueRef slot = unit_offset(unit, unit_symbol(unit, LINK_OBJECTS), unit_long(unit, index * sizeof(Object *)));
     LLVMValueRef object = LLVMBuildLoad2(unit->builder, unit->wide, slot, "");
     // It is not marked invariant, because loading it again after a call is cheaper than keeping it.
     translator_set_alias(translator, object, ALIAS_IMMUTABLE);
-    set_marker(unit, object, "nonnull");
+    unit_set_marker(unit, object, "nonnull");
     return object;
 }
 
@@ -95,7 +91,9 @@ static LLVMValueRef field_address(Translator *translator, NodeId id, uint32_t fi
 static LLVMValueRef element_address(Translator *translator, NodeId id) {
     const Unit *unit = translator->unit;
     LLVMValueRef array = translator_input(translator, id, 0);
-    LLVMValueRef index = LLVMBuildSExt(unit->builder, translator_input(translator, id, 1), unit->i64, "");
+    // LLVM may then extend the index either way, and extending with zeros is free.
+    LLVMValueRef index = LLVMBuildZExt(unit->builder, translator_input(translator, id, 1), unit->i64, "");
+    if (LLVMIsAInstruction(index)) LLVMSetNNeg(index, true);
     LLVMValueRef elements = inside(unit, array, unit->i8, unit_long(unit, offsetof(Array, elements)));
     return inside(unit, elements, memory_type(unit, ir_node(translator->graph, id)->mode), index);
 }
@@ -115,14 +113,19 @@ static LLVMValueRef load(Translator *translator, const Node *node, LLVMValueRef 
     const Unit *unit = translator->unit;
     LLVMValueRef value = LLVMBuildLoad2(unit->builder, memory_type(unit, node->mode), address, "");
     describe_access(translator, value, node);
-    if (node->aux == ALIAS_IMMUTABLE) set_marker(unit, value, "invariant.load");
+    if (node->aux == ALIAS_IMMUTABLE) unit_set_marker(unit, value, "invariant.load");
     return from_memory(unit, value, node->mode);
 }
 
 static void store(Translator *translator, NodeId id, LLVMValueRef address) {
     const Node *node = ir_node(translator->graph, id);
     LLVMValueRef value = to_memory(translator->unit, translator_input(translator, id, 2), node->mode);
-    describe_access(translator, LLVMBuildStore(translator->builder, value, address), node);
+    if (node->input_count > 3) {
+        Values arguments = VALUES(translator_condition(translator, id, 3), address, value);
+        translator_set_alias(translator, unit_call_opaque(translator->unit, OPAQUE_STORE_IF, arguments), node->aux);
+    } else {
+        describe_access(translator, LLVMBuildStore(translator->builder, value, address), node);
+    }
 }
 
 // Both the class's address and an array's length are constant, and fit in 31 bits.
@@ -132,7 +135,7 @@ static LLVMValueRef load_header(Translator *translator, NodeId id, size_t offset
     LLVMValueRef value = LLVMBuildLoad2(unit->builder, unit->i32, address, "");
     LLVMMetadataRef range[] = {LLVMValueAsMetadata(unit_int(unit, 0)), LLVMValueAsMetadata(unit_int(unit, INT32_MIN))};
     unit_set_metadata(unit, value, "range", LLVMMDNodeInContext2(unit->context, range, COUNT_OF(range)));
-    set_marker(unit, value, "invariant.load");
+    unit_set_marker(unit, value, "invariant.load");
     translator_set_alias(translator, value, ALIAS_IMMUTABLE);
     return value;
 }

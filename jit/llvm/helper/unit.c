@@ -4,6 +4,9 @@
 #include <llvm-c/IRReader.h>
 #include <string.h>
 
+// A probability of 1, as a branch weight.
+#define CERTAIN_WEIGHT 0x1p24
+
 // The C API has no stable way to spell a memory attribute, so these are parsed, and calls borrow theirs from the
 // "touches" functions. The stubs are declared as data because each call gives them the type that it needs.
 static const char prelude[] =
@@ -15,6 +18,7 @@ static const char prelude[] =
     "declare void @card_mark(ptr addrspace(1)) #0\n"
     "declare void @copy_references(ptr addrspace(1), ptr addrspace(1), i64) #1\n"
     "declare void @keep_alive(ptr addrspace(1)) #0\n"
+    "declare void @store_if(i1, ptr addrspace(1), ...) #2\n"
     "declare void @touches_nothing() memory(none)\n"
     "declare void @touches_reads() memory(read)\n"
     "declare void @touches_collects() memory(read, inaccessiblemem: readwrite)\n"
@@ -25,7 +29,8 @@ static const char prelude[] =
     "@slow_new_instance = external dso_local global i8\n"
     "@slow_new_array = external dso_local global i8\n"
     "attributes #0 = { nounwind willreturn memory(inaccessiblemem: readwrite) \"gc-leaf-function\" }\n"
-    "attributes #1 = { nounwind willreturn memory(argmem: readwrite) \"gc-leaf-function\" }\n";
+    "attributes #1 = { nounwind willreturn memory(argmem: readwrite) \"gc-leaf-function\" }\n"
+    "attributes #2 = { nounwind willreturn memory(argmem: write) \"gc-leaf-function\" }\n";
 
 static const char *const opaque_names[OPAQUE_COUNT] = {
     [OPAQUE_ENCODE] = "encode",
@@ -36,6 +41,7 @@ static const char *const opaque_names[OPAQUE_COUNT] = {
     [OPAQUE_CARD_MARK] = "card_mark",
     [OPAQUE_COPY_REFERENCES] = "copy_references",
     [OPAQUE_KEEP_ALIVE] = "keep_alive",
+    [OPAQUE_STORE_IF] = "store_if",
 };
 
 static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *unit) {
@@ -102,6 +108,14 @@ LLVMValueRef unit_long(const Unit *unit, int64_t value) {
     return LLVMConstInt(unit->i64, (uint64_t)value, false);
 }
 
+LLVMValueRef unit_constant_like(LLVMValueRef value, uint64_t bits) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (LLVMGetTypeKind(type) != LLVMVectorTypeKind) return LLVMConstInt(type, bits, false);
+    LLVMValueRef lanes[LLVMGetVectorSize(type)];
+    for (size_t i = 0; i < COUNT_OF(lanes); i++) lanes[i] = LLVMConstInt(LLVMGetElementType(type), bits, false);
+    return LLVMConstVector(lanes, COUNT_OF(lanes));
+}
+
 LLVMValueRef unit_symbol(const Unit *unit, LinkTarget target) {
     return LLVMGetNamedGlobal(unit->module, link_target_name(target));
 }
@@ -133,6 +147,10 @@ LLVMValueRef unit_intrinsic(const Unit *unit, const char *name, LLVMTypeRef *ove
     size_t count = 0;
     while (overloads[count]) count++;
     return LLVMGetIntrinsicDeclaration(unit->module, LLVMLookupIntrinsicID(name, strlen(name)), overloads, count);
+}
+
+void unit_keep_alive(const Unit *unit, LLVMValueRef value) {
+    unit_call(unit, unit_intrinsic(unit, "llvm.fake.use", (LLVMTypeRef[]){NULL}), VALUES(value));
 }
 
 static unsigned attribute_kind(const char *name) {
@@ -167,6 +185,38 @@ void unit_set_touches(const Unit *unit, LLVMValueRef call, Touches touches) {
 void unit_set_metadata(const Unit *unit, LLVMValueRef instruction, const char *kind, LLVMMetadataRef node) {
     LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(unit->context, kind, strlen(kind)),
                     LLVMMetadataAsValue(unit->context, node));
+}
+
+void unit_set_marker(const Unit *unit, LLVMValueRef instruction, const char *kind) {
+    if (LLVMIsAInstruction(instruction))
+        unit_set_metadata(unit, instruction, kind, LLVMMDNodeInContext2(unit->context, NULL, 0));
+}
+
+void unit_set_weights(const Unit *unit, LLVMValueRef branch, const double *probabilities, uint32_t count) {
+    static const char kind[] = "branch_weights";
+    AUTO_FREE LLVMMetadataRef *parts = memory_zeroed((count + 1) * sizeof *parts);
+    parts[0] = LLVMMDStringInContext2(unit->context, kind, sizeof kind - 1);
+    for (uint32_t i = 0; i < count; i++) {
+        double probability = probabilities[i] > 0 ? MIN(probabilities[i], 1) : 0;
+        parts[i + 1] = LLVMValueAsMetadata(unit_int(unit, 1 + (int32_t)(probability * CERTAIN_WEIGHT)));
+    }
+    unit_set_metadata(unit, branch, "prof", LLVMMDNodeInContext2(unit->context, parts, count + 1));
+}
+
+LLVMBasicBlockRef unit_split_before(const Unit *unit, LLVMValueRef instruction) {
+    LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);
+    LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(unit->context, tail, "");
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(tail)));) {
+        LLVMValueRef branch = LLVMGetUser(use);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+            if (LLVMGetSuccessor(branch, i) == tail) LLVMSetSuccessor(branch, i, head);
+    }
+    LLVMPositionBuilderAtEnd(unit->builder, head);
+    for (LLVMValueRef first; (first = LLVMGetFirstInstruction(tail)) != instruction;) {
+        LLVMInstructionRemoveFromParent(first);
+        LLVMInsertIntoBuilder(unit->builder, first);
+    }
+    return head;
 }
 
 Instructions unit_instructions(const Unit *unit) {

@@ -24,6 +24,7 @@ typedef enum {
     OPAQUE_CARD_MARK,       // (pointer into an object)
     OPAQUE_COPY_REFERENCES, // (target, source, bytes)
     OPAQUE_KEEP_ALIVE,      // (wide)
+    OPAQUE_STORE_IF,        // (condition, pointer into an object, value)
     OPAQUE_COUNT
 } Opaque;
 
@@ -55,6 +56,8 @@ bool unit_fail(Unit *unit, const char *format, ...) PRINTF_LIKE(2);
 LLVMTypeRef unit_type(const Unit *unit, BasicType type);
 LLVMValueRef unit_int(const Unit *unit, int32_t value);
 LLVMValueRef unit_long(const Unit *unit, int64_t value);
+// An integer in each lane of the value's type.
+LLVMValueRef unit_constant_like(LLVMValueRef value, uint64_t bits);
 LLVMValueRef unit_symbol(const Unit *unit, LinkTarget target);
 // The address of the Thread's field at this offset.
 LLVMValueRef unit_thread_field(const Unit *unit, size_t offset);
@@ -74,10 +77,19 @@ LLVMValueRef unit_call_opaque(const Unit *unit, Opaque operation, Values argumen
 // `overloads` are the types in the intrinsic's full name, and end with NULL.
 LLVMValueRef unit_intrinsic(const Unit *unit, const char *name, LLVMTypeRef *overloads);
 LLVMValueRef unit_call(const Unit *unit, LLVMValueRef function, Values arguments);
+// Uses the value without an instruction.
+void unit_keep_alive(const Unit *unit, LLVMValueRef value);
 // These take a function or a call. An attribute with no value is one of LLVM's keywords.
 void unit_add_attribute(const Unit *unit, LLVMValueRef target, const char *name, const char *value);
 void unit_set_touches(const Unit *unit, LLVMValueRef call, Touches touches);
 void unit_set_metadata(const Unit *unit, LLVMValueRef instruction, const char *kind, LLVMMetadataRef node);
+// For the kinds of metadata that have no contents.
+void unit_set_marker(const Unit *unit, LLVMValueRef instruction, const char *kind);
+// Of a branch, a switch or a select.
+void unit_set_weights(const Unit *unit, LLVMValueRef branch, const double *probabilities, uint32_t count);
+// Moves what precedes the instruction, and the edges into its block, to a new block. It leaves the builder at the end
+// of that block, which has no terminator yet.
+LLVMBasicBlockRef unit_split_before(const Unit *unit, LLVMValueRef instruction);
 
 // A copy of the function's instructions, for stages that change them as they go.
 typedef VEC(LLVMValueRef) Instructions;
@@ -85,6 +97,11 @@ Instructions unit_instructions(const Unit *unit);
 
 // The stages, in order. A call that is a site has its node's number as its statepoint id.
 void unit_translate(Unit *unit, const Graph *graph);
+// Whether the next stage would find work. That one needs the function as LLVM's reg2mem leaves it.
+bool unit_has_dispatch(const Unit *unit);
+void unit_thread_dispatch(const Unit *unit);
 // Fails if the optimizer has made something of a reference that the collector could not follow.
 bool unit_widen_references(Unit *unit);
 void unit_expand(Unit *unit);
+// The part of that for a call of llvm.fptosi.sat.
+void unit_expand_conversion(const Unit *unit, LLVMValueRef call);

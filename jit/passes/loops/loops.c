@@ -101,7 +101,9 @@ bool optimize_loops(Compilation *compilation) {
         // Tier 1's polls cost it little, and are where it is sampled and where it moves on to LLVM's code.
         if (compilation->tier != TIER_FAST && pass_is_enabled("polls")) plan_polls(loop, loops);
     }
-    for (LoopId id = 1; id <= flow->loop_count; id++)
+    for (LoopId id = 1; id <= flow->loop_count; id++) {
         if (loops[id].strip_trips) cut_into_strips(&loops[id]);
+        if (loops[id].stall_count) poll_at_stalls(&loops[id]);
+    }
     return true;
 }

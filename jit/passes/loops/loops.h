@@ -28,6 +28,8 @@ typedef struct {
     Count count;
     double work_without_poll; // The most that one run of the loop does between polls.
     int64_t strip_trips;      // If the loop is to be cut into strips, their length.
+    BlockId *stalls;          // The predecessors of the latch that are to poll in place of the header.
+    uint32_t stall_count;
 } LoopPlan;
 
 static inline bool loop_is_invariant(const LoopPlan *loop, NodeId id) {
@@ -81,3 +83,9 @@ void predicate_checks(LoopPlan *loop);
 void plan_polls(LoopPlan *loop, const LoopPlan *loops);
 // This adds blocks that the flow does not describe, so it comes after all plans.
 void cut_into_strips(const LoopPlan *loop);
+// Whether the header's poll can go, once the stalls have one.
+bool find_progress(LoopPlan *loop, double trip_work);
+// This also comes after all plans.
+void poll_at_stalls(const LoopPlan *loop);
+// Moves the poll to the end of the trip, so that entering the loop takes none.
+void poll_at_latch(const LoopPlan *loop);

@@ -12,6 +12,8 @@
 // A bound on the trips is guessed only if it is this many times their average.
 #define GUESS_MARGIN 16
 #define MIN_STRIP_TRIPS 16
+// In a loop this short, it matters that the last test of its condition comes without a poll.
+#define MAX_TRIPS_TO_POLL_LATE 24
 // For allocations and mathematical functions.
 #define COSTLY_WORK 50
 
@@ -112,6 +114,16 @@ static void remove_poll(LoopPlan *loop) {
     COUNT("jit.removed_polls");
 }
 
+static void plan_uncounted_polls(LoopPlan *loop, double work) {
+    if (find_progress(loop, work)) {
+        loop->work_without_poll = INFINITY;
+        remove_poll(loop);
+        COUNT("jit.progressing_loops");
+    } else if (loop->shape->trips < MAX_TRIPS_TO_POLL_LATE) {
+        poll_at_latch(loop);
+    }
+}
+
 void plan_polls(LoopPlan *loop, const LoopPlan *loops) {
     double work = work_of_trip(loop, loops), affordable_trips = WORK_BUDGET / work;
     loop->work_without_poll = work;
@@ -119,7 +131,10 @@ void plan_polls(LoopPlan *loop, const LoopPlan *loops) {
         remove_poll(loop);
         return;
     }
-    if (!loop->count.phi) return;
+    if (!loop->count.phi) {
+        if (pass_is_enabled("progress")) plan_uncounted_polls(loop, work);
+        return;
+    }
     double trips = most_trips(loop);
     if (trips <= affordable_trips) {
         loop->work_without_poll = work * trips;

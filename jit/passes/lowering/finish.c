@@ -35,9 +35,20 @@ static void forget_real_locks(Graph *graph) {
     }
 }
 
+// Notes where a branch has justified the cast of a reference, for the passes that move loads afterwards.
+static void mark_narrowing(Graph *graph, NodeId id) {
+    if (ir_op(graph, id) != IR_CAST || ir_type(graph, id) != T_REF) return;
+    NodeId evidence = ir_optional_input(graph, id, 1) ?: id;
+    if (ir_op(graph, evidence) != IR_GUARD)
+        ir_node(graph, ir_block(graph, ir_node(graph, evidence)->block ?: ENTRY_BLOCK)->last)->flags |=
+            NODE_ENDS_NARROWING;
+}
+
 bool finish_lowering(Compilation *compilation) {
     Graph *graph = &compilation->graph;
     ir_update_order(graph);
+    IR_EACH_BLOCK (block, graph)
+        IR_EACH_NODE (id, graph, block) mark_narrowing(graph, id);
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block) lower_node(graph, id);
     forget_real_locks(graph);
