@@ -102,9 +102,9 @@ static int64_t pause_to_learn_from(const Collection *collection) {
 
 static bool collect_young(const Collection *collection) {
     size_t old_used = space_used(&heap.old);
-    int64_t start = clock_thread_nanos();
+    int64_t start = work_clock();
     young_collect();
-    YoungCost cost = {pause_to_learn_from(collection), clock_thread_nanos() - start, huge_pages_mib_nanos()};
+    YoungCost cost = {pause_to_learn_from(collection), work_clock() - start, huge_pages_mib_nanos()};
     vacate_eden(flags.ScavengeALot);
     Space *emptied = heap.from;
     vacate(emptied, emptied->start);

@@ -35,6 +35,7 @@ static struct {
     atomic_bool releasing;
     WorkStep *step;
     int64_t solo_until;
+    _Atomic int64_t helper_nanos;
     _Alignas(CACHE_LINE_BYTES) atomic_bool has_offer;
     atomic_int holders;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .offer_made = PTHREAD_COND_INITIALIZER};
@@ -142,9 +143,17 @@ static bool await_offer(void) {
 
 static void *run_helper(void *argument) {
     pthread_setname_np(pthread_self(), "GC worker");
-    while (!pool.releasing)
-        if (take_offer(argument, !await_offer())) drain(argument);
+    while (!pool.releasing) {
+        if (!take_offer(argument, !await_offer())) continue;
+        int64_t start = clock_thread_nanos();
+        drain(argument);
+        pool.helper_nanos += clock_thread_nanos() - start;
+    }
     return NULL;
+}
+
+int64_t work_clock(void) {
+    return clock_thread_nanos() + pool.helper_nanos;
 }
 
 void work_run(WorkStep *step) {

@@ -38,6 +38,8 @@ typedef void WorkStep(Worker *worker, bool alone);
 
 // Runs the first worker's tasks, and all that they lead to.
 void work_run(WorkStep *step);
+// The processor time of the calling thread, and that which the helpers have spent on tasks.
+int64_t work_clock(void);
 // Ends the helper threads.
 void work_release(void);
 

@@ -2,6 +2,8 @@
 //
 // A task is a slot that points to an object to be moved. Taking tasks from a stack copies depth first, so an object
 // lands beside its first child and a list ends up in order. Dirty cards and long arrays are ranges on the same stack.
+// But each step of that order waits for memory. Only where objects are promoted, and so stay, is it kept strictly. The
+// slots of other survivors pass through a short queue, which lets the processor fetch several objects at once.
 //
 // A moved object's header is replaced by its new address plus one. Workers that race for an object each copy it into
 // their own buffer, and the one whose compare-and-swap fails takes its copy back. The room for a large object cannot be
@@ -23,6 +25,10 @@
 // Larger objects, which include all aligned arrays, are claimed one by one.
 #define LARGEST_BUFFERED_BYTES HEAP_INLINE_ALLOCATION_LIMIT
 #define LARGEST_INLINE_COPY 128
+
+#define QUEUED_SLOTS 8
+// An object may cross into the next cache line, and what it refers to was often made just before or after it.
+#define NEIGHBOUR_BYTES 56
 
 #define CARDS_PER_TASK 4096
 #define DIRTY_CARDS_PER_STEP 8
@@ -87,7 +93,10 @@ ALWAYS_INLINE void push_slots(void *context, Ref *slots, size_t count) {
     for (Ref *slot = slots + count; slot-- != slots;) {
         Ref ref = *slot;
         bool wanted = is_condemned(scan->condemned, ref);
-        __builtin_prefetch(wanted ? (void *)ref_decode(ref) : slot, 1);
+        const char *fetched = wanted ? (const char *)ref_decode(ref) : (const char *)slot;
+        __builtin_prefetch(fetched, 1);
+        __builtin_prefetch(fetched + NEIGHBOUR_BYTES, 1);
+        __builtin_prefetch(fetched - NEIGHBOUR_BYTES, 1);
         *scan->tasks.top = (uintptr_t)slot;
         scan->tasks.top += wanted;
     }
@@ -199,10 +208,27 @@ ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
     return (Object *)copy;
 }
 
+typedef struct {
+    Ref *slots[QUEUED_SLOTS];
+    unsigned added, taken;
+    int budget; // How many more tasks this step may take from the stack.
+} SlotQueue;
+
+// Returns NULL when the step is over.
+ALWAYS_INLINE Ref *next_slot(TaskStack *tasks, SlotQueue *queue) {
+    while (queue->added - queue->taken < QUEUED_SLOTS && queue->budget && tasks_have_item(tasks)) {
+        queue->budget--;
+        Ref *slot = tasks_pop_item(tasks);
+        if ((char *)slot < heap.young_start) return slot;
+        queue->slots[queue->added++ % QUEUED_SLOTS] = slot;
+    }
+    return queue->added == queue->taken ? NULL : queue->slots[queue->taken++ % QUEUED_SLOTS];
+}
+
 ALWAYS_INLINE void evacuate_slots(Worker *worker, bool alone) {
     Scan scan = begin_scan(worker);
-    for (int budget = TASKS_PER_STEP; budget && tasks_have_item(&scan.tasks); budget--) {
-        Ref *slot = tasks_pop_item(&scan.tasks);
+    SlotQueue queue = {.budget = TASKS_PER_STEP};
+    for (Ref *slot; (slot = next_slot(&scan.tasks, &queue));) {
         Object *copy = evacuate(&scan, ref_decode(*slot), alone);
         *slot = ref_encode(copy);
         if ((char *)slot < heap.young_start && (char *)copy >= heap.young_start) card_mark(slot);

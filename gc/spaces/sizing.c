@@ -45,7 +45,7 @@
 typedef struct {
     double pauses, elapsed;
     int samples;
-    int64_t work;        // A plain sum, since Eden got its size.
+    int64_t work;        // The pauses since Eden got its size, less any time spent waiting for a core.
     int slow_pauses;     // Pauses that were over the share by themselves, since the sums last were not.
     int64_t ample_nanos; // For how long Eden has been far larger than it needs to be.
 } TimeShare;
@@ -151,7 +151,7 @@ static void adapt_young(YoungCost cost, int64_t elapsed) {
     recent->pauses = (recent->pauses * 0.7) + (double)pause;
     recent->elapsed = (recent->elapsed * 0.7) + (double)elapsed;
     recent->samples++;
-    recent->work += cost.work;
+    recent->work += MIN(cost.work, pause);
     double share = recent->pauses / recent->elapsed;
     double tolerated = YOUNG_TIME_SHARE + (YOUNG_TIME_SHARE_PER_GIB * (double)sizing.young / GIB);
 

@@ -6,7 +6,7 @@
 // In nanoseconds.
 typedef struct {
     int64_t pause;
-    int64_t work;      // The processor time of the thread that led it.
+    int64_t work;      // The processor time of the threads that collected.
     int64_t fresh_mib; // What touching a new megabyte takes now.
 } YoungCost;
 
