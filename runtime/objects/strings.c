@@ -262,7 +262,9 @@ Object *string_intern(Handle string) {
 
 Object *string_intern_symbol(const Symbol *symbol) {
     Contents contents = {(const uint8_t *)symbol->text, symbol->length, CODER_LATIN1};
-    if (!is_ascii(contents.bytes, contents.size)) return intern(string_from_utf8(symbol->text, symbol->length));
+    // The symbol's hash serves only if the string has the same bytes.
+    if (!flags.CompactStrings || !is_ascii(contents.bytes, contents.size))
+        return intern(string_from_utf8(symbol->text, symbol->length));
     Object *found = intern_table_find(contents, symbol->hash, NULL);
     if (found) return found;
     Object *string = string_from_utf8(symbol->text, symbol->length);
