@@ -47,6 +47,7 @@ static const char *const tolerated[] = {
     "UseBiasedLocking",
     "UseStringDeduplication",
     "OptimizeStringConcat",
+    "UseVtableBasedCHA",
     "MaxGCPauseMillis",
     "ConcGCThreads",
     "ParallelRefProcEnabled",
