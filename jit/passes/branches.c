@@ -184,14 +184,30 @@ static bool thread_predecessors(Graph *graph, BlockId block, NodeId phi, const u
     return changed;
 }
 
+// By block: whether an edge leads back to it. The result must be freed.
+static bool *find_headers(const Graph *graph) {
+    bool *is_header = memory_zeroed(graph->blocks.count);
+    AUTO_FREE bool *is_passed = memory_zeroed(graph->blocks.count);
+    IR_EACH_BLOCK (block, graph) {
+        VEC_EACH (from, &ir_block(graph, block)->predecessors) is_header[block] |= !is_passed[*from];
+        is_passed[block] = true;
+    }
+    return is_header;
+}
+
 bool thread_branches(Graph *graph) {
     AUTO_FREE uint32_t *uses = NULL;
+    AUTO_FREE bool *is_header = NULL;
     bool changed = false;
     IR_EACH_BLOCK (block, graph) {
         NodeId phi = phi_that_decides(graph, block);
         if (!phi) continue;
-        if (!uses) uses = count_uses(graph);
-        changed |= thread_predecessors(graph, block, phi, uses);
+        if (!uses) {
+            uses = count_uses(graph);
+            is_header = find_headers(graph);
+        }
+        // A way round a header that has lost its poll could give the loop a second entry.
+        if (!is_header[block]) changed |= thread_predecessors(graph, block, phi, uses);
     }
     if (changed) ir_compute_order(graph);
     return changed;
