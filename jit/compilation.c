@@ -38,6 +38,13 @@ Flow *compilation_flow(Compilation *compilation) {
     return &compilation->flow;
 }
 
+void compilation_restart(Compilation *compilation) {
+    compilation_free(compilation);
+    compilation->flow = (Flow){0};
+    compilation->inlined_bytes = 0;
+    ir_initialize(&compilation->graph);
+}
+
 void compilation_free(Compilation *compilation) {
     flow_free(&compilation->flow);
     map_free(&compilation->trap_indices);

@@ -49,6 +49,8 @@ void compilation_assume(Compilation *compilation, Assumption assumption);
 void compilation_mention_class(Compilation *compilation, Class *klass);
 // The graph's flow, which is analyzed anew, with a fresh arena, only if an edge has changed.
 Flow *compilation_flow(Compilation *compilation);
+// Starts with an empty graph, and forgets what any earlier one collected.
+void compilation_restart(Compilation *compilation);
 void compilation_free(Compilation *compilation);
 
 // Bytecode to IR, with inlining and speculation. Returns false with `failure` set if it cannot.

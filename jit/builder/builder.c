@@ -1,5 +1,7 @@
 // Builds the graph of one compile: its entry, from a call or from an interpreter frame, and its return.
 #include "jit/builder/intrinsics/intrinsics.h"
+#include "base/counters.h"
+#include "jit/builder/bytecodes/bytecodes.h"
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/code/calling_x86_64.h"
@@ -30,18 +32,17 @@ static const InliningBudget fast_budget = {
     .max_receivers = PROFILED_CLASSES,
 };
 
-// LLVM takes about a millisecond for every 20 bytes of bytecode, so the rules tighten as a compile grows.
+// LLVM takes about a millisecond for every 20 bytes of bytecode, so all but small callees compete for a budget.
 static const InliningBudget optimizing_budget = {
     .rules =
         {
-            {.max_size = 12, .min_frequency = 0, .max_parsed = 8000},
+            {.max_size = 12, .min_frequency = 0, .max_parsed = 10000},
             {.max_size = 35, .min_frequency = 0, .max_parsed = 1200},
-            {.max_size = 35, .min_frequency = 0.002F, .max_parsed = 6000},
-            {.max_size = 70, .min_frequency = 0.2F, .max_parsed = 4500},
-            {.max_size = 100, .min_frequency = 0.05F, .max_parsed = 1500},
-            {.max_size = 300, .min_frequency = 0.25F, .max_parsed = 2000},
-            {.max_size = 450, .min_frequency = 2, .max_parsed = 3500},
+            {.max_size = 35, .min_frequency = 0.002F, .max_parsed = 7000},
         },
+    .ranked_bytes = 3600,
+    .max_ranked_size = 600,
+    .min_priority = 0.0006F,
     .counts_own_code = true,
     .trivial_size = 12,
     .small_size = 35,
@@ -55,6 +56,9 @@ static const InliningBudget optimizing_budget = {
     .min_certainty = 0.2F,
     .max_receivers = PROFILED_CLASSES,
 };
+
+// Each build of a graph may find callees that the last could not reach.
+enum { MAX_BUILDS = 4 };
 
 static NodeId add_parameter(Builder *builder, BasicType type, Stamp stamp) {
     Node shape = {.op = IR_PARAMETER, .type = type_widened(type), .stamp = stamp};
@@ -163,21 +167,43 @@ static void build_method_graph(Builder *builder) {
     builder->scope = NULL;
 }
 
-bool build_graph(Compilation *compilation) {
+// Returns the least priority that the graph should have been built with. The log replaces that of the last build.
+static float build_once(Compilation *compilation, const InliningBudget *budget, float least_priority, bool is_trial, Text *log) {
     Graph *graph = &compilation->graph;
-    ir_initialize(graph);
+    compilation_restart(compilation);
     graph->result = type_widened(compilation->method->result_type);
-    const InliningBudget *budget = compilation_is_thorough(compilation) ? &optimizing_budget : &fast_budget;
-    Builder builder = {compilation, graph, &compilation->arena, budget, .path.block = ENTRY_BLOCK};
+    Builder builder = {compilation, graph, &compilation->arena, budget, .path.block = ENTRY_BLOCK,
+                       .least_priority = least_priority, .is_trial = is_trial};
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);
-    if (!compilation->failure && graph->nodes.count > budget->max_total_nodes) compilation->failure = "the graph is too large";
-    if (!compilation->failure) ir_compute_order(graph);
-    if (builder.inlining_log.length) log_printf("%s", text_string(&builder.inlining_log));
-    text_free(&builder.inlining_log);
+    least_priority = priorities_find_least(&builder);
+    text_free(log);
+    *log = builder.inlining_log;
+    vec_free(&builder.contenders);
     map_free(&builder.outlines);
     map_free(&builder.stable_arrays);
     map_free(&builder.mirror_classes);
     map_free(&builder.boxed_values);
+    return least_priority;
+}
+
+bool build_graph(Compilation *compilation) {
+    const InliningBudget *budget = compilation_is_thorough(compilation) ? &optimizing_budget : &fast_budget;
+    SCOPED_TEXT(log);
+    // Counters are kept for good, so only a graph that is sure to be used may have any.
+    const bool counts = compilation->purpose == PURPOSE_SURVEY;
+    float least = budget->min_priority;
+    for (int builds = 1;; builds++) {
+        float needed = build_once(compilation, budget, least, counts, &log);
+        if (needed == least || builds == MAX_BUILDS || !flags.RankInlining) break;
+        least = needed;
+        COUNT("jit.reranked_graphs");
+    }
+    if (counts && survey_would_repeat(compilation)) compilation->purpose = PURPOSE_INTERIM;
+    if (compilation->purpose == PURPOSE_SURVEY) build_once(compilation, budget, least, false, &log);
+    if (log.length) log_printf("%s", text_string(&log));
+    if (!compilation->failure && compilation->graph.nodes.count > budget->max_total_nodes)
+        compilation->failure = "the graph is too large";
+    if (!compilation->failure) ir_compute_order(&compilation->graph);
     return !compilation->failure;
 }

@@ -37,6 +37,16 @@ typedef struct CopyCounts CopyCounts;
 // A call that a loop makes on every trip has a frequency of up to this.
 #define LOOP_FREQUENCY 8.0F
 
+// A call costs the back end as much time as this many bytes of other bytecode.
+enum { CALL_COST = 16 };
+
+// A callee that competes for the budget. See priorities.c.
+typedef struct {
+    float priority;
+    uint32_t bytes; // Those that it has been translated to, with its small callees, or else an estimate.
+    bool is_inlined;
+} Contender;
+
 // One activation of a method: the one being compiled, or an inlined copy.
 typedef struct Scope {
     struct Scope *caller;
@@ -50,6 +60,8 @@ typedef struct Scope {
     bool may_prune;     // It has run so often that what has not happened is unlikely to.
     bool is_protected;  // A caller has a handler for the call, or holds a lock.
     bool has_set_final; // It is a constructor, and has stored to a final field.
+
+    Contender *contender; // That its bytes count towards, or NULL.
 
     // See survey.c. Either may be NULL.
     const CopyCounts *surveyed;
@@ -82,6 +94,9 @@ typedef struct {
 
 typedef struct {
     InliningRule rules[7];
+    // Other callees compete for `ranked_bytes`, if that is not 0.
+    uint32_t ranked_bytes, max_ranked_size;
+    float min_priority;
     bool counts_own_code;       // The compiled method's own bytecode counts as parsed.
     uint32_t trivial_size;      // A callee this small is inlined even if it has never run.
     uint32_t small_size;        // A callee this small is inlined whatever its own compiled code is like.
@@ -104,6 +119,9 @@ typedef struct {
     Path path;
     bool is_apart; // The path is one of several that translate this tail of a block. See tails.c.
     uint32_t parsed_bytes;
+    VEC(Contender *) contenders;
+    float least_priority, top_frequency;
+    bool is_trial; // The graph only serves to find the least priority.
     Map outlines;       // By Method.
     Map stable_arrays;  // By the node of a constant array: how many of its dimensions are @Stable.
     Map mirror_classes; // By the node of a mirror that was loaded from a class: the node of that class.
@@ -235,6 +253,11 @@ static inline NodeId path_operand(const Builder *builder, int index) {
     return path_stack(builder)[builder->path.depth + index];
 }
 
+static inline void path_push(Builder *builder, NodeId value, BasicType type) {
+    path_stack(builder)[builder->path.depth++] = value;
+    if (type_slots(type) == 2) path_stack(builder)[builder->path.depth++] = 0;
+}
+
 int scope_slot_count(const Scope *scope);
 Path path_copy(Builder *builder, const Path *path);
 // The current path goes on where the condition holds. The result is the other one. Either may be dead.
@@ -280,6 +303,7 @@ void build_initialization_check(Builder *builder, Class *klass);
 // Counts translated bytecode against the inlining budget.
 static inline void build_spend(Builder *builder, uint32_t bytes) {
     if (builder->scope->caller || builder->budget->counts_own_code) builder->parsed_bytes += bytes;
+    if (builder->scope->contender) builder->scope->contender->bytes += bytes;
 }
 
 // Whether the profile describes the method, and whether it is believed about what never happens.
@@ -311,10 +335,12 @@ void build_block_tail(Builder *builder, const Instruction *first);
 void build_deciding_entries(Builder *builder, Merge *entries);
 void build_deciding_returns(Builder *builder);
 
-// Surveys (survey.c). All but the first concern the current instruction.
+// Surveys (survey.c).
 
+// Whether the graph inlines about what the method's latest survey did, which is then as good as a new one.
+bool survey_would_repeat(const Compilation *compilation);
 void survey_enter(Builder *builder, Scope *scope);
-// These add nothing unless the compile is for a survey. A call has way 0, and a branch is taken by way 0.
+// The rest concern the current instruction. These add nothing unless the compile is for a survey. A call has way 0, and a branch is taken by way 0.
 void survey_count_entry(Builder *builder);
 void survey_count(Builder *builder, int way);
 void survey_count_receiver(Builder *builder, NodeId receiver);
@@ -323,3 +349,11 @@ float survey_probability(const Scope *scope, int way, float earlier);
 float survey_call_frequency(const Scope *scope, float earlier);
 // Returns how many receivers were counted, or 0 if it has left the profile alone.
 uint32_t survey_receivers(const Scope *scope, TypeProfile *profile);
+
+// Priorities (priorities.c).
+
+float priority_of_call(float frequency, uint32_t size);
+// Notes a callee of the current scope.
+Contender *priorities_add(Builder *builder, float frequency, uint32_t size);
+// For a finished graph: the least priority that would have kept it within the budget.
+float priorities_find_least(Builder *builder);

@@ -12,6 +12,8 @@
 enum { COUNTED_CLASSES = 12 };
 // Fewer runs than this say too little, of a method and of one instruction.
 enum { MIN_SURVEYED_RUNS = 64, MIN_SITE_RUNS = 24 };
+// A change in the inlined bytes by less than this part is not worth another survey.
+enum { SMALL_CHANGE_DIVISOR = 16 };
 // The interpreter's profile keeps the weight of this many runs of a branch, and this share of a call's frequency.
 #define EARLIER_RUNS 8
 #define EARLIER_SHARE 0.25F
@@ -40,6 +42,7 @@ struct CopyCounts {
 struct Survey {
     CopyCounts root;
     uint32_t calls;
+    uint32_t inlined_bytes;
     uint64_t unloaded_classes; // When it began. Once more are unloaded, its classes cannot be trusted.
     const Survey *earlier;
 };
@@ -121,6 +124,7 @@ static CopyCounts *counted_copy(Builder *builder, const Scope *scope) {
         return &survey->root;
     }
     SiteCounts *site = counted_site(builder, scope->caller);
+    compilation->survey->inlined_bytes += scope->method->code_length;
     CopyCounts *copy = find_callee(site, scope->method);
     if (copy) return copy;
     copy = allocate(builder, sizeof *copy);
@@ -128,9 +132,16 @@ static CopyCounts *counted_copy(Builder *builder, const Scope *scope) {
     return site->callees = copy;
 }
 
+bool survey_would_repeat(const Compilation *compilation) {
+    const CompileState *state = profile_compile_state(compilation->method);
+    const Survey *latest = state->survey;
+    if (!state->surveys || !latest) return false;
+    return labs((long)compilation->inlined_bytes - (long)latest->inlined_bytes) <= latest->inlined_bytes / SMALL_CHANGE_DIVISOR;
+}
+
 void survey_enter(Builder *builder, Scope *scope) {
     if (compilation_is_thorough(builder->compilation)) follow_survey(scope);
-    if (builder->compilation->purpose == PURPOSE_SURVEY) scope->counted = counted_copy(builder, scope);
+    if (builder->compilation->purpose == PURPOSE_SURVEY && !builder->is_trial) scope->counted = counted_copy(builder, scope);
 }
 
 void survey_count_entry(Builder *builder) {

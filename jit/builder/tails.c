@@ -9,21 +9,22 @@
 // Which slot a tail tests, if not a local.
 enum { TOP_OF_STACK = -1, NO_TAIL = -2 };
 
+typedef struct {
+    int slot;
+    bool has_operand; // It compares the slot with a constant of its own, so only another constant decides it.
+} Tail;
+
 static bool is_load(const Instruction *instruction) {
-    return instruction->opcode == OP_ILOAD || instruction->opcode == OP_ALOAD;
+    return opcode_has(instruction->opcode, TRAIT_LOADS);
 }
 
 static bool is_store(const Instruction *instruction) {
-    return instruction->opcode == OP_ISTORE || instruction->opcode == OP_ASTORE;
+    return opcode_has(instruction->opcode, TRAIT_STORES);
 }
 
-// The slot that the rest of the current block, from `first` on, tests or returns with nothing else to do.
-static int tested_slot(const Scope *scope, const Instruction *first) {
-    const Instruction *last = scope->block->last;
-    Opcode opcode = last->opcode;
-    bool is_test = (opcode >= OP_IFEQ && opcode <= OP_IFLE) || opcode == OP_IFNULL || opcode == OP_IFNONNULL;
-    if (!is_test && !(scope->caller && (opcode == OP_IRETURN || opcode == OP_ARETURN))) return NO_TAIL;
-    switch (last - first) {
+// The slot that the instructions from `first` up to `end` leave on top of the stack, having done nothing else.
+static int slot_brought_up(const Instruction *first, const Instruction *end) {
+    switch (end - first) {
     case 0: return TOP_OF_STACK;
     case 1: return is_load(first) ? first->index : NO_TAIL;
     case 2: {
@@ -35,8 +36,24 @@ static int tested_slot(const Scope *scope, const Instruction *first) {
     }
 }
 
-static bool decides_test(const Builder *builder, NodeId value) {
+// What the rest of the current block, from `first` on, tests or returns.
+static Tail find_tail(const Scope *scope, const Instruction *first) {
+    const Instruction *test = scope->block->last;
+    Opcode opcode = test->opcode;
+    bool has_operand = opcode >= OP_IF_ICMPEQ && opcode <= OP_IF_ICMPLE;
+    bool is_test = (opcode >= OP_IFEQ && opcode <= OP_IFLE) || opcode == OP_IFNULL || opcode == OP_IFNONNULL;
+    if (!has_operand && !is_test && !(scope->caller && (opcode == OP_IRETURN || opcode == OP_ARETURN))) return (Tail){NO_TAIL};
+    if (is_test && test > first && test[-1].opcode >= OP_LCMP && test[-1].opcode <= OP_DCMPG) {
+        has_operand = true;
+        test--;
+    }
+    if (has_operand && (--test < first || test->opcode < OP_LCONST_0 || test->opcode > OP_LDC)) return (Tail){NO_TAIL};
+    return (Tail){slot_brought_up(first, test), has_operand};
+}
+
+static bool decides_test(const Builder *builder, Tail tail, NodeId value) {
     const Node *node = value_node(builder, value);
+    if (tail.has_operand) return node->op == IR_CONSTANT;
     return node->op == IR_CONSTANT || node->op == IR_COMPARE || node->op == IR_INSTANCE_OF || node->stamp.is_non_null;
 }
 
@@ -56,16 +73,19 @@ static bool is_bare_choice(const Builder *builder, const Arrival *arrivals, Node
 
 static NodeId value_on_arrival(const Builder *builder, const Arrival *arrival, int slot) {
     if (arrival->value) return arrival->value;
-    return arrival->path.slots[slot == TOP_OF_STACK ? builder->scope->method->max_locals + arrival->path.depth - 1 : slot];
+    if (slot != TOP_OF_STACK) return arrival->path.slots[slot];
+    // The second slot of a long or double is dead.
+    const NodeId *top = &arrival->path.slots[builder->scope->method->max_locals + arrival->path.depth - 1];
+    return *top ?: top[-1];
 }
 
-static Arrival *take_deciding(const Builder *builder, Merge *merge, int slot) {
+static Arrival *take_deciding(const Builder *builder, Merge *merge, Tail tail) {
     Arrival *taken = NULL;
     if (!merge->arrivals || !merge->arrivals->next ||
-        is_bare_choice(builder, merge->arrivals, value_on_arrival(builder, merge->arrivals, slot)))
+        is_bare_choice(builder, merge->arrivals, value_on_arrival(builder, merge->arrivals, tail.slot)))
         return NULL;
     for (Arrival **link = &merge->arrivals, *arrival; (arrival = *link);) {
-        if (decides_test(builder, value_on_arrival(builder, arrival, slot))) {
+        if (decides_test(builder, tail, value_on_arrival(builder, arrival, tail.slot))) {
             *link = arrival->next;
             arrival->next = taken;
             taken = arrival;
@@ -93,9 +113,10 @@ static void build_tail_apart(Builder *builder, const Instruction *first) {
 
 void build_deciding_entries(Builder *builder, Merge *entries) {
     const CodeBlock *block = builder->scope->block;
-    int slot = block->loop == block ? NO_TAIL : tested_slot(builder->scope, block->first);
-    if (slot == NO_TAIL) return;
-    for (const Arrival *arrival = take_deciding(builder, entries, slot); arrival; arrival = arrival->next) {
+    if (block->loop == block || !entries->arrivals->next) return;
+    Tail tail = find_tail(builder->scope, block->first);
+    if (tail.slot == NO_TAIL) return;
+    for (const Arrival *arrival = take_deciding(builder, entries, tail); arrival; arrival = arrival->next) {
         builder->path = arrival->path;
         build_tail_apart(builder, block->first);
     }
@@ -105,15 +126,17 @@ void build_deciding_returns(Builder *builder) {
     Scope *callee = builder->scope, *caller = callee->caller;
     const Instruction *invoke = caller->instruction;
     int depth_before = caller->depth_before;
+    Tail tail = find_tail(caller, invoke + 1);
+    BasicType type = type_widened(callee->method->result_type);
     // What is known of a box is known of the joined value.
-    if (callee->method->result_type == T_VOID || intrinsic_is_boxing(callee->method) || tested_slot(caller, invoke + 1) != TOP_OF_STACK ||
-        bytecode_stack_effect(caller->method, invoke).pushed != type_widened(callee->method->result_type))
+    if (type == T_VOID || tail.slot != TOP_OF_STACK || intrinsic_is_boxing(callee->method) ||
+        bytecode_stack_effect(caller->method, invoke).pushed != type)
         return;
-    for (const Arrival *arrival = take_deciding(builder, &callee->returns, TOP_OF_STACK); arrival; arrival = arrival->next) {
+    for (const Arrival *arrival = take_deciding(builder, &callee->returns, tail); arrival; arrival = arrival->next) {
         builder->path = arrival->path;
         build_method_end(builder);
         scope_return_to_caller(builder);
-        path_stack(builder)[builder->path.depth++] = arrival->value;
+        path_push(builder, arrival->value, type);
         build_tail_apart(builder, invoke + 1);
         caller->instruction = invoke;
         caller->depth_before = depth_before;

@@ -5,8 +5,8 @@
 // has been called only once, then one call of it is long, and gets code for the loop that it is in. The frame moves
 // there by way of the interpreter, at a later sample.
 //
-// Before LLVM compiles an entry, tier 1 compiles it again for each survey, and once more to stop the counting. The first
-// surveys are short, and serve to find what the last should inline.
+// Before LLVM compiles an entry, tier 1 compiles it again for each survey, and once more to stop the counting. A
+// further survey is made only if the last has changed what is inlined.
 #include "jit/policy/promotion.h"
 
 #include "base/counters.h"
@@ -23,11 +23,10 @@
 // A method with this much code gets half of a sample at its entry.
 #define CODE_BYTES_FOR_HALF 600
 
-// How long the last survey and each earlier one last, for each percent of Tier2Threshold.
-#define LAST_SURVEY_MICROS 480
-#define EARLY_SURVEY_MICROS 120
+// How long a survey lasts, for each percent of Tier2Threshold.
+#define SURVEY_MICROS 240
 // A method whose calls are longer would seldom enter the code for a survey, and would then count for too long.
-#define MAX_SURVEYED_TRIPS_PER_CALL 2000
+#define MAX_SURVEYED_TRIPS_PER_CALL 400
 
 // What a callee is like if LLVM will probably inline it, and its caller gain by that.
 #define MAX_INLINED_BYTECODE 300
@@ -90,12 +89,9 @@ static bool has_earned_compile(const CompileState *state, double cost_micros, bo
     double price = cost_micros * (double)flags.Tier2Threshold / 100;
     if (!sampler_sees_spare_core()) price *= PRICE_WITHOUT_SPARE_CORE;
     if (is_for_loop) price *= PRICE_OF_LOOP;
-    return (double)state->tier1_micros >= price * (1 + state->promotions);
-}
-
-static bool is_survey_over(const CompileState *state) {
-    const int64_t length = state->surveys < flags.Surveys ? EARLY_SURVEY_MICROS : LAST_SURVEY_MICROS;
-    return state->survey_micros > length * flags.Tier2Threshold;
+    // A survey comes first, and its time counts too.
+    const int64_t survey_micros = is_for_loop || !flags.Surveys ? 0 : SURVEY_MICROS * flags.Tier2Threshold;
+    return (double)(state->tier1_micros + MIN(survey_micros, state->tier1_micros)) >= price * (1 + state->promotions);
 }
 
 // For a method that has earned LLVM's code for its entry. Returns whether its surveys are over.
@@ -105,7 +101,7 @@ static bool advance_surveys(Method *method, uint32_t micros) {
     const bool is_last = state->surveys >= flags.Surveys;
     if (code && code->is_counting) {
         state->survey_micros += micros;
-        if (!is_survey_over(state)) return false;
+        if (state->survey_micros <= SURVEY_MICROS * flags.Tier2Threshold) return false;
     } else if (is_last || method->loop_trips / MAX_SURVEYED_TRIPS_PER_CALL > method->calls) {
         return true;
     }
@@ -221,6 +217,7 @@ void promotion_note_compile(const Compilation *compilation) {
         if (!compilation->failure) state->survey = compilation->survey;
         COUNT("jit.surveys");
     }
+    if (compilation->purpose == PURPOSE_INTERIM) state->surveys = flags.Surveys;
     if (compilation->tier == TIER_FAST) return;
     state->surveys = 0;
     state->tier1_micros = 0;

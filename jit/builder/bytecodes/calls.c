@@ -12,8 +12,6 @@
 #define MIN_SHARE 0.02F
 // The same where the target is not inlined, so that the test saves only an interface's search.
 #define MIN_SHARE_BEFORE_SEARCH 0.3F
-// A call costs the back end as much time as this many bytes of other bytecode.
-enum { CALL_COST = 16 };
 // A survey is believed about the receivers that never come once it has counted this many.
 enum { MIN_SURVEYED_GUESS_RUNS = 1000 };
 

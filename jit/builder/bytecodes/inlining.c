@@ -6,6 +6,8 @@
 #define FRESH_ARGUMENT_BONUS 8.0F
 // A method is seldom more than this many times as long as the part of it that has run.
 enum { MAX_SHRINKAGE = 8 };
+// Ranking only estimates what will be inlined, so a graph may take this many times its budget.
+enum { MAX_OVERRUN = 2 };
 
 static bool has_fresh_argument(const Builder *builder, const Call *call) {
     for (int i = 0; i < call->argument_count; i++)
@@ -19,10 +21,24 @@ static int enclosing_copies(const Scope *scope, const Method *method) {
     return count;
 }
 
-static bool has_gone_to(const Method *method, const Instruction *last, int bci) {
-    if (!opcode_is_branch(last->opcode) || last->opcode == OP_GOTO) return true;
-    BranchProfile counts = profile_branch(method, last->bci);
-    return (bci == last->target && counts.taken) || (bci == instruction_end(last) && counts.not_taken);
+static float weighted_frequency(const Builder *builder, const Call *call) {
+    return call->frequency * (has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1);
+}
+
+static void mark_used_successors(const Outline *outline, const CodeBlock *block, bool *is_used) {
+    const Instruction *last = block->last;
+    if (opcode_is_switch(last->opcode)) {
+        for (int i = 0; i <= last->value; i++) {
+            int target = i < last->value ? bytecode_switch_case(last, i).target : last->target;
+            if (profile_switch_count(outline->method, last->bci, i)) is_used[outline_target(outline, block, target)->order] = true;
+        }
+    } else if (opcode_is_branch(last->opcode) && last->opcode != OP_GOTO) {
+        BranchProfile counts = profile_branch(outline->method, last->bci);
+        if (counts.taken) is_used[outline_target(outline, block, last->target)->order] = true;
+        if (counts.not_taken) is_used[outline_target(outline, block, instruction_end(last))->order] = true;
+    } else if (block->successors) {
+        is_used[block->successors->block->order] = true;
+    }
 }
 
 // About how much of the method would be translated: its handlers and the ways that it has never gone are left out.
@@ -36,15 +52,25 @@ static uint32_t used_size(Builder *builder, const Method *method) {
     for (int i = 0; i < outline->ordered_count; i++) {
         const CodeBlock *block = outline->ordered[i];
         if (!is_used[i]) continue;
-        size += instruction_end(block->last) - block->first->bci;
-        for (const CodeEdge *edge = block->successors; edge; edge = edge->next)
-            is_used[edge->block->order] |= has_gone_to(method, block->last, edge->block->first->bci);
+        size += (opcode_is_switch(block->last->opcode) ? block->last->bci : instruction_end(block->last)) - block->first->bci;
+        mark_used_successors(outline, block, is_used);
     }
     return size;
 }
 
+static const char budget_is_spent[] = "budget is spent";
+
+static const char *ranking_refusal(const Builder *builder, float frequency, uint32_t size) {
+    const InliningBudget *budget = builder->budget;
+    if (size > budget->max_ranked_size) return "too large";
+    float priority = priority_of_call(frequency, size);
+    if (priority < builder->least_priority)
+        return priority < budget->min_priority ? "too cold for its size" : "other calls gain more";
+    return builder->parsed_bytes > MAX_OVERRUN * budget->ranked_bytes ? budget_is_spent : NULL;
+}
+
 static const char *rules_refusal(const Builder *builder, const Call *call, uint32_t size) {
-    float frequency = call->frequency * (has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1);
+    float frequency = weighted_frequency(builder, call);
     bool fits_size = false, fits_frequency = false;
     for (size_t i = 0; i < COUNT_OF(builder->budget->rules); i++) {
         const InliningRule *rule = &builder->budget->rules[i];
@@ -54,7 +80,8 @@ static const char *rules_refusal(const Builder *builder, const Call *call, uint3
         fits_frequency = true;
         if (builder->parsed_bytes <= rule->max_parsed) return NULL;
     }
-    if (fits_frequency) return "budget is spent";
+    if (builder->budget->ranked_bytes) return ranking_refusal(builder, frequency, size);
+    if (fits_frequency) return budget_is_spent;
     return fits_size ? "too cold for its size" : "too large";
 }
 
@@ -65,7 +92,8 @@ static const char *size_refusal(const Builder *builder, const Call *call, uint32
     if (enclosing_copies(builder->scope, target) > (size > budget->max_recursive_size ? 0 : budget->max_recursion))
         return "recursive";
     const Code *code = target->compiled;
-    if (size > budget->small_size && code && code->size > budget->max_compiled_size) return "compiles to much code";
+    // Counters about double the size of code.
+    if (size > budget->small_size && code && code->size >> code->is_counting > budget->max_compiled_size) return "compiles to much code";
     return rules_refusal(builder, call, size);
 }
 
@@ -83,6 +111,11 @@ static const char *policy_refusal(Builder *builder, const Call *call) {
     return size_refusal(builder, call, used_size(builder, target));
 }
 
+static bool is_contender(const Builder *builder, const Method *target) {
+    return builder->budget->ranked_bytes && target->code_length > builder->budget->small_size &&
+           !(target->hints & HINT_FORCE_INLINE);
+}
+
 const char *inlining_refusal(Builder *builder, const Call *call) {
     const Method *target = call->target;
     const Scope *scope = builder->scope;
@@ -95,6 +128,10 @@ const char *inlining_refusal(Builder *builder, const Call *call) {
         scope->frame_slots + target->max_locals + target->max_stack + OSR_STACK_GAP > MAX_DEOPTIMIZED_SLOTS)
         return "nested too deeply";
     const char *refusal = target->hints & HINT_FORCE_INLINE ? NULL : policy_refusal(builder, call);
+    if (refusal == budget_is_spent && is_contender(builder, target)) {
+        uint32_t size = used_size(builder, target);
+        priorities_add(builder, weighted_frequency(builder, call), size)->bytes = size;
+    }
     return refusal ? refusal : build_outline(builder, target)->refusal;
 }
 
@@ -104,7 +141,13 @@ NodeId build_inlined_call(Builder *builder, const Call *call) {
     vec_push(&builder->compilation->inlined, call->target);
     builder->compilation->inlined_bytes += call->target->code_length;
     Scope *callee = arena_array(builder->arena, Scope, 1);
+    Contender *contender = builder->scope->contender;
+    if (is_contender(builder, call->target)) {
+        contender = priorities_add(builder, weighted_frequency(builder, call), used_size(builder, call->target));
+        contender->is_inlined = true;
+    }
     scope_enter(builder, callee, call);
+    callee->contender = contender;
     scope_set_arguments(builder, call->arguments);
     NodeId result = build_body(builder);
     if (callee->unwinds.arrivals) {

@@ -5,6 +5,10 @@
 #include "runtime/code/slow_paths.h"
 #include "runtime/threads/thread.h"
 
+// A cast tests first for up to this many classes, if they have this share of its operands.
+enum { MAX_USUAL_CLASSES = 2 };
+#define USUAL_SHARE 0.85F
+
 static Class *operand_class(Builder *builder, const Instruction *instruction) {
     return resolve_class_quietly(builder->scope->method->holder, instruction->index);
 }
@@ -168,6 +172,23 @@ static NodeId guess_operand_type(Builder *builder, NodeId value) {
     return build_guess_class(builder, value);
 }
 
+// A cast to an interface is mostly followed by a call that tests for the same few classes, and those are quicker to
+// find than the interface.
+static NodeId build_cast_condition(Builder *builder, NodeId value, Class *klass) {
+    NodeId fits = build_is_assignable(builder, value, klass);
+    if (value_node(builder, fits)->op != IR_INSTANCE_OF || klass->display_index < CLASS_DISPLAY_SIZE) return fits;
+    TypeProfile types = build_type_profile(builder, value);
+    float total = (float)types.others, share = 0;
+    for (int i = 0; i < types.class_count; i++) total += (float)types.counts[i];
+    NodeId is_usual = build_int(builder, 0);
+    for (int i = 0; i < MIN(types.class_count, MAX_USUAL_CLASSES) && share < USUAL_SHARE; i++) {
+        if (!class_is_subtype(types.classes[i], klass)) return fits;
+        is_usual = build_binary(builder, IR_OR, is_usual, build_has_class(builder, value, types.classes[i]));
+        share += (float)types.counts[i] / total;
+    }
+    return share < USUAL_SHARE ? fits : build_binary(builder, IR_OR, is_usual, fits);
+}
+
 NodeId build_type_test(Builder *builder, const Instruction *instruction) {
     NodeId value = path_operand(builder, 0);
     bool is_cast = instruction->opcode == OP_CHECKCAST;
@@ -181,7 +202,7 @@ NodeId build_type_test(Builder *builder, const Instruction *instruction) {
         value = guess_operand_type(builder, value);
     build_resume_before_test(builder);
     if (!is_cast) return build_instance_of(builder, value, klass);
-    NodeId fits = build_is_assignable(builder, value, klass);
+    NodeId fits = build_cast_condition(builder, value, klass);
     NodeId guard = build_check(builder, fits, TRAP_CLASS_CHECK, value, build_class(builder, klass));
     return build_cast(builder, value, (Stamp){klass}, guard);
 }

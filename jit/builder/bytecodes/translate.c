@@ -137,6 +137,5 @@ void build_instruction(Builder *builder, const Instruction *instruction) {
     NodeId value = build_value(builder, instruction, effect.pushed);
     if (!path_is_alive(builder)) return;
     // A method handle may stand for a void method where the call expects a result.
-    path_stack(builder)[builder->path.depth++] = value ? value : build_zero(builder, effect.pushed);
-    if (type_slots(effect.pushed) == 2) path_stack(builder)[builder->path.depth++] = 0;
+    path_push(builder, value ? value : build_zero(builder, effect.pushed), effect.pushed);
 }

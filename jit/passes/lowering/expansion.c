@@ -166,11 +166,12 @@ static void expand_at_user(Graph *graph, NodeId user) {
     float holds = ir_op(graph, user) == IR_BRANCH ? block->successors.items[0].probability : 1 - RARELY;
     expansion.probability = expansion.is_negated ? 1 - holds : holds;
     if (ir_op(graph, condition) == IR_OR) {
+        // The builder puts a test for null there, or one for the usual classes.
         NodeId first = ir_input(graph, condition, 0);
         expansion.is_null_known =
             compares_with_zero(graph, first, COND_EQ) &&
             ir_uncast(graph, ir_input(graph, first, 0)) == ir_uncast(graph, ir_input(graph, test, 0));
-        expansion_yield_if(&expansion, first, ir_constant(graph, T_INT, 1), 0.1F);
+        expansion_yield_if(&expansion, first, ir_constant(graph, T_INT, 1), expansion.is_null_known ? 0.1F : 0.95F);
     }
     expanders[ir_op(graph, test)](&expansion);
     ir_remove(graph, condition);
