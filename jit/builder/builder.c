@@ -1,7 +1,6 @@
 // Builds the graph of one compile: its entry, from a call or from an interpreter frame, and its return.
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "base/counters.h"
-#include "jit/builder/bytecodes/bytecodes.h"
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/code/calling_x86_64.h"
