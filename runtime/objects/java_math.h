@@ -1,6 +1,8 @@
 // Arithmetic that every tier must do with the same bits. Compiled code calls these as leaf functions.
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // Java's casts saturate, and turn NaN into zero.
@@ -15,6 +17,31 @@ static inline int32_t java_to_int(double value) {
     if (value <= INT32_MIN) return INT32_MIN;
     return __builtin_isnan(value) ? 0 : (int32_t)value;
 }
+
+// The tables of math_formulas.h have 1 << bits points in each doubling, or in each turn.
+enum { MATH_EXP_BITS = 7, MATH_LOG_BITS = 7, MATH_SINE_BITS = 8 };
+// The bits of the double where the logarithms' intervals start. It is near the root of a half, and puts 1 inside one.
+#define MATH_LOG_START 0x3fe6b00000000000
+
+typedef struct {
+    double head, rest;
+} MathSine;
+
+typedef struct {
+    struct {
+        double head, relative_rest;
+    } powers[1 << MATH_EXP_BITS];
+    struct {
+        _Alignas(32) double inverse; // Of a point in the interval, whose logarithm follows.
+        double head, rest;
+    } logs[1 << MATH_LOG_BITS];
+    MathSine sines[3 << (MATH_SINE_BITS - 1)]; // A turn and a half.
+} MathTables;
+
+extern MathTables math_tables;
+
+// Fills the tables, and returns whether this processor uses the formulas. They need a fused multiply-add.
+bool math_prepare_formulas(void);
 
 double java_sin(double x);
 double java_cos(double x);

@@ -62,6 +62,20 @@ public class JitLibraryNumbers {
         check(name, rounds, i -> Double.doubleToLongBits(function.applyAsDouble(argument())));
     }
 
+    static long elementary(double x, double y) {
+        return Arrays.hashCode(new double[] {Math.exp(x), Math.log(x), Math.log10(x), Math.sin(x), Math.cos(x), Math.pow(x, y),
+            Math.pow(x, 2), Math.pow(x, 0.5), Math.pow(2, y), Math.exp(1)});
+    }
+
+    /** Math's results differ between virtual machines, but must not within one. */
+    static void checkMath() {
+        double[] values = new double[150];
+        Arrays.setAll(values, i -> i % 13 == 0 ? 2.0 / (1 + i % 4) : argument());
+        long[] cold = new long[values.length - 1];
+        Arrays.setAll(cold, i -> elementary(values[i], values[i + 1]));
+        check("Math", 30_000, i -> elementary(values[i % cold.length], values[i % cold.length + 1]) - cold[i % cold.length]);
+    }
+
     static long sort(int i) {
         long[] longs = new long[RANDOM.nextInt(i % 50 == 0 ? 3000 : 150)];
         for (int k = 0; k < longs.length; k++)
@@ -119,6 +133,8 @@ public class JitLibraryNumbers {
         checkStrict("expm1", rounds, x -> StrictMath.expm1(x));
         checkStrict("sinh", rounds, x -> StrictMath.sinh(x));
         checkStrict("tanh", rounds, x -> StrictMath.tanh(x));
+
+        checkMath();
 
         Random constant = new Random(1) {
             @Override protected int next(int bits) { return bits; }

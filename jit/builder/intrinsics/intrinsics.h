@@ -20,6 +20,7 @@ typedef struct {
     NodeId *arguments;
     int argument_count;
     intptr_t detail; // From the table, for a function that serves several methods.
+    float frequency; // As a Call has it.
     Merge fallback;  // The paths that call the method itself.
     NodeId result;
 } Expansion;
@@ -65,9 +66,12 @@ NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffec
 Intrinsic intrinsic_bytes_equal, intrinsic_decimal_length;
 
 // numbers.c
-Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact, intrinsic_pure_leaf;
-Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pow, intrinsic_pure_native;
+Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact;
+Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pure_native;
 Intrinsic intrinsic_random_pair;
+
+// math.c
+Intrinsic intrinsic_elementary, intrinsic_pow;
 
 // unsafe.c
 Intrinsic intrinsic_unsafe_access, intrinsic_fence;

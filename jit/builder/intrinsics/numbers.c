@@ -1,17 +1,11 @@
 // Intrinsics for arithmetic.
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "runtime/classes/loader.h"
-#include "runtime/objects/java_math.h"
 
 bool intrinsic_operation(Expansion *expansion) {
     Node shape = {.op = (IrOp)expansion->detail, .type = expansion->method->result_type};
     return intrinsic_give(expansion,
                           build_node(expansion->builder, shape, expansion->arguments, expansion->argument_count));
-}
-
-bool intrinsic_pure_leaf(Expansion *expansion) {
-    return intrinsic_give(expansion, build_leaf(expansion->builder, (const void *)expansion->detail, LEAF_PURE,
-                                                T_DOUBLE, expansion->arguments, expansion->argument_count));
 }
 
 // StrictMath's natives only compute, and ignore their JNIEnv and class, so they need no transition. A function of
@@ -32,15 +26,6 @@ bool intrinsic_pure_native(Expansion *expansion) {
     const NodeId arguments[] = {unused, unused, expansion->arguments[0], expansion->arguments[last]};
     merge_add(builder, &done, build_leaf(builder, native, LEAF_PURE, T_DOUBLE, arguments, 3 + last));
     return intrinsic_give(expansion, merge_finish(builder, &done));
-}
-
-// A product is correctly rounded, and so is what java_pow gives for a square.
-bool intrinsic_pow(Expansion *expansion) {
-    Builder *builder = expansion->builder;
-    NodeId base = expansion->arguments[0], exponent = expansion->arguments[1];
-    if (exponent == build_constant(builder, T_DOUBLE, (Value){.d = 2}))
-        return intrinsic_give(expansion, build_binary(builder, IR_MUL, base, base));
-    return intrinsic_give(expansion, build_leaf(builder, java_pow, LEAF_PURE, T_DOUBLE, NODES(base, exponent)));
 }
 
 static bool give_exact(Expansion *expansion, IrOp op, NodeId left, NodeId right) {

@@ -50,20 +50,17 @@ bool intrinsic_bytes_equal(Expansion *expansion) {
 
 // stringSize of Integer and Long. A number's bits tell its digits to within one, and a power of ten decides.
 bool intrinsic_decimal_length(Expansion *expansion) {
-    static const uint64_t least_with_more_digits[] = {
-        0,           10,           100,           1000,           10000,           100000,           1000000,
-        10000000,    100000000,    1000000000,    10000000000,    100000000000,    1000000000000,    10000000000000,
-        100000000000000, 1000000000000000, 10000000000000000, 100000000000000000, 1000000000000000000, 10000000000000000000U};
     enum { LOG10_OF_TWO = 1233, FRACTION_BITS = 12 };
     Builder *builder = expansion->builder;
     NodeId value = build_unary(builder, IR_CONVERT, T_LONG, expansion->arguments[0]);
-    NodeId size = build_unary(builder, IR_ABS, T_LONG, value);
+    // Zero has a digit too, and no other number gets more by being odd.
+    NodeId size = build_binary(builder, IR_OR, build_unary(builder, IR_ABS, T_LONG, value), build_long(builder, 1));
     NodeId bits = build_binary(builder, IR_SUB, build_int(builder, 64), build_unary(builder, IR_LEADING_ZEROS, T_INT, size));
     NodeId digits = build_binary(builder, IR_USHR, build_binary(builder, IR_MUL, bits, build_int(builder, LOG10_OF_TWO)),
                                  build_int(builder, FRACTION_BITS));
     NodeId offset = build_binary(builder, IR_SHL, build_unary(builder, IR_ZERO_EXTEND, T_LONG, digits), build_int(builder, 3));
     Node shape = {.op = IR_LOAD, .type = T_LONG, .mode = T_LONG, .aux = ALIAS_IMMUTABLE};
-    NodeId limit = BUILD(builder, shape, ir_address(builder->graph, least_with_more_digits), offset);
+    NodeId limit = BUILD(builder, shape, ir_address(builder->graph, leaf_powers_of_ten), offset);
     digits = build_binary(builder, IR_ADD, digits, build_compare(builder, COND_UGE, size, limit));
     return intrinsic_give(expansion, build_binary(builder, IR_ADD, digits, build_compare(builder, COND_LT, value, build_long(builder, 0))));
 }

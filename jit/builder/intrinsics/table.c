@@ -27,7 +27,7 @@ typedef struct {
         }                                \
     }
 #define OPERATION(name, op) {name, NULL, intrinsic_operation, IR_##op}
-#define PURE_LEAF(name, function) {name, NULL, intrinsic_pure_leaf, (intptr_t)(function)}
+#define ELEMENTARY(name, function) {name, NULL, intrinsic_elementary, (intptr_t)(function)}
 #define READING_LEAF(name, parameters, function) {name, parameters, intrinsic_reading_leaf, (intptr_t)(function)}
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
 #define LOOP_LEAF(name, parameters, function) {name, parameters, intrinsic_loop_leaf, (intptr_t)(function)}
@@ -166,8 +166,8 @@ static const IntrinsicClass classes[] = {
         {"decrementExact", NULL, intrinsic_exact_step, -1},
         {"negateExact", NULL, intrinsic_negate_exact},
         {"pow", NULL, intrinsic_pow},
-        PURE_LEAF("sin", java_sin), PURE_LEAF("cos", java_cos), PURE_LEAF("tan", java_tan),
-        PURE_LEAF("exp", java_exp), PURE_LEAF("log", java_log), PURE_LEAF("log10", java_log10)),
+        ELEMENTARY("sin", java_sin), ELEMENTARY("cos", java_cos), ELEMENTARY("tan", java_tan),
+        ELEMENTARY("exp", java_exp), ELEMENTARY("log", java_log), ELEMENTARY("log10", java_log10)),
     CLASS("java/lang/StrictMath",
         OPERATION("sqrt", SQRT), OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT),
         STRICT(sin), STRICT(cos), STRICT(asin), STRICT(acos), STRICT(atan), STRICT(atan2),
@@ -258,7 +258,7 @@ void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, N
 bool build_intrinsic(Builder *builder, const Call *call, NodeId *result) {
     const IntrinsicEntry *entry = find_entry(call->target);
     if (!entry) return false;
-    Expansion expansion = {builder, call->target, call->arguments, call->argument_count, entry->detail};
+    Expansion expansion = {builder, call->target, call->arguments, call->argument_count, entry->detail, call->frequency};
     if (!entry->build(&expansion)) return false;
     inlining_log(builder, call, "intrinsic");
     Merge done = {0};

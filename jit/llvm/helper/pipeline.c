@@ -166,6 +166,7 @@ static bool attempt(const Job *job, Shape shape) {
     unit_initialize(&unit, &job->reply->failure);
     LLVMSetTarget(unit.module, TRIPLE);
     LLVMSetDataLayout(unit.module, text_string(&data_layout));
+    unit.instructions = job->request->instructions;
     unit_translate(&unit, &job->request->graph);
     limit_instructions(&unit, job->request->instructions);
     if (!inspect(job, &unit, "as translated") || !optimize(&unit, shape)) return true;

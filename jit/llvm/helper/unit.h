@@ -8,6 +8,7 @@
 // operations, which do use addresses, into instructions.
 #pragma once
 
+#include "base/processor.h"
 #include "jit/install/machine_code.h"
 
 #include <llvm-c/Core.h>
@@ -44,6 +45,7 @@ typedef struct {
     LLVMTypeRef i1, i8, i32, i64, pointer, wide, narrow;
     LLVMValueRef opaque[OPAQUE_COUNT];
     Text *failure;
+    InstructionSet instructions;
 } Unit;
 
 // LLVM's errors and warnings count as failures.

@@ -19,8 +19,12 @@ enum {
     MAX_WORDS = 1 << 19,
     MAX_LIMB_PRODUCTS = 1 << 24, // By the schoolbook's method. GMP's take a few milliseconds at most.
     MAX_GCD_LIMBS = 1024,
+    FEW_LIMBS = 6,
+    LIMB_DIGITS = 19,
     MAX_MONTGOMERY_LIMBS = 256, // BigInteger multiplies longer numbers without the intrinsic.
 };
+
+const uint64_t leaf_powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
 
 #define EACH_GMP_FUNCTION(F) F(mul) F(mul_1) F(addmul_1) F(add_n) F(sub_n) F(sqr) F(tdiv_qr) F(divrem_1) F(gcd) F(rshift) F(lshift)
 
@@ -313,11 +317,23 @@ static bool can_divide(Words x, Words y) {
            limbs_in(x.count - y.count) * limbs_in(y.count) <= MAX_LIMB_PRODUCTS;
 }
 
+// Returns the remainder. GMP starts by inverting the divisor, which a few limbs do not repay.
+static inline mp_limb_t divide_by_limb(mp_limb_t *quotient, Limbs x, mp_limb_t divisor) {
+    if (x.count > FEW_LIMBS) return gmp.divrem_1(quotient, 0, x.limbs, x.count, divisor);
+    mp_limb_t rest = 0;
+    for (int64_t i = x.count - 1; i >= 0; i--) {
+        const mp_limb_t limb = x.limbs[i], digit = ((unsigned __int128)rest << 64 | limb) / divisor;
+        quotient[i] = digit;
+        rest = limb - digit * divisor;
+    }
+    return rest;
+}
+
 // It takes the room of `x` and `y` twice at most.
 static Division divide_limbs(Scratch *scratch, Limbs x, Limbs y) {
     const Division result = {take_limbs(scratch, x.count - y.count + 1), take_limbs(scratch, y.count)};
     if (y.count == 1)
-        result.remainder.limbs[0] = gmp.divrem_1(result.quotient.limbs, 0, x.limbs, x.count, y.limbs[0]);
+        result.remainder.limbs[0] = divide_by_limb(result.quotient.limbs, x, y.limbs[0]);
     else
         gmp.tdiv_qr(result.quotient.limbs, result.remainder.limbs, 0, x.limbs, x.count, y.limbs, y.count);
     return result;
@@ -411,41 +427,31 @@ static Object *gcd(const Object *x, const Object *y) {
     return new_big((Limbs){result.limbs, odd_part + count + 1 - result.limbs}, 1);
 }
 
-// Divides by ten for as long as that is exact, but `most` times at most, and returns how often.
-static int32_t remove_tens(Limbs *number, Limbs spare, int64_t most) {
-    enum { LIMB_DIGITS = 19 };
-    const mp_limb_t limb_power = 10000000000000000000U;
-    int32_t removed = 0;
-    while (removed < most) {
-        mp_limb_t rest = gmp.divrem_1(spare.limbs, 0, number->limbs, number->count, limb_power), power = 1;
-        int32_t digits = 0;
-        for (; digits < MIN(LIMB_DIGITS, most - removed) && rest % 10 == 0; digits++, rest /= 10) power *= 10;
-        if (digits) gmp.divrem_1(number->limbs, 0, number->limbs, number->count, power);
-        removed += digits;
-        if (digits < LIMB_DIGITS) break;
-    }
-    return removed;
-}
-
-// Gives how many decimal zeros end a number, up to `most`, or else the number without them.
-static int64_t strip_zeros(const Object *x, int64_t most, Object **stripped) {
+// How many decimal zeros end a number, up to `most`. Each takes a binary zero, and most numbers have few of those.
+static int64_t count_decimal_zeros(const Object *x, int64_t most) {
     const Words words = words_of_big(x);
     if (!is_usable(words) || words.count * words.count > MAX_LIMB_PRODUCTS || words.words[words.count - 1] % 2) return 0;
-    SCRATCH(scratch, words.count + 1);
-    Limbs number = to_limbs(&scratch, words);
-    const int32_t count = remove_tens(&number, take_limbs(&scratch, number.count), most);
-    if (stripped) *stripped = new_big(number, sign_of(x));
+    SCRATCH(scratch, limbs_in(words.count));
+    const Limbs number = to_limbs(&scratch, words);
+    if (number.limbs[0]) most = MIN(most, __builtin_ctzl(number.limbs[0]));
+    int64_t count = 0;
+    while (count < most) {
+        int64_t digits = MIN(most - count, LIMB_DIGITS);
+        const mp_limb_t rest = divide_by_limb(number.limbs, number, leaf_powers_of_ten[digits]);
+        if (rest) {
+            while (rest % leaf_powers_of_ten[digits]) digits--;
+            return count + digits;
+        }
+        count += digits;
+    }
     return count;
 }
 
-static int64_t count_decimal_zeros(const Object *x, int64_t most) {
-    return strip_zeros(x, most, NULL);
-}
-
 static Object *without_decimal_zeros(const Object *x, int64_t count) {
-    Object *stripped = NULL;
-    strip_zeros(x, count, &stripped);
-    return stripped;
+    SCRATCH(scratch, limbs_in(words_of_big(x).count));
+    const Limbs number = to_limbs(&scratch, words_of_big(x));
+    for (; count > 0; count -= LIMB_DIGITS) divide_by_limb(number.limbs, number, leaf_powers_of_ten[MIN(count, LIMB_DIGITS)]);
+    return new_big(number, sign_of(x));
 }
 
 // Each step adds the multiple of the modulus that clears the lowest limb, and keeps its carry there. The upper half

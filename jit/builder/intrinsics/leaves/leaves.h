@@ -51,6 +51,9 @@ int64_t leaf_encode_latin1(const Object *utf16, int32_t source_start, Object *la
                            int32_t count);
 int64_t leaf_get_chars(const Object *utf16, int32_t start, int32_t end, Object *chars, int32_t target_start);
 
+// Those that fit in 64 bits.
+extern const uint64_t leaf_powers_of_ten[20];
+
 // A leaf that needs what not every machine has: instructions, or a library. If its method returns an object, so does
 // it, and declines with NULL.
 typedef struct {
@@ -66,7 +69,7 @@ extern const MachineLeaf leaf_big_add, leaf_big_subtract, leaf_big_multiply, lea
 extern const MachineLeaf leaf_big_divide, leaf_big_remainder_of, leaf_big_divide_and_remainder, leaf_big_gcd;
 extern const MachineLeaf leaf_big_montgomery_multiply, leaf_big_montgomery_square;
 extern const MachineLeaf leaf_big_divide_mutable, leaf_big_divide_mutable_by_long;
-// These take a BigInteger and a long, the most zeros to count or remove.
+// These take a BigInteger and a long: the most zeros to count, or those that were counted.
 extern const MachineLeaf leaf_big_count_decimal_zeros, leaf_big_without_decimal_zeros;
 extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32c;
 extern const MachineLeaf leaf_sha1, leaf_sha256, leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash;

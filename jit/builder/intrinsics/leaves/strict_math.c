@@ -37,8 +37,11 @@ static inline double times_power_of_two(double x, int32_t power) {
     return from_bits(to_bits(x) + ((uint64_t)power << 52));
 }
 
+// The empty statement hides the mask's origin, from which the compiler would make a branch again.
 static inline double pick(bool condition, double if_true, double if_false) {
-    return from_bits(__builtin_unpredictable(condition) ? to_bits(if_true) : to_bits(if_false));
+    uint64_t mask = -(uint64_t)condition;
+    __asm__("" : "+r"(mask));
+    return from_bits((to_bits(if_true) & mask) | (to_bits(if_false) & ~mask));
 }
 
 static inline double negate_if(bool condition, double x) {
@@ -210,9 +213,9 @@ double strict_expm1(double x) {
     const double size = fabs(x);
     if (!is_between(size, 0x1p-54, 38)) return NAN;
     // r + rest is what is left of x after `power` times log(2).
-    int32_t power = (int32_t)(0x1.71547652b82fep0 * size + 0.5);
-    power = upper(size) < 0x3ff0a2b2 ? upper(size) > 0x3fd62e42 : power;
-    power = x < 0 ? -power : power;
+    const int32_t power = (int32_t)(0x1.71547652b82fep0 * x + copysign(0.5, x));
+    // At the first two limits between powers, fdlibm goes by the upper bits alone.
+    if (UNLIKELY(upper(size) == 0x3fd62e42 || upper(size) == 0x3ff0a2b1)) return NAN;
     const double coarse = x - power * LN2, fine = power * LN2_REST, r = coarse - fine, rest = (coarse - r) - fine;
     const double half = 0.5 * r, half_square = r * half;
     const double series = POLYNOMIAL(half_square, 1, -0x1.11111111110f4p-5, 0x1.a01a019fe5585p-10,
@@ -221,7 +224,7 @@ double strict_expm1(double x) {
     // exp(r + rest) is 1 + r - shortfall.
     const double shortfall = (r * (ratio - rest) - rest) - half_square, inverse = times_power_of_two(1, -power);
     if (power >= 20) return times_power_of_two((r - (shortfall + inverse)) + 1, power);
-    if (power == 1 && r < -0.25) return -2 * (shortfall - (r + 0.5));
+    if (UNLIKELY((power == 1) & (r < -0.25))) return -2 * (shortfall - (r + 0.5));
     const double gain = r - shortfall;
     return pick(power <= -2, times_power_of_two(1 + gain, power) - 1, times_power_of_two((1 - inverse) + gain, power));
 }
