@@ -16,10 +16,10 @@
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) char *_Atomic top;
     _Alignas(CACHE_LINE_BYTES) char *start;
-    char *end;      // Where the present capacity ends.
-    char *touched;  // Memory above both this and `top` is zero.
+    char *end;              // Where the present capacity ends.
+    char *touched;          // Memory above both this and `top` is zero.
     char *_Atomic prepared; // The size of the pages below this has been chosen.
-    size_t skipped; // Bytes at the start that are left poisoned.
+    size_t skipped;         // Bytes at the start that are left poisoned.
 } Space;
 
 // What a full collection knows about one card's worth of the heap. It is zero between collections.

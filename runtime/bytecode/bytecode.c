@@ -38,8 +38,9 @@ enum {
 };
 
 const OpcodeInfo opcode_info[OP_COUNT] = {
-#define BYTECODE(name, text, folded, format, implied, pops, pushes, traits) \
-    {OP_##folded, FORMAT_##format, LENGTH_##format, implied, traits, sizeof(pops) - 1, sizeof(pushes) - 1, pops, pushes},
+#define BYTECODE(name, text, folded, format, implied, pops, pushes, traits)                                \
+    {OP_##folded, FORMAT_##format, LENGTH_##format, implied, traits, sizeof(pops) - 1, sizeof(pushes) - 1, \
+     pops,        pushes},
 #include "runtime/bytecode/bytecodes.def"
 #undef BYTECODE
 };

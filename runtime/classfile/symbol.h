@@ -10,7 +10,7 @@ struct Symbol {
     _Atomic uint32_t holds;
     _Atomic uint16_t shape;   // Of a method descriptor: what descriptor_shape has worked out, or zero.
     _Atomic uint8_t syntaxes; // Those that syntax_matches has found it to have.
-    char text[]; // NUL-terminated.
+    char text[];              // NUL-terminated.
 };
 
 // Keeps symbols alive until it is released. It belongs to one thread at a time.

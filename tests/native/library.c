@@ -24,8 +24,8 @@ NATIVE(jfloat, crowded)(JNIEnv *env, jclass type, jint a, jint b, jint c, jint d
 
 NATIVE(jshort, overcrowded)(JNIEnv *env, jobject self, jint a, jint b, jint c, jint d, jint e, jint f, jint g, jint h,
                             jint i, jint j, jfloat k, jbyte l, jobject absent, jstring m) {
-    return (jshort)-(a + (2 * b) + (3 * c) + (4 * d) + (5 * e) + (6 * f) + (7 * g) + (8 * h) + (9 * i) + (10 * j) +
-                     (int)(11 * k) + (12 * l) + (absent ? 0 : 13 * JNI(GetStringLength, m)));
+    return (jshort) - (a + (2 * b) + (3 * c) + (4 * d) + (5 * e) + (6 * f) + (7 * g) + (8 * h) + (9 * i) + (10 * j) +
+                       (int)(11 * k) + (12 * l) + (absent ? 0 : 13 * JNI(GetStringLength, m)));
 }
 
 NATIVE(jint, overloaded__I)(JNIEnv *env, jclass type, jint value) {

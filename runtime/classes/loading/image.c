@@ -2,8 +2,9 @@
 //
 // The file is a header, an index and the resources. The index is a perfect hash table of names such as
 // "/java.base/java/lang/Object.class": a first hash selects an entry of `redirects`, which is either the place in
-// `offsets` or the seed of a second hash that gives it. There lies the offset of a location, a list of numbers that give
-// the parts of the name and where the bytes are. Any name leads to some location, so the name must then be compared.
+// `offsets` or the seed of a second hash that gives it. There lies the offset of a location, a list of numbers that
+// give the parts of the name and where the bytes are. Any name leads to some location, so the name must then be
+// compared.
 //
 // libjimage would copy each class, and brings in the C++ library, so it is loaded only for a compressed image.
 #include "runtime/classes/image.h"
@@ -109,8 +110,8 @@ static bool has_path(const uint64_t parts[PARTS], const char *path) {
         const char *text = image.strings + parts[part];
         size_t length = strnlen(text, image.header.strings_size - parts[part]);
         if (!length) continue;
-        if (*path++ != (part == PART_EXTENSION ? '.' : '/') || strncmp(path, text, length) != 0) return false;
-        path += length;
+        if (*path != (part == PART_EXTENSION ? '.' : '/') || strncmp(path + 1, text, length) != 0) return false;
+        path += 1 + length;
     }
     return !*path;
 }

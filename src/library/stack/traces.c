@@ -38,9 +38,9 @@ static bool store_name(Handle element, size_t offset, const Symbol *name, Handle
 }
 
 static bool element_fill(Handle element, const Method *method, int bci, Neighbour neighbour) {
-    const Class *holder = method->holder, *other = neighbour.method ? neighbour.method->holder : NULL;
-    Handle same_method = neighbour.method == method ? neighbour.element : NULL;
-    Handle same_class = other == holder ? neighbour.element : NULL;
+    const Class *holder = method->holder;
+    Handle same_class = neighbour.method && neighbour.method->holder == holder ? neighbour.element : NULL;
+    Handle same_method = same_class && neighbour.method == method ? same_class : NULL;
     OBJECT_FIELD(int32_t, *element, OFFSET(StackTraceElement, lineNumber)) = line_number(method, bci);
     return store_field(element, OFFSET(StackTraceElement, declaringClassObject), class_mirror(holder)) &&
            store_field(element, OFFSET(StackTraceElement, declaringClass), reflection_class_name(holder)) &&

@@ -77,10 +77,8 @@ static void threads_agree_while_the_table_grows(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(equal_text_gives_one_symbol),
-        cmocka_unit_test(finding_adds_nothing),
-        cmocka_unit_test(a_batch_agrees_with_single_lookups),
-        cmocka_unit_test(sweeping_frees_only_what_nothing_holds),
+        cmocka_unit_test(equal_text_gives_one_symbol),         cmocka_unit_test(finding_adds_nothing),
+        cmocka_unit_test(a_batch_agrees_with_single_lookups),  cmocka_unit_test(sweeping_frees_only_what_nothing_holds),
         cmocka_unit_test(threads_agree_while_the_table_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
