@@ -13,6 +13,10 @@
 #include <pthread.h>
 #include <string.h>
 
+#if __has_feature(address_sanitizer)
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -106,6 +110,10 @@ static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_p
     if (is_permanent) {
         atomic_init(&symbol->holds, PERMANENT);
     } else {
+#if __has_feature(address_sanitizer)
+        // The leak checker does not see the address under a slot's tag.
+        __lsan_ignore_object(symbol);
+#endif
         unheld_count++;
     }
     if (!table || symbol_count >= table->mask / 8 * 5) {
