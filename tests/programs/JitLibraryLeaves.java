@@ -61,6 +61,19 @@ public class JitLibraryLeaves {
                 return Arrays.hashCode(digest.digest());
             });
         }
+        for (String name : List.of("AES/CTR", "AES/CBC", "DES/CTR")) {
+            for (int mode : new int[] {Cipher.ENCRYPT_MODE, Cipher.DECRYPT_MODE}) {
+                Cipher cipher = Cipher.getInstance(name + "/NoPadding");
+                byte[] start = new byte[cipher.getBlockSize()], buffer = DATA.clone();
+                Arrays.fill(start, 0, start.length - 1, (byte) -1);
+                cipher.init(mode, new SecretKeySpec(DATA, 0, start.length, name.substring(0, 3)), new IvParameterSpec(start));
+                int most = name.startsWith("AES") ? 300 : 20;
+                check(name + " " + mode, (i, odd) -> {
+                    int count = cipher.update(i % 2 == 0 ? DATA : buffer, i % 7, i % most, buffer, odd ? 390 : i % 5);
+                    return count * 31L + Arrays.hashCode(buffer);
+                });
+            }
+        }
         for (int bytes = 16; bytes <= 32; bytes += 8) {
             for (int mode : new int[] {Cipher.ENCRYPT_MODE, Cipher.DECRYPT_MODE}) {
                 Cipher cipher = Cipher.getInstance("AES/ECB/NoPadding");
@@ -70,7 +83,7 @@ public class JitLibraryLeaves {
         }
         Cipher gcm = Cipher.getInstance("AES/GCM/NoPadding");
         gcm.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(DATA, 0, 16, "AES"), new GCMParameterSpec(128, DATA, 16, 12));
-        check("GCM", (i, odd) -> Arrays.hashCode(gcm.update(DATA, i % 9, i % 50)));
+        check("GCM", (i, odd) -> Arrays.hashCode(gcm.update(DATA, i % 9, i % 391)));
         System.out.println("tag " + Arrays.hashCode(gcm.doFinal()));
 
         check("fill", (i, odd) -> {

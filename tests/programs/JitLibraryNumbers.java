@@ -99,7 +99,8 @@ public class JitLibraryNumbers {
         if (i % 5 == 0 && letters.length > 0) letters[0] = '\u20ac';
         String before = new String(letters);
         if (i % 29 < letters.length) letters[i % 29]++;
-        return (before.equals(new String(letters)) ? 1 : 0) + (before.equals("abc") ? 2 : 0) + ("".equals(before) ? 4 : 0);
+        int order = before.compareTo(new String(letters, 0, Math.min(letters.length, i % 31))) + before.compareTo("ab\0\u00ff".substring(0, i % 5));
+        return order * 8L + (before.equals(new String(letters)) ? 1 : 0) + (before.equals("abc") ? 2 : 0) + ("".equals(before) ? 4 : 0);
     }
 
     public static void main(String[] args) {
@@ -116,7 +117,7 @@ public class JitLibraryNumbers {
         check("modPow", 300, i -> digest(big().modPow(BigInteger.valueOf(RANDOM.nextInt(1 << 20)), big().abs().setBit(0))));
         check("strip", 4000, i -> decimal(i).stripTrailingZeros().hashCode());
         check("underflow", 4000, i -> new BigDecimal(BigInteger.TEN.pow(30), Integer.MIN_VALUE + i % 40).stripTrailingZeros().hashCode());
-        check("round", 4000, i -> decimal(i).divide(decimal(i + 1), RANDOM.nextInt(30), RoundingMode.values()[i % 7]).hashCode());
+        check("rounding", 4000, i -> decimal(i).divide(decimal(i + 1), RANDOM.nextInt(30), RoundingMode.values()[i % 7]).hashCode());
         check("by long", 4000, i -> decimal(i).divide(BigDecimal.valueOf(RANDOM.nextLong() >> i), MathContext.DECIMAL128).hashCode());
         check("text", 4000, i -> decimal(i).toString().hashCode());
 
@@ -140,6 +141,20 @@ public class JitLibraryNumbers {
             @Override protected int next(int bits) { return bits; }
         };
         check("subclass", 12_000, i -> (i > 9000 && i % 7 == 0 ? constant : RANDOM).nextLong());
+        check("round", 20_000, i -> {
+            double x = i % 3 == 0 ? Math.nextAfter(RANDOM.nextInt(9) - 4.5, i % 5 * 9 - 18) : i % 7 == 0 ? i % 9 - 4.5 : argument();
+            return Math.round(x) * 31 + Math.round((float) x);
+        });
+        check("floor", 20_000, i -> {
+            long x = i % 11 == 0 ? Long.MIN_VALUE : RANDOM.nextLong() >> i, y = i > 15_000 ? i % 7 - 3 : 1 + i % 100;
+            int n = (int) (x >> i % 2 * 32);
+            return Objects.hash(Math.floorMod(n, 7), Math.floorMod(n, 8), Math.floorDiv(n, 1), Math.floorDiv(x, 1L << 40), Math.floorMod(x, -5L),
+                Math.floorMod(x, y), Math.floorDiv(x, y), Math.floorMod(n, (int) y), Math.floorDiv(n, (int) y), Math.floorMod(x, (int) y));
+        });
+        check("symbols", 3000, i -> {
+            var symbols = new java.text.DecimalFormatSymbols(Locale.forLanguageTag(i > 2500 && i % 9 == 0 ? "he" : "de"));
+            return Objects.hash(symbols.getMinusSign(), symbols.getPercent(), symbols.getPerMill());
+        });
         check("sort", 1500, JitLibraryNumbers::sort);
         check("equals", 12_000, JitLibraryNumbers::equality);
         check("digits", 12_000, i -> {

@@ -63,12 +63,12 @@ NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffec
                            uint32_t count);
 
 // strings.c
-Intrinsic intrinsic_bytes_equal, intrinsic_decimal_length;
+Intrinsic intrinsic_bytes_equal, intrinsic_latin1_compare, intrinsic_decimal_length;
 
 // numbers.c
 Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact;
 Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pure_native;
-Intrinsic intrinsic_random_pair;
+Intrinsic intrinsic_floor_division, intrinsic_round, intrinsic_random_pair;
 
 // math.c
 Intrinsic intrinsic_elementary, intrinsic_pow;

@@ -1,4 +1,5 @@
 // Intrinsics for arithmetic.
+#include "base/processor.h"
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "runtime/classes/loader.h"
 
@@ -60,6 +61,36 @@ bool intrinsic_unsigned_division(Expansion *expansion) {
     NodeId zero = build_zero(builder, expansion->method->result_type);
     NodeId guard = intrinsic_require(expansion, build_compare(builder, COND_NE, divisor, zero));
     return intrinsic_give(expansion, build_division(builder, (IrOp)expansion->detail, dividend, divisor, guard));
+}
+
+// floorMod and floorDiv by a positive divisor, without the branch on the sign.
+bool intrinsic_floor_division(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const BasicType *types = expansion->method->argument_types;
+    if (types[0] != types[1] || scope_has_trapped(builder->scope, TRAP_INTRINSIC)) return false;
+    const bool is_remainder = expansion->detail == IR_REM;
+    NodeId dividend = expansion->arguments[0], divisor = expansion->arguments[1];
+    const int64_t constant = value_is_constant(builder, divisor) ? value_node(builder, divisor)->constant : 0;
+    if (constant > 0 && !(constant & (constant - 1)))
+        return intrinsic_give(expansion, is_remainder ? build_binary(builder, IR_AND, dividend, ir_constant(builder->graph, types[0], constant - 1))
+                                                      : build_binary(builder, IR_SHR, dividend, build_int(builder, __builtin_ctzll(constant))));
+    NodeId guard = intrinsic_require(expansion, build_compare(builder, COND_GT, divisor, build_zero(builder, types[0])));
+    NodeId rest = build_division(builder, IR_REM, dividend, divisor, guard);
+    NodeId sign = build_binary(builder, IR_SHR, rest, build_int(builder, types[0] == T_INT ? 31 : 63));
+    if (is_remainder) return intrinsic_give(expansion, build_binary(builder, IR_ADD, rest, build_binary(builder, IR_AND, sign, divisor)));
+    return intrinsic_give(expansion, build_binary(builder, IR_ADD, build_division(builder, IR_DIV, dividend, divisor, guard), sign));
+}
+
+// Adding a half first would round twice. Without AVX a floor is a call, and the library's shifts are quicker.
+bool intrinsic_round(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    if (processor_usable_instructions() < INSTRUCTIONS_AVX2) return false;
+    const BasicType type = expansion->method->argument_types[0], result_type = expansion->method->result_type;
+    NodeId below = build_unary(builder, IR_FLOOR, type, expansion->arguments[0]);
+    NodeId half = build_constant(builder, type, type == T_FLOAT ? (Value){.f = 0.5F} : (Value){.d = 0.5});
+    NodeId goes_up = build_compare(builder, COND_GE, build_binary(builder, IR_SUB, expansion->arguments[0], below), half);
+    return intrinsic_give(expansion, build_binary(builder, IR_ADD, build_unary(builder, IR_CONVERT, result_type, below),
+                                                  build_unary(builder, IR_CONVERT, result_type, goes_up)));
 }
 
 bool intrinsic_reverse_two_bytes(Expansion *expansion) {

@@ -12,10 +12,13 @@ static NodeId pin(Builder *builder, NodeId array) {
     return ir_insert(&(Cursor){builder->graph, builder->path.block}, shape, NODES(array, anchor));
 }
 
-static NodeId differing_bits(Builder *builder, NodeId a, NodeId b, NodeId offset) {
+static NodeId load_word(Builder *builder, NodeId array, NodeId offset) {
     Node shape = {.op = IR_LOAD, .type = T_LONG, .mode = T_LONG, .aux = alias_of_elements(T_BYTE)};
-    offset = build_unary(builder, IR_ZERO_EXTEND, T_LONG, offset);
-    return build_binary(builder, IR_XOR, BUILD(builder, shape, a, offset), BUILD(builder, shape, b, offset));
+    return BUILD(builder, shape, array, build_unary(builder, IR_ZERO_EXTEND, T_LONG, offset));
+}
+
+static NodeId differing_bits(Builder *builder, NodeId a, NodeId b, NodeId offset) {
+    return build_binary(builder, IR_XOR, load_word(builder, a, offset), load_word(builder, b, offset));
 }
 
 // Up to two words are compared with no branch: the last one, and the first unless that would reach further. A word
@@ -45,6 +48,37 @@ bool intrinsic_bytes_equal(Expansion *expansion) {
     builder->path = other;
     NodeId is_equal = build_leaf(builder, leaf_bytes_equal, LEAF_READS, T_LONG, NODES(a, b));
     merge_add(builder, &done, build_compare(builder, COND_NE, is_equal, build_long(builder, 0)));
+    return intrinsic_give(expansion, merge_finish(builder, &done));
+}
+
+static NodeId byte_at_bit(Builder *builder, NodeId word, NodeId bit) {
+    NodeId low = build_unary(builder, IR_CONVERT, T_INT, build_binary(builder, IR_USHR, word, bit));
+    return build_binary(builder, IR_AND, low, build_int(builder, UINT8_MAX));
+}
+
+// Most strings differ in their first words, which the arrays' padding lets it read whole.
+bool intrinsic_latin1_compare(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    if (builder->compilation->tier == TIER_FAST)
+        return intrinsic_give(expansion, intrinsic_call_leaf(expansion, leaf_latin1_compare, LEAF_READS, expansion->arguments, 2));
+    NodeId a = intrinsic_require_non_null(expansion, expansion->arguments[0]);
+    NodeId b = intrinsic_require_non_null(expansion, expansion->arguments[1]), start = build_int(builder, sizeof(Array));
+    NodeId shorter = build_binary(builder, IR_MIN, build_array_length(builder, a), build_array_length(builder, b));
+    Merge done = {0}, undecided = {0};
+    Path other = path_fork(builder, build_compare(builder, COND_EQ, shorter, build_int(builder, 0)), UNLIKELY_PROBABILITY);
+    merge_add(builder, &undecided, 0);
+    builder->path = other;
+    NodeId left = load_word(builder, pin(builder, a), start), right = load_word(builder, pin(builder, b), start);
+    NodeId bit = build_unary(builder, IR_TRAILING_ZEROS, T_INT, build_binary(builder, IR_XOR, left, right));
+    NodeId index = build_binary(builder, IR_USHR, bit, build_int(builder, 3));
+    NodeId limit = build_binary(builder, IR_MIN, shorter, build_int(builder, WORD_BYTES));
+    other = path_fork(builder, build_compare(builder, COND_LT, index, limit), 0.8F);
+    bit = build_binary(builder, IR_AND, bit, build_int(builder, -8));
+    merge_add(builder, &done, build_binary(builder, IR_SUB, byte_at_bit(builder, left, bit), byte_at_bit(builder, right, bit)));
+    builder->path = other;
+    merge_add(builder, &undecided, 0);
+    merge_finish(builder, &undecided);
+    merge_add(builder, &done, build_unary(builder, IR_CONVERT, T_INT, build_leaf(builder, leaf_latin1_compare, LEAF_READS, T_LONG, NODES(a, b))));
     return intrinsic_give(expansion, merge_finish(builder, &done));
 }
 

@@ -3,9 +3,9 @@
 // A magnitude is an int array with the most significant word first, and GMP's limbs have the least significant first,
 // so reversing the words converts either way. Only a result's value tells its length, so these leaves allocate it
 // themselves. They decline if that would take a collection, and if the work would hold up a safepoint.
+#include "jit/builder/intrinsics/leaves/classes.h"
 #include "jit/builder/intrinsics/leaves/leaves.h"
 #include "runtime/classes/known.h"
-#include "runtime/classes/loader.h"
 #include "runtime/objects/objects.h"
 #include "runtime/threads/thread.h"
 
@@ -54,15 +54,6 @@ static struct {
     const Class *klass;
     uint32_t value, length, offset;
 } mutable;
-
-static const Class *initialized_class(const char *name) {
-    const Class *klass = loader_find_loaded(boot_loader, symbol_from(name));
-    return klass && klass->state == CLASS_INITIALIZED ? klass : NULL;
-}
-
-static uint32_t offset_of(const Class *klass, const char *field) {
-    return class_declared_field(klass, symbol_from(field), NULL)->offset;
-}
 
 static bool prepare_big(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

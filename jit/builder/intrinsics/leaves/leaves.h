@@ -41,6 +41,7 @@ int64_t leaf_utf16_index_of(const Object *text, int32_t length, const Object *pa
                             int32_t start);
 int64_t leaf_utf16_index_of_latin1(const Object *text, int32_t length, const Object *part, int32_t part_length,
                                    int32_t start);
+int64_t leaf_first_visible_char(const Object *symbols, const Object *string, int32_t usual);
 int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count);
 // UTF-16 lies in a char[] or a byte[], and its positions count characters either way.
 int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, int32_t target_start, int32_t count);
@@ -73,3 +74,4 @@ extern const MachineLeaf leaf_big_divide_mutable, leaf_big_divide_mutable_by_lon
 extern const MachineLeaf leaf_big_count_decimal_zeros, leaf_big_without_decimal_zeros;
 extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32c;
 extern const MachineLeaf leaf_sha1, leaf_sha256, leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash;
+extern const MachineLeaf leaf_counter_mode, leaf_chain_encrypt, leaf_chain_decrypt;

@@ -5,6 +5,7 @@
 // whole words, and its header is as long as a vector, so one that ends with any element starts inside the array.
 #include "jit/builder/intrinsics/leaves/leaves.h"
 #include "runtime/objects/objects.h"
+#include "runtime/objects/strings.h"
 
 #include <emmintrin.h>
 #include <string.h>
@@ -160,6 +161,15 @@ int64_t leaf_utf16_index_of(const Object *text, int32_t length, const Object *pa
 int64_t leaf_utf16_index_of_latin1(const Object *text, int32_t length, const Object *part, int32_t part_length,
                                    int32_t start) {
     return index_of(text, 1, length, part, 0, part_length, start);
+}
+
+// DecimalFormatSymbols skips invisible format characters with a stream, in every call of String.format. There is none
+// in ASCII, and a symbol's usual character is none either.
+int64_t leaf_first_visible_char(const Object *symbols, const Object *string, int32_t usual) {
+    if (!string || !string_length(string)) return LEAF_DECLINED;
+    uint16_t first;
+    string_get_utf16(string, 0, 1, &first);
+    return first <= INT8_MAX || first == usual ? first : LEAF_DECLINED;
 }
 
 int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count) {
