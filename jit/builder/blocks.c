@@ -6,6 +6,7 @@
 // On-stack replacement enters in the middle of a loop nest, which would give the enclosing loops a second entry. So
 // blocks have numbered copies. Copy 0 finishes the current trip of the innermost enclosing loop. That loop's header
 // starts copy 1, where the loop is whole and the trip of the next loop out is finished, and so on.
+#include "base/counters.h"
 #include "jit/builder/bytecodes/bytecodes.h"
 #include "runtime/code/calling_x86_64.h"
 #include "runtime/threads/safepoint.h"
@@ -149,9 +150,11 @@ static void open_loop(Builder *builder, const CodeBlock *block, BlockCopy *loop)
 
 static void close_loop(Builder *builder, BlockCopy *loop) {
     const Path *header = &loop->header;
+    NodeId poll = loop->poll;
+    loop->poll = 0;
     merge_finish(builder, &loop->back_edges);
     if (!path_is_alive(builder)) {
-        ir_remove(builder->graph, loop->poll);
+        ir_remove(builder->graph, poll);
         return;
     }
     int first_lock = scope_first_lock(builder->scope);
@@ -167,6 +170,24 @@ static void close_loop(Builder *builder, BlockCopy *loop) {
     builder->path.block = 0;
 }
 
+static void build_block(Builder *builder, const CodeBlock *block);
+
+// Afterwards the current path is the one that comes back to the header.
+static void build_trip(Builder *builder, const CodeBlock *header) {
+    Scope *scope = builder->scope;
+    const Outline *outline = scope->outline;
+    COUNT("jit.unrolled_trips");
+    build_block_tail(builder, header->first);
+    for (int i = header->order + 1; i < outline->ordered_count; i++)
+        if (outline_loop_contains(header, outline->ordered[i])) build_block(builder, outline->ordered[i]);
+    for (int i = header->order + 1; i < outline->ordered_count; i++) {
+        BlockCopy *inner = copy_of(scope, outline->ordered[i], scope->copy);
+        if (inner->poll && outline_loop_contains(header, outline->ordered[i])) close_loop(builder, inner);
+    }
+    scope->block = header;
+    merge_finish(builder, &copy_of(scope, header, scope->copy)->back_edges);
+}
+
 static void build_block(Builder *builder, const CodeBlock *block) {
     Scope *scope = builder->scope;
     BlockCopy *copy = copy_of(scope, block, scope->copy);
@@ -175,6 +196,12 @@ static void build_block(Builder *builder, const CodeBlock *block) {
     scope->block = block;
     build_deciding_entries(builder, &copy->entries);
     merge_finish(builder, &copy->entries);
+    // A test that includes its limit takes two more than the distance to it.
+    for (int trips = 0; block->loop == block && trips < MAX_UNROLLED_TRIPS + 2; trips++)
+        if (path_is_alive(builder) && unrolling_is_due(builder))
+            build_trip(builder, block);
+        else
+            break;
     if (!path_is_alive(builder)) return;
     if (block->loop == block) open_loop(builder, block, copy);
     build_block_tail(builder, block->first);

@@ -182,7 +182,8 @@ static float build_once(Compilation *compilation, const InliningBudget *budget, 
     map_free(&builder.outlines);
     map_free(&builder.stable_arrays);
     map_free(&builder.mirror_classes);
-    map_free(&builder.boxed_values);
+    map_free(&builder.stored);
+    map_free(&builder.origins);
     return least_priority;
 }
 

@@ -125,7 +125,7 @@ typedef struct {
     Map outlines;       // By Method.
     Map stable_arrays;  // By the node of a constant array: how many of its dimensions are @Stable.
     Map mirror_classes; // By the node of a mirror that was loaded from a class: the node of that class.
-    Map boxed_values;   // By the node of a box from valueOf: the node of its value.
+    Map stored, origins; // See origins.c.
     Text inlining_log;
 } Builder;
 
@@ -221,6 +221,13 @@ static inline Stamp exact_stamp(Class *klass) {
 }
 
 #define NON_NULL_STAMP ((Stamp){.is_non_null = true})
+
+// Where references that are loaded from new objects come from (origins.c). A place is an offset or an index.
+
+void origins_note_store(Builder *builder, NodeId object, uint32_t place, NodeId value);
+void origins_note_load(Builder *builder, NodeId object, uint32_t place, NodeId value);
+// The value that this one probably is. It may not be available here.
+NodeId value_likely_origin(const Builder *builder, NodeId value);
 
 // Paths and states (paths.c).
 
@@ -357,3 +364,9 @@ float priority_of_call(float frequency, uint32_t size);
 Contender *priorities_add(Builder *builder, float frequency, uint32_t size);
 // For a finished graph: the least priority that would have kept it within the budget.
 float priorities_find_least(Builder *builder);
+
+// Unrolling (unrolling.c).
+
+enum { MAX_UNROLLED_TRIPS = 12 };
+// Whether the next trip of the loop that the current path has reached should be translated by itself.
+bool unrolling_is_due(const Builder *builder);

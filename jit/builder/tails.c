@@ -4,7 +4,7 @@
 // Joining the paths would make a phi and test it. Instead each path whose value decides the test translates that tail
 // of the block by itself, and goes straight to the right successor. A return is such a tail too, so that the paths
 // reach the caller's test apart.
-#include "jit/builder/intrinsics/intrinsics.h"
+#include "jit/builder/bytecodes/bytecodes.h"
 
 // Which slot a tail tests, if not a local.
 enum { TOP_OF_STACK = -1, NO_TAIL = -2 };
@@ -128,8 +128,7 @@ void build_deciding_returns(Builder *builder) {
     int depth_before = caller->depth_before;
     Tail tail = find_tail(caller, invoke + 1);
     BasicType type = type_widened(callee->method->result_type);
-    // What is known of a box is known of the joined value.
-    if (type == T_VOID || tail.slot != TOP_OF_STACK || intrinsic_is_boxing(callee->method) ||
+    if (type == T_VOID || tail.slot != TOP_OF_STACK ||
         bytecode_stack_effect(caller->method, invoke).pushed != type)
         return;
     for (const Arrival *arrival = take_deciding(builder, &callee->returns, tail); arrival; arrival = arrival->next) {

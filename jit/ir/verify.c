@@ -68,6 +68,7 @@ static const char *const signatures[IR_OP_COUNT] = {
     [IR_COPY] = "v:bjbjj",
     [IR_NEW_INSTANCE] = "r:",
     [IR_NEW_ARRAY] = "r:ji?",
+    [IR_BOX] = "r:nr",
     [IR_INSTANCE_OF] = "i:r",
     [IR_IS_SUBTYPE] = "i:jj",
     [IR_SELECT_METHOD] = "j:j",

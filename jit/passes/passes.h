@@ -68,3 +68,7 @@ static inline bool is_field_access(const Graph *graph, NodeId id) {
     return (node->op == IR_LOAD || node->op == IR_STORE) && node->aux >= ALIAS_FIELDS &&
            ir_is_constant(graph, ir_input(graph, id, 1));
 }
+
+static inline const Field *box_field(const Node *box) {
+    return (const Field *)(uintptr_t)box->aux;
+}

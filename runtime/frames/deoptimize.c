@@ -14,6 +14,7 @@
 #include "runtime/frames/stubs_x86_64.h"
 #include "runtime/hooks.h"
 #include "runtime/interpreter/interpreter.h"
+#include "runtime/objects/boxes.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
 #include "runtime/objects/objects.h"
@@ -34,6 +35,16 @@ static Value read_value(const Deoptimization *deopt, Location location) {
     return compiled_frame_read(&deopt->frame, location);
 }
 
+// A virtual object of a class with a cache stands for a call of valueOf.
+static Object *materialize(const Deoptimization *deopt, const VirtualObject *object) {
+    Class *klass = object->klass;
+    if (class_is_array(klass)) return array_new(klass, object->length);
+    if (!class_has_box_cache(klass)) return object_new(klass);
+    const VirtualField *field = &deopt->frame.code->virtual_fields[object->first_field];
+    const Value value = object->field_count ? read_value(deopt, field->value) : NO_VALUE;
+    return box_find_cached(klass, klass == known.Long ? value.j : value.i) ?: object_new(klass);
+}
+
 static void materialize_objects(Deoptimization *deopt) {
     const Code *code = deopt->frame.code;
     const uint32_t count = deopt->frame.site->virtual_count;
@@ -41,9 +52,7 @@ static void materialize_objects(Deoptimization *deopt) {
     const VirtualObject *objects = &code->virtuals[deopt->frame.site->first_virtual];
     deopt->virtuals = arena_array(&deopt->arena, Handle, count);
     for (uint32_t i = 0; i < count; i++) {
-        Class *klass = objects[i].klass;
-        deopt->virtuals[i] =
-            handle_new(class_is_array(klass) ? array_new(klass, objects[i].length) : object_new(klass));
+        deopt->virtuals[i] = handle_new(materialize(deopt, &objects[i]));
         deopt->is_incomplete = !deopt->virtuals[i];
         if (deopt->is_incomplete) return;
     }

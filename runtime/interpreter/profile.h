@@ -19,6 +19,7 @@
     X(SIZE_CHECK, "negative array size", true)          \
     X(TYPE_GUESS, "unexpected type", true)              \
     X(SURVEY_GUESS, "type that a survey missed", true) \
+    X(STORED_GUESS, "type other than was stored", true) \
     X(VALUE_GUESS, "unexpected value", true)            \
     X(INTRINSIC, "intrinsic's precondition", true)      \
     X(HOISTED_CHECK, "check hoisted from a loop", true) \

@@ -36,6 +36,8 @@ NodeId build_is_assignable(Builder *builder, NodeId value, Class *klass);
 NodeId build_instance_allocation(Builder *builder, Class *klass);
 // The length is not negative. `element_type` is that of every class that `array_class` can be.
 NodeId build_array_allocation(Builder *builder, NodeId array_class, BasicType element_type, NodeId length);
+// Returns false unless the call is of a valueOf that has a cache.
+bool build_box(Builder *builder, const Call *call, NodeId *result);
 NodeId build_has_finalizer(Builder *builder, NodeId object);
 // What Object's constructor does.
 void build_finalizer_registration(Builder *builder, NodeId object);

@@ -1,4 +1,5 @@
 // Invoke instructions: finding what they call, by stamps, by the class hierarchy and by the profile.
+#include "base/counters.h"
 #include "jit/builder/bytecodes/bytecodes.h"
 #include "jit/builder/intrinsics/intrinsics.h"
 #include "runtime/classes/loader.h"
@@ -44,12 +45,11 @@ NodeId build_direct_call(Builder *builder, const Call *call) {
         build_finalizer_registration(builder, call->arguments[0]);
         return 0;
     }
-    if (build_intrinsic(builder, call, &result)) return result;
+    if (build_box(builder, call, &result) || build_intrinsic(builder, call, &result)) return result;
     const char *refusal = inlining_refusal(builder, call);
     inlining_log(builder, call, refusal ? refusal : "inlined");
-    result = refusal ? build_plain_call(builder, call, build_method(builder, call->target))
+    return refusal ? build_plain_call(builder, call, build_method(builder, call->target))
                      : build_inlined_call(builder, call);
-    return intrinsic_note_result(builder, call, result);
 }
 
 // What the method selects for instances of exactly this class, or NULL if that cannot be called.
@@ -142,6 +142,13 @@ typedef struct {
 // own, since the same call in another copy may well have failed with the interpreter's.
 static TypeProfile receiver_profile(Builder *builder, NodeId receiver, Receivers *receivers) {
     const Scope *scope = builder->scope;
+    Stamp stored = value_stamp(builder, value_likely_origin(builder, receiver));
+    if (stored.is_exact && stored.is_non_null) {
+        COUNT("jit.stored_receivers");
+        receivers->is_complete = !scope_has_trapped(scope, TRAP_STORED_GUESS);
+        receivers->reason = TRAP_STORED_GUESS;
+        return (TypeProfile){1, {stored.klass}, {1}};
+    }
     TypeProfile types = build_type_profile(builder, receiver);
     receivers->is_complete = !types.others && !scope_has_trapped(scope, TRAP_TYPE_GUESS);
     receivers->reason = TRAP_TYPE_GUESS;

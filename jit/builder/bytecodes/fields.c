@@ -92,8 +92,6 @@ NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ord
     Object *constant = value_object(builder, object);
     NodeId folded = constant ? fold_field(builder, constant, field) : 0;
     if (folded) return folded;
-    const MapEntry *boxed = map_find(&builder->boxed_values, ir_uncast(builder->graph, object));
-    if (boxed && value_stamp(builder, object).klass == field->holder) return (NodeId)boxed->value;
 
     Node shape = {.op = IR_LOAD, .type = type_widened(field->type), .mode = field->type, .ordering = ordering};
     shape.aux = alias_of_field(field);
@@ -102,7 +100,9 @@ NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ord
     if (field_is(field, known.Reference, "referent") && ordering == ORDERING_PLAIN) shape.ordering = ORDERING_OPAQUE;
     if (!(field->access & ACC_STATIC) && never_changes(field) && !may_be_under_construction(builder, object))
         shape.flags = NODE_CONSTANT_FIELD;
-    return BUILD(builder, shape, object, build_long(builder, field->offset));
+    NodeId value = BUILD(builder, shape, object, build_long(builder, field->offset));
+    if (field->type == T_REF && (field->access & ACC_FINAL)) origins_note_load(builder, object, field->offset, value);
+    return value;
 }
 
 void build_field_store(Builder *builder, NodeId object, const Field *field, NodeId value, Ordering ordering) {
@@ -112,6 +112,7 @@ void build_field_store(Builder *builder, NodeId object, const Field *field, Node
     if (field->type == T_BOOLEAN) value = build_narrow(builder, T_BOOLEAN, value);
     Node shape = {.op = IR_STORE, .mode = field->type, .ordering = ordering, .aux = alias_of_field(field)};
     BUILD(builder, shape, object, build_long(builder, field->offset), value);
+    if (field->type == T_REF && (field->access & ACC_FINAL)) origins_note_store(builder, object, field->offset, value);
 }
 
 NodeId build_field_access(Builder *builder, const Instruction *instruction) {

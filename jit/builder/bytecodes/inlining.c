@@ -11,7 +11,7 @@ enum { MAX_OVERRUN = 2 };
 
 static bool has_fresh_argument(const Builder *builder, const Call *call) {
     for (int i = 0; i < call->argument_count; i++)
-        if (value_node(builder, call->arguments[i])->op == IR_NEW_INSTANCE) return true;
+        if (ir_is_allocation(builder->graph, value_likely_origin(builder, call->arguments[i]))) return true;
     return false;
 }
 

@@ -1,8 +1,10 @@
 // Allocation, array elements and type tests.
 #include "runtime/objects/objects.h"
 #include "jit/builder/bytecodes/bytecodes.h"
+#include "jit/passes/passes.h"
 #include "runtime/classes/resolve.h"
 #include "runtime/code/slow_paths.h"
+#include "runtime/objects/boxes.h"
 #include "runtime/threads/thread.h"
 
 // A cast tests first for up to this many classes, if they have this share of its operands.
@@ -28,6 +30,23 @@ NodeId build_new(Builder *builder, const Instruction *instruction) {
     if (!class_is_instantiable(klass)) build_deoptimize(builder, TRAP_INTERPRET);
     build_initialization_check(builder, klass);
     return build_instance_allocation(builder, klass);
+}
+
+bool build_box(Builder *builder, const Call *call, NodeId *result) {
+    const Method *target = call->target;
+    Class *klass = target->holder;
+    if (!class_has_box_cache(klass) || target->name != SYMBOL("valueOf") || target->argument_types[0] == T_REF ||
+        !pass_is_enabled("boxes"))
+        return false;
+    Object *cache = box_cache(klass);
+    if (!cache) return false;
+    inlining_log(builder, call, "box");
+    Node shape = {.op = IR_BOX, .type = T_REF, .stamp = exact_stamp(klass), .unwind = path_unwind(builder)};
+    shape.aux = alias_of_field(class_declared_field(klass, SYMBOL("value"), NULL));
+    shape.state = build_state_before(builder);
+    NodeId number = build_narrow(builder, target->argument_types[0], call->arguments[0]);
+    *result = BUILD(builder, shape, number, build_object(builder, cache));
+    return true;
 }
 
 NodeId build_has_finalizer(Builder *builder, NodeId object) {
@@ -111,7 +130,10 @@ NodeId build_array_load(Builder *builder, BasicType type) {
     Node shape = {.op = IR_LOAD_ELEMENT, .type = type_widened(type), .mode = type, .aux = alias_of_elements(type)};
     const Class *klass = value_stamp(builder, array).klass;
     if (type == T_REF && klass) shape.stamp = build_declared_stamp(builder, klass->component);
-    return BUILD(builder, shape, array, index);
+    NodeId value = BUILD(builder, shape, array, index);
+    if (type == T_REF && value_is_constant(builder, index))
+        origins_note_load(builder, array, (uint32_t)value_node(builder, index)->constant, value);
+    return value;
 }
 
 NodeId build_is_assignable(Builder *builder, NodeId value, Class *klass) {
@@ -158,6 +180,8 @@ void build_array_store(Builder *builder, BasicType type) {
     if (type == T_REF) check_store(builder, array, value);
     if (type == T_BYTE) value = narrow_for_bastore(builder, array, value);
     store_element(builder, type, array, index, value);
+    if (type == T_REF && value_is_constant(builder, index))
+        origins_note_store(builder, array, (uint32_t)value_node(builder, index)->constant, value);
 }
 
 static NodeId guess_operand_type(Builder *builder, NodeId value) {

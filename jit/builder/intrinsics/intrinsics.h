@@ -9,9 +9,6 @@ bool build_intrinsic(Builder *builder, const Call *call, NodeId *result);
 // callers that are not compiled.
 void build_entry_intrinsic(Builder *builder, NodeId *parameters, int count);
 bool intrinsic_exists(const Method *method);
-bool intrinsic_is_boxing(const Method *method);
-// Remembers what the result of an ordinary call is known to hold, and returns the result.
-NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result);
 
 // One call of an intrinsic, while it is being built.
 typedef struct {

@@ -278,12 +278,6 @@ bool build_intrinsic(Builder *builder, const Call *call, NodeId *result) {
     return true;
 }
 
-bool intrinsic_is_boxing(const Method *method) {
-    const Class *holder = method->holder;
-    bool is_box = holder == known.Integer || holder == known.Long || holder == known.Float || holder == known.Double;
-    return is_box && method->name == SYMBOL("valueOf") && method->argument_types[0] != T_REF;
-}
-
 // A leaf that may decline needs no guard, and so no instruction to resume at.
 void build_entry_intrinsic(Builder *builder, NodeId *parameters, int count) {
     const Method *method = builder->scope->method;
@@ -294,14 +288,4 @@ void build_entry_intrinsic(Builder *builder, NodeId *parameters, int count) {
     build_node(builder, (Node){.op = IR_RETURN}, &expansion.result, expansion.result != 0);
     builder->path.block = 0;
     merge_finish(builder, &expansion.fallback);
-}
-
-// Whether valueOf finds a cached box or makes one, the box holds the argument. Unboxing it then needs no box at all.
-NodeId intrinsic_note_result(Builder *builder, const Call *call, NodeId result) {
-    const Method *target = call->target;
-    if (!intrinsic_is_boxing(target) || !path_is_alive(builder)) return result;
-    NodeId box = ir_uncast(builder->graph, result);
-    if (!ir_op_is(value_node(builder, box)->op, IR_IS_FLOATING))
-        map_insert(&builder->boxed_values, box)->value = call->arguments[0];
-    return build_cast(builder, result, exact_stamp(target->holder), 0);
 }

@@ -10,7 +10,7 @@
 // Storing an object anywhere counts as an escape. Once its holder is gone, the next round finds that it has none.
 // That never happens in a cycle, so one is taken as a whole if a single block builds it and nothing reads its links.
 #include "jit/passes/escape/escape.h"
-#include "runtime/classes/class.h"
+#include "runtime/objects/boxes.h"
 
 #define MAX_ARRAY_LENGTH 32
 #define MAX_INSTANCE_BYTES 256
@@ -19,6 +19,9 @@
 
 static bool is_candidate(const Graph *graph, NodeId id, uint32_t *length) {
     const Node *node = ir_node(graph, id);
+    if (node->op == IR_BOX) return true;
+    // Deoptimization takes a virtual box from its cache, which one that a constructor made must not come from.
+    if (node->op == IR_NEW_INSTANCE && class_has_box_cache(node->stamp.klass)) return false;
     if ((node->op != IR_PHI && !ir_is_allocation(graph, id)) || !node->stamp.is_exact || !node->stamp.is_non_null)
         return false;
     const Layout *layout = &node->stamp.klass->layout;
@@ -42,7 +45,7 @@ static bool find_candidates(Escapes *escapes) {
             if (escapes->count == MAX_CANDIDATES || !is_candidate(graph, id, &length)) continue;
             found[escapes->count].node = id;
             found[escapes->count++].length = length;
-            has_allocation |= ir_is_allocation(graph, id);
+            has_allocation |= ir_op(graph, id) != IR_PHI;
         }
     if (!has_allocation) return false;
     escapes->candidates = arena_array(&escapes->flow->arena, Candidate, escapes->count);
@@ -162,6 +165,8 @@ bool use_needs_no_object(const Escapes *escapes, NodeId user, uint32_t input, co
         const Candidate *holder = escape_candidate(escapes, ir_input(graph, user, 0));
         return holder && (holder->cycle & candidate->bit) && use_needs_no_object(escapes, user, 0, holder);
     }
+    // A box may be shared, so only its value is its own.
+    if (class_has_box_cache(candidate->klass) && ir_op(graph, user) != IR_LOAD) return false;
     switch (ir_op(graph, user)) {
     case IR_LOAD:
     case IR_STORE: {

@@ -69,6 +69,11 @@ static void lay_out_slots(Rewriter *rewriter) {
         if (!entry->pointer) entry->pointer = arena_array(&escapes->flow->arena, Slots, 1);
         *replacement_of(rewriter, candidate) =
             (Replacement){entry->pointer, .description = ir_add_virtual(graph, candidate->klass, candidate->length)};
+        Slots *slots = entry->pointer;
+        if (ir_op(graph, candidate->node) == IR_BOX && !slots->count) {
+            const Field *field = box_field(ir_node(graph, candidate->node));
+            vec_push(slots, (Slot){field->offset, ir_node(graph, candidate->node)->aux, field->type});
+        }
     }
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block) {
@@ -123,6 +128,7 @@ static NodeId allocate(Rewriter *rewriter, const Candidate *candidate, const Cur
     Node shape = *ir_node(graph, candidate->node);
     NodeId inputs[] = {ir_optional_input(graph, candidate->node, 0), ir_optional_input(graph, candidate->node, 1)};
     NodeId object = ir_insert(cursor, shape, inputs, MIN(shape.input_count, COUNT_OF(inputs)));
+    if (shape.op == IR_BOX) return object;
     const Slots *slots = replacement_of(rewriter, candidate)->slots;
     const NodeId *values = values_of(rewriter, rewriter->block, candidate);
     for (uint32_t i = 0; i < slots->count; i++) {
@@ -205,6 +211,7 @@ static void rewrite_node(Rewriter *rewriter, NodeId id) {
     rewriter->virtual |= allocated->bit;
     memset(values_of(rewriter, rewriter->block, allocated), 0,
            replacement_of(rewriter, allocated)->slots->count * sizeof(NodeId));
+    if (ir_op(graph, id) == IR_BOX) *values_of(rewriter, rewriter->block, allocated) = ir_input(graph, id, 0);
 }
 
 // The value of a slot on one edge into a block.
@@ -276,6 +283,7 @@ bool replace_allocations(Compilation *compilation) {
     VEC_EACH (pending, &rewriter.phis) complete_phi(&rewriter, pending);
     ESCAPE_EACH (candidate, &escapes, escapes.accepted) {
         if (ir_is_allocation(graph, candidate->node)) COUNT("jit.replaced_allocations");
+        if (ir_op(graph, candidate->node) == IR_BOX) COUNT("jit.replaced_boxes");
         ir_remove(graph, candidate->node);
     }
     MAP_EACH (entry, &rewriter.slots_of_class) vec_free((Slots *)entry->pointer);

@@ -22,6 +22,7 @@ static double work_of_node(const Node *node) {
     case IR_COPY:
     case IR_NEW_ARRAY: return INFINITY;
     case IR_LEAF_CALL: return node->mode == LEAF_PURE ? COSTLY_WORK : INFINITY;
+    case IR_BOX:
     case IR_NEW_INSTANCE:
     case IR_MONITOR_ENTER: return COSTLY_WORK;
     default: return 1;

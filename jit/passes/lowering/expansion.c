@@ -124,6 +124,7 @@ static void expand_watch(Expansion *expansion) {
 
 static void (*const expanders[IR_OP_COUNT])(Expansion *expansion) = {
     [IR_ORDER] = expand_order,
+    [IR_BOX] = expand_box,
     [IR_INSTANCE_OF] = expand_instance_of,
     [IR_IS_SUBTYPE] = expand_is_subtype,
     [IR_SELECT_METHOD] = expand_select_method,

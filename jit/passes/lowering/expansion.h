@@ -34,6 +34,7 @@ void expansion_repeat_if(Expansion *expansion, NodeId counter, NodeId condition,
 
 #define RARELY 0.001F
 
+void expand_box(Expansion *expansion);
 void expand_instance_of(Expansion *expansion);
 void expand_is_subtype(Expansion *expansion);
 void expand_select_method(Expansion *expansion);
