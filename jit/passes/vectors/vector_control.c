@@ -238,10 +238,10 @@ static void burn_fuel(Widener *widener) {
 static void widen_cycle(Widener *widener, InnerLoop *loop, BlockId original) {
     Graph *graph = widener->graph;
     BlockId header = ir_add_block(graph), latch = ir_predecessor(graph, original, LOOP_BACK_EDGE);
-    NodeList phis = {0};
+    Map phis = {0};
     IR_EACH_PHI (phi, graph, original) {
         set_value(widener, phi, start_phi(widener, header, form_for(widener, phi, LOOP_ENTRY)));
-        vec_push(&phis, widener->values[phi].vector ?: widener->values[phi].scalar);
+        map_insert(&phis, phi)->value = widener->values[phi].vector ?: widener->values[phi].scalar;
     }
     VEC_EACH (variable, &loop->variables)
         *variable->place = variable->at_header = start_phi(widener, header, *variable->place);
@@ -256,11 +256,11 @@ static void widen_cycle(Widener *widener, InnerLoop *loop, BlockId original) {
         break_if(widener, loop, mask_is_empty(widener, widener->masks[latch]), 0.1F);
     burn_fuel(widener);
     if (active) ir_add_input(graph, active, widener->masks[latch]);
-    uint32_t index = 0;
-    IR_EACH_PHI (phi, graph, original) ir_add_input(graph, phis.items[index++], form_for(widener, phi, LOOP_BACK_EDGE));
+    IR_EACH_PHI (phi, graph, original)
+        ir_add_input(graph, map_insert(&phis, phi)->value, form_for(widener, phi, LOOP_BACK_EDGE));
     VEC_EACH (variable, &loop->variables) ir_add_input(graph, variable->at_header, *variable->place);
     ir_jump(graph, widener->at.block, header);
-    vec_free(&phis);
+    map_free(&phis);
 }
 
 static void widen_inner_loop(Widener *widener, LoopId id) {

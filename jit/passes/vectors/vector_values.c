@@ -124,7 +124,7 @@ void widener_require(Widener *widener, NodeId condition, bool is_nonzero) {
 // Repeats a node for one lane, or with no lane on its inputs' scalars.
 static NodeId copy_as_scalar(Widener *widener, NodeId id, NodeId lane) {
     Node node = *ir_node(widener->graph, id);
-    NodeId inputs[MAX_INPUTS];
+    NodeId inputs[MAX_INPUTS] = {0};
     CHECK(node.input_count <= MAX_INPUTS);
     for (uint32_t i = 0; i < node.input_count; i++) {
         NodeId input = ir_input(widener->graph, id, i);

@@ -232,7 +232,7 @@ static bool webs_interfere(const Lifetimes *lifetimes, NodeId web, NodeId other)
 
 static void join_webs(Lifetimes *lifetimes, NodeId web, NodeId other) {
     if (web == other || webs_interfere(lifetimes, web, other)) return;
-    Lifetime *first = &lifetimes->nodes[web], *last = NULL;
+    Lifetime *first = &lifetimes->nodes[web], *last = &lifetimes->nodes[other];
     first->start = MIN(first->start, lifetimes->nodes[other].start);
     first->end = MAX(first->end, lifetimes->nodes[other].end);
     for (NodeId id = other; id; id = last->next_in_web) {
