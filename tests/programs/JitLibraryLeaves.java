@@ -86,6 +86,14 @@ public class JitLibraryLeaves {
         check("GCM", (i, odd) -> Arrays.hashCode(gcm.update(DATA, i % 9, i % 391)));
         System.out.println("tag " + Arrays.hashCode(gcm.doFinal()));
 
+        check("Base64", (i, odd) -> {
+            Base64.Encoder encoder = i % 3 == 0 ? Base64.getEncoder() : i % 3 == 1 ? Base64.getUrlEncoder() : Base64.getMimeEncoder();
+            Base64.Decoder decoder = i % 3 == 0 ? Base64.getDecoder() : i % 3 == 1 ? Base64.getUrlDecoder() : Base64.getMimeDecoder();
+            byte[] letters = encoder.encode(Arrays.copyOfRange(DATA, i % 100, i % 100 + i % 211));
+            if (i % 5 == 0 && letters.length > 0) letters[i % letters.length] = (byte) (i / 5);
+            return Arrays.hashCode(letters) * 31L + Arrays.hashCode(decoder.decode(letters));
+        });
+
         check("fill", (i, odd) -> {
             int from = i % 5, to = odd ? 30 : 5 + i % 15;
             byte[] bytes = new byte[20];

@@ -76,6 +76,17 @@ public class JitLibraryNumbers {
         check("Math", 30_000, i -> elementary(values[i % cold.length], values[i % cold.length + 1]) - cold[i % cold.length]);
     }
 
+    /** Some lie exactly halfway between two doubles, and some are malformed. */
+    static String numeral(int i) {
+        StringBuilder text = new StringBuilder();
+        if (i % 4 == 0) text.append(argument());
+        else if (i % 4 == 1) text.append(BigDecimal.valueOf(RANDOM.nextLong() >> 9 | 1).divide(BigDecimal.valueOf(1 << i % 5)));
+        else text.append(Long.toUnsignedString(RANDOM.nextLong() >>> RANDOM.nextInt(64))).insert(RANDOM.nextInt(text.length() + 1), '.');
+        if (i % 8 == 2) text.append('e').append(RANDOM.nextInt(60) - 30);
+        if (i % 17 == 0) text.insert(RANDOM.nextInt(text.length() + 1), "+-.e0 d\0\u0131".charAt(RANDOM.nextInt(9)));
+        return i % 97 == 0 ? text.substring(0, 1 + i % 2) : text.toString();
+    }
+
     static long sort(int i) {
         long[] longs = new long[RANDOM.nextInt(i % 50 == 0 ? 3000 : 150)];
         for (int k = 0; k < longs.length; k++)
@@ -155,6 +166,7 @@ public class JitLibraryNumbers {
             var symbols = new java.text.DecimalFormatSymbols(Locale.forLanguageTag(i > 2500 && i % 9 == 0 ? "he" : "de"));
             return Objects.hash(symbols.getMinusSign(), symbols.getPercent(), symbols.getPerMill());
         });
+        check("parse", rounds, i -> Double.doubleToLongBits(Double.parseDouble(numeral(i))));
         check("sort", 1500, JitLibraryNumbers::sort);
         check("equals", 12_000, JitLibraryNumbers::equality);
         check("digits", 12_000, i -> {

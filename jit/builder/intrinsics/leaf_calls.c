@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+// Tier 1 passes them in registers only.
+enum { MAX_LEAF_ARGUMENTS = 6 };
+
 static NodeId call_leaf(Expansion *expansion, const void *function, LeafEffect effect, BasicType type,
                         const NodeId *arguments, uint32_t count, bool may_decline) {
     Builder *builder = expansion->builder;
@@ -19,7 +22,7 @@ static NodeId call_leaf(Expansion *expansion, const void *function, LeafEffect e
         intrinsic_require(expansion, is_done);
     if (effect == LEAF_WRITES) builder->path.resume = 0;
     if (type == T_VOID) return 0;
-    return type == T_REF ? result : build_unary(builder, IR_CONVERT, type_widened(type), result);
+    return type == T_REF ? result : build_unary(builder, type == T_DOUBLE ? IR_BITCAST : IR_CONVERT, type_widened(type), result);
 }
 
 NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffect effect, const NodeId *arguments,
@@ -59,7 +62,8 @@ bool intrinsic_machine_leaf(Expansion *expansion) {
             field->access & ACC_STATIC ? build_object(builder, class_mirror(method->holder)) : expansion->arguments[0];
         arguments[count] = build_field_load(builder, owner, field, ORDERING_PLAIN);
     }
-    for (int i = count && !method_is_static(method); i < expansion->argument_count; i++) arguments[count++] = expansion->arguments[i];
+    const bool skips_receiver = (count || leaf->skips_receiver) && !method_is_static(method);
+    for (int i = skips_receiver; i < expansion->argument_count && count < MAX_LEAF_ARGUMENTS; i++) arguments[count++] = expansion->arguments[i];
     NodeId result = call_leaf(expansion, leaf->function, leaf->writes ? LEAF_WRITES : LEAF_READS, method->result_type,
                               arguments, count, leaf->may_decline);
     if (method->result_type != T_REF) return intrinsic_give(expansion, result);

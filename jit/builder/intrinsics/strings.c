@@ -4,14 +4,7 @@
 
 enum { WORD_BYTES = 8 };
 
-// Loads from the result stay behind the branches that lead here.
-static NodeId pin(Builder *builder, NodeId array) {
-    if (!path_is_alive(builder)) return array;
-    NodeId anchor = build_node(builder, (Node){.op = IR_ANCHOR}, NULL, 0);
-    Node shape = {.op = IR_CAST, .type = T_REF, .stamp = value_stamp(builder, array)};
-    return ir_insert(&(Cursor){builder->graph, builder->path.block}, shape, NODES(array, anchor));
-}
-
+// No pass hoists such a load above the tests of the length, since it is neither of a field nor of a checked element.
 static NodeId load_word(Builder *builder, NodeId array, NodeId offset) {
     Node shape = {.op = IR_LOAD, .type = T_LONG, .mode = T_LONG, .aux = alias_of_elements(T_BYTE)};
     return BUILD(builder, shape, array, build_unary(builder, IR_ZERO_EXTEND, T_LONG, offset));
@@ -44,7 +37,7 @@ bool intrinsic_bytes_equal(Expansion *expansion) {
     merge_add(builder, &done, build_int(builder, 0));
     builder->path = other;
     other = path_fork(builder, build_compare(builder, COND_LE, length, build_int(builder, 2 * WORD_BYTES)), 0.9F);
-    merge_add(builder, &done, build_short_equality(builder, pin(builder, a), pin(builder, b), length));
+    merge_add(builder, &done, build_short_equality(builder, a, b, length));
     builder->path = other;
     NodeId is_equal = build_leaf(builder, leaf_bytes_equal, LEAF_READS, T_LONG, NODES(a, b));
     merge_add(builder, &done, build_compare(builder, COND_NE, is_equal, build_long(builder, 0)));
@@ -68,7 +61,7 @@ bool intrinsic_latin1_compare(Expansion *expansion) {
     Path other = path_fork(builder, build_compare(builder, COND_EQ, shorter, build_int(builder, 0)), UNLIKELY_PROBABILITY);
     merge_add(builder, &undecided, 0);
     builder->path = other;
-    NodeId left = load_word(builder, pin(builder, a), start), right = load_word(builder, pin(builder, b), start);
+    NodeId left = load_word(builder, a, start), right = load_word(builder, b, start);
     NodeId bit = build_unary(builder, IR_TRAILING_ZEROS, T_INT, build_binary(builder, IR_XOR, left, right));
     NodeId index = build_binary(builder, IR_USHR, bit, build_int(builder, 3));
     NodeId limit = build_binary(builder, IR_MIN, shorter, build_int(builder, WORD_BYTES));

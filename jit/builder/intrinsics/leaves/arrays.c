@@ -18,13 +18,19 @@ static void set_in_raw_memory(bool is_in) {
 
 static int64_t copy_references(Object *source, int32_t source_start, Object *target, int32_t target_start,
                                int32_t count) {
-    const Class *component = object_class(target)->component;
-    for (int32_t i = 0; i < count; i++) {
-        const Object *element = array_get_ref(source, source_start + i);
-        if (element && !class_is_subtype(object_class(element), component)) return LEAF_DECLINED;
-        array_set_ref(target, target_start + i, element);
+    const Class *component = object_class(target)->component, *last_accepted = component;
+    Ref *to = ARRAY_ELEMENTS(Ref, target) + target_start;
+    int64_t done = 0;
+    for (; done < count; done++) {
+        const Object *element = array_get_ref(source, source_start + (int32_t)done);
+        if (element && object_class(element) != last_accepted) {
+            last_accepted = object_class(element);
+            if (!class_is_subtype(last_accepted, component)) break;
+        }
+        to[done] = ref_encode(element);
     }
-    return 0;
+    card_mark_range(to, done * sizeof(Ref));
+    return done == count ? 0 : LEAF_DECLINED;
 }
 
 int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t count) {

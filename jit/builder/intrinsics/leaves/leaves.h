@@ -1,6 +1,6 @@
 // C versions of the library's loops over arrays, which compiled code calls as leaf functions.
 //
-// Each takes the arguments of the Java method that it stands for, and checks them itself. It returns LEAF_DECLINED
+// Each takes the arguments of the Java method that it stands for, six at most, and checks them itself. It returns LEAF_DECLINED
 // where the method might throw, having done nothing that calling the method would not do again.
 #pragma once
 
@@ -56,16 +56,17 @@ int64_t leaf_get_chars(const Object *utf16, int32_t start, int32_t end, Object *
 extern const uint64_t leaf_powers_of_ten[20];
 
 // A leaf that needs what not every machine has: instructions, or a library. If its method returns an object, so does
-// it, and declines with NULL.
+// it, and declines with NULL. For a double it returns the bits.
 typedef struct {
     const void *function;
     bool (*prepare)(void); // Returns whether the function can be used.
     bool writes;
     const char *fields[2]; // Of the method's class. If there are any, their values are passed in place of the receiver.
+    bool skips_receiver;
     bool may_decline;      // On good arguments too, so compiled code must be ready to call the method.
 } MachineLeaf;
 
-extern const MachineLeaf leaf_sort;
+extern const MachineLeaf leaf_sort, leaf_parse_double, leaf_encode_base64, leaf_decode_base64;
 extern const MachineLeaf leaf_big_add, leaf_big_subtract, leaf_big_multiply, leaf_big_multiply_by_long, leaf_big_square;
 extern const MachineLeaf leaf_big_divide, leaf_big_remainder_of, leaf_big_divide_and_remainder, leaf_big_gcd;
 extern const MachineLeaf leaf_big_montgomery_multiply, leaf_big_montgomery_square;
