@@ -163,8 +163,9 @@ static void close_loop(Builder *builder, BlockCopy *loop) {
             builder->compilation->failure = "a loop exchanges one lock for another";
     for (int slot = 0; slot < builder->scope->method->max_locals + header->depth; slot++) {
         const Node *node = value_node(builder, header->slots[slot]);
-        if (node->op == IR_PHI && node->block == header->block)
-            ir_add_input(builder->graph, header->slots[slot], builder->path.slots[slot]);
+        if (node->op != IR_PHI || node->block != header->block) continue;
+        ir_add_input(builder->graph, header->slots[slot], builder->path.slots[slot]);
+        unrolling_note_phi(builder, header->slots[slot], ir_state(builder->graph, ir_node(builder->graph, poll)->state)->bci);
     }
     ir_jump(builder->graph, builder->path.block, header->block);
     builder->path.block = 0;
@@ -188,6 +189,14 @@ static void build_trip(Builder *builder, const CodeBlock *header) {
     merge_finish(builder, &copy_of(scope, header, scope->copy)->back_edges);
 }
 
+static void unroll(Builder *builder, const CodeBlock *header) {
+    // A test that includes its limit takes two more than the distance to it.
+    for (int trips = 0; trips < MAX_UNROLLED_TRIPS + 2 && path_is_alive(builder); trips++) {
+        if (!unrolling_is_due(builder) && (trips || !unrolling_wants_first_trip(builder))) return;
+        build_trip(builder, header);
+    }
+}
+
 static void build_block(Builder *builder, const CodeBlock *block) {
     Scope *scope = builder->scope;
     BlockCopy *copy = copy_of(scope, block, scope->copy);
@@ -196,12 +205,7 @@ static void build_block(Builder *builder, const CodeBlock *block) {
     scope->block = block;
     build_deciding_entries(builder, &copy->entries);
     merge_finish(builder, &copy->entries);
-    // A test that includes its limit takes two more than the distance to it.
-    for (int trips = 0; block->loop == block && trips < MAX_UNROLLED_TRIPS + 2; trips++)
-        if (path_is_alive(builder) && unrolling_is_due(builder))
-            build_trip(builder, block);
-        else
-            break;
+    if (block->loop == block) unroll(builder, block);
     if (!path_is_alive(builder)) return;
     if (block->loop == block) open_loop(builder, block, copy);
     build_block_tail(builder, block->first);

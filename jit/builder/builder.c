@@ -166,18 +166,27 @@ static void build_method_graph(Builder *builder) {
     builder->scope = NULL;
 }
 
-// Returns the least priority that the graph should have been built with. The log replaces that of the last build.
-static float build_once(Compilation *compilation, const InliningBudget *budget, float least_priority, bool is_trial, Text *log) {
+// What the builds of one compile pass on to each other.
+typedef struct {
+    const InliningBudget *budget;
+    float least_priority;
+    Map peeled_loops;
+    Text log; // Of the latest.
+} Plan;
+
+// Returns the least priority that the graph should have been built with.
+static float build_once(Compilation *compilation, Plan *plan, bool is_trial) {
     Graph *graph = &compilation->graph;
     compilation_restart(compilation);
     graph->result = type_widened(compilation->method->result_type);
-    Builder builder = {compilation, graph, &compilation->arena, budget, .path.block = ENTRY_BLOCK,
-                       .least_priority = least_priority, .is_trial = is_trial};
+    Builder builder = {compilation, graph, &compilation->arena, plan->budget, .path.block = ENTRY_BLOCK,
+                       .least_priority = plan->least_priority, .is_trial = is_trial};
+    if (compilation_is_thorough(compilation)) builder.peeled_loops = &plan->peeled_loops;
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);
-    least_priority = priorities_find_least(&builder);
-    text_free(log);
-    *log = builder.inlining_log;
+    float least_priority = flags.RankInlining ? priorities_find_least(&builder) : plan->least_priority;
+    text_free(&plan->log);
+    plan->log = builder.inlining_log;
     vec_free(&builder.contenders);
     map_free(&builder.outlines);
     map_free(&builder.stable_arrays);
@@ -189,19 +198,22 @@ static float build_once(Compilation *compilation, const InliningBudget *budget, 
 
 bool build_graph(Compilation *compilation) {
     const InliningBudget *budget = compilation_is_thorough(compilation) ? &optimizing_budget : &fast_budget;
-    SCOPED_TEXT(log);
+    Plan plan = {budget, budget->min_priority};
     // Counters are kept for good, so only a graph that is sure to be used may have any.
     const bool counts = compilation->purpose == PURPOSE_SURVEY;
-    float least = budget->min_priority;
     for (int builds = 1;; builds++) {
-        float needed = build_once(compilation, budget, least, counts, &log);
-        if (needed == least || builds == MAX_BUILDS || !flags.RankInlining) break;
-        least = needed;
-        COUNT("jit.reranked_graphs");
+        uint32_t peeled = plan.peeled_loops.count;
+        float needed = build_once(compilation, &plan, counts);
+        if ((needed == plan.least_priority && peeled == plan.peeled_loops.count) || builds == MAX_BUILDS) break;
+        COUNT_BY("jit.reranked_graphs", needed != plan.least_priority);
+        COUNT_BY("jit.peeled_loops", plan.peeled_loops.count - peeled);
+        plan.least_priority = needed;
     }
     if (counts && survey_would_repeat(compilation)) compilation->purpose = PURPOSE_INTERIM;
-    if (compilation->purpose == PURPOSE_SURVEY) build_once(compilation, budget, least, false, &log);
-    if (log.length) log_printf("%s", text_string(&log));
+    if (compilation->purpose == PURPOSE_SURVEY) build_once(compilation, &plan, false);
+    if (plan.log.length) log_printf("%s", text_string(&plan.log));
+    text_free(&plan.log);
+    map_free(&plan.peeled_loops);
     if (!compilation->failure && compilation->graph.nodes.count > budget->max_total_nodes)
         compilation->failure = "the graph is too large";
     if (!compilation->failure) ir_compute_order(&compilation->graph);

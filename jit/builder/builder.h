@@ -122,6 +122,7 @@ typedef struct {
     VEC(Contender *) contenders;
     float least_priority, top_frequency;
     bool is_trial; // The graph only serves to find the least priority.
+    Map *peeled_loops; // From build to build, or NULL if there is only one. See unrolling.c.
     Map outlines;       // By Method.
     Map stable_arrays;  // By the node of a constant array: how many of its dimensions are @Stable.
     Map mirror_classes; // By the node of a mirror that was loaded from a class: the node of that class.
@@ -370,3 +371,6 @@ float priorities_find_least(Builder *builder);
 enum { MAX_UNROLLED_TRIPS = 12 };
 // Whether the next trip of the loop that the current path has reached should be translated by itself.
 bool unrolling_is_due(const Builder *builder);
+bool unrolling_wants_first_trip(const Builder *builder);
+// Looks at a finished phi of the loop whose header is at `bci`, for the sake of the next build.
+void unrolling_note_phi(Builder *builder, NodeId phi, int bci);

@@ -2,10 +2,13 @@
 //
 // Once every index of such an array is a constant, escape analysis can replace it with its elements. That serves
 // variable arguments, short vectors and lists of directions. Other short loops are left for LLVM to unroll.
+//
+// A loop that replaces an immutable object in each trip needs no object, provided that the first is a new one too. If it
+// is not, as with a sum that starts at a constant ZERO, the graph is built again with the first trip set apart.
 #include "jit/builder/builder.h"
 #include "jit/passes/passes.h"
 
-enum { MAX_UNROLLED_BYTES = 800 };
+enum { MAX_UNROLLED_BYTES = 800, MAX_PEELED_NODES = 500 };
 
 // The constant length of an array that this graph allocates, or -1.
 static int64_t new_array_length(const Builder *builder, NodeId value) {
@@ -55,4 +58,26 @@ bool unrolling_is_due(const Builder *builder) {
     return trips <= MAX_UNROLLED_TRIPS && holds_small_new_array(builder) &&
            trips * loop_bytes(scope->outline, scope->block) <= MAX_UNROLLED_BYTES &&
            builder->graph->nodes.count < builder->budget->max_nodes && pass_is_enabled("unrolling");
+}
+
+static uint64_t loop_key(const Scope *scope, int bci) {
+    return (uintptr_t)scope->method << 16 | (uint32_t)bci;
+}
+
+static bool is_new_value(const Graph *graph, NodeId id) {
+    const Node *node = ir_node(graph, ir_uncast(graph, id));
+    if (node->op != IR_NEW_INSTANCE) return node->op == IR_BOX;
+    return node->stamp.klass->is_record || !node->stamp.klass->layout.run_count;
+}
+
+void unrolling_note_phi(Builder *builder, NodeId phi, int bci) {
+    const Graph *graph = builder->graph;
+    NodeId first = ir_input(graph, phi, LOOP_ENTRY), next = ir_input(graph, phi, LOOP_BACK_EDGE);
+    if (builder->peeled_loops && is_new_value(graph, next) && !is_new_value(graph, first) && !ir_is_constant(graph, first) &&
+        ir_uncast(graph, next) - phi <= MAX_PEELED_NODES && pass_is_enabled("peeling"))
+        map_insert(builder->peeled_loops, loop_key(builder->scope, bci));
+}
+
+bool unrolling_wants_first_trip(const Builder *builder) {
+    return builder->peeled_loops && map_find(builder->peeled_loops, loop_key(builder->scope, builder->scope->block->first->bci));
 }

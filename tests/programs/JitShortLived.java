@@ -81,11 +81,47 @@ public class JitShortLived {
         return n == RARE ? result : result == (2 * value - 3) * n ? null : "wrong";
     }
 
+    record Pair(long sum, int count) {
+        static final Pair ZERO = new Pair(0, 0);
+
+        Pair plus(int value) { return new Pair(sum + value, count + 1); }
+    }
+
+    static int effects;
+
+    static Object accumulated(int n, int value) {
+        Pair total = Pair.ZERO;
+        Integer boxed = kept instanceof Integer old ? old : 3;
+        for (int i = 0; i < (n == RARE ? value & 7 : n % 30); i++) {
+            effects++;
+            total = total.plus(value / (i == 6 && n == RARE ? 2 : 1));
+            boxed = i + value;
+        }
+        kept = total;
+        if (n == RARE) return total + " " + (total == Pair.ZERO) + " " + (kept == total) + " " + (boxed == Integer.valueOf(boxed));
+        return total.count == n % 30 && total.sum == (long) value * total.count && boxed != 999 ? null : "wrong";
+    }
+
+    static Object escapesLate(int n, int value) {
+        int[] cell = {value, 0};
+        for (int i = 0; i < 5 + n % 2; i++) {
+            effects += cell[0];
+            cell[1] += 10 / (i + 1);
+            if (n % 50 == i + 7 * (n & 1)) {
+                kept = cell;
+                cell[0]++;
+                return ((int[]) kept)[0] == value + 1 ? null : "wrong";
+            }
+        }
+        return n == RARE ? cell[0] + " " + cell[1] : null;
+    }
+
     interface Case { Object run(int n, int value); }
 
     public static void main(String[] args) {
         Case[] cases = {JitShortLived::boxes, JitShortLived::constructed, JitShortLived::carried,
-            JitShortLived::compared, JitShortLived::arrays, JitShortLived::captured};
+            JitShortLived::compared, JitShortLived::arrays, JitShortLived::captured, JitShortLived::accumulated,
+            JitShortLived::escapesLate};
         for (Case each : cases) {
             for (int i = 0; i < 40_000; i++)
                 if ("wrong".equals(each.run(i, i % 400 - 200))) System.out.println("wrong at " + i);

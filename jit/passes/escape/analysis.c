@@ -2,8 +2,9 @@
 //
 // A candidate is virtual from its allocation until a use that needs the object, where it escapes. It is allocated
 // there with the state of its original allocation, so that running out of memory or deoptimizing behaves as before.
-// That is right only while nothing else has had an effect since. The candidate is rejected if it escapes later than
-// that, or nearly always, or if a path on which it has escaped meets one on which it has not while it is still in use.
+// That is right only while nothing else has had an effect since. Otherwise it borrows the state of a guard, poll or
+// allocation that no effect has followed. The candidate is rejected if there is none, if it escapes nearly always, or
+// if a path on which it has escaped meets one on which it has not while it is still in use.
 //
 // A phi of virtual objects of one class is virtual too, if nothing else refers to them afterwards.
 //
@@ -193,6 +194,7 @@ Escape *escape_above(const Escapes *escapes, Candidate *candidate, BlockId block
 typedef struct {
     CandidateSet virtual;
     CandidateSet movable; // Nothing has had an effect since these were allocated.
+    NodeId resumable;     // A node whose state could be resumed from here, or 0.
 } Status;
 
 static void reject(Escapes *escapes, CandidateSet set) {
@@ -201,11 +203,12 @@ static void reject(Escapes *escapes, CandidateSet set) {
 
 static void let_escape(Escapes *escapes, Status *status, Candidate *candidate, BlockId block) {
     status->virtual &= ~candidate->bit;
-    if (!(status->movable & candidate->bit) || candidate->is_pinned || candidate->escape_count == MAX_ESCAPES) {
+    bool is_movable = status->movable & candidate->bit;
+    if ((!is_movable && !status->resumable) || candidate->is_pinned || candidate->escape_count == MAX_ESCAPES) {
         reject(escapes, candidate->bit);
         return;
     }
-    candidate->escapes[candidate->escape_count++] = (Escape){block};
+    candidate->escapes[candidate->escape_count++] = (Escape){block, is_movable ? candidate->node : status->resumable};
     const BlockFlow *blocks = escapes->flow->blocks;
     double frequency = 0;
     for (uint32_t i = 0; i < candidate->escape_count; i++) frequency += blocks[candidate->escapes[i].block].frequency;
@@ -235,7 +238,10 @@ static void visit_node(Escapes *escapes, Status *status, NodeId id) {
             is_removed &= ir_input(graph, id, 0) != candidate->node;
         }
     }
-    if (!is_removed && has_effect(node)) status->movable = 0;
+    if (!is_removed && has_effect(node))
+        status->movable = status->resumable = 0;
+    else if (!is_removed && node->state && ir_state(graph, node->state)->resume == RESUME_AT)
+        status->resumable = id;
     status->virtual |= bit_of(escapes, id);
     status->movable |= bit_of(escapes, id);
 }
@@ -261,12 +267,13 @@ static void visit_edge(Escapes *escapes, Status *status, BlockId from, BlockId t
 static Status enter_block(Escapes *escapes, const Status *at_end, BlockId block) {
     const Graph *graph = escapes->graph;
     CandidateSet live = escapes->live_at_start[block] & escapes->accepted;
-    Status status = {live, live};
+    Status status = {live, live, at_end[escapes->flow->blocks[block].dominator].resumable};
     VEC_EACH (from, &ir_block(graph, block)->predecessors) {
-        // Nothing that was allocated before a loop may escape in it, so a back edge changes nothing else.
+        // What escapes on the way round a loop is rejected there, so a back edge changes nothing else.
         bool is_back_edge = flow_dominates(escapes->flow, block, *from);
         status.movable &= is_back_edge ? 0 : at_end[*from].movable;
         if (!is_back_edge) status.virtual &= at_end[*from].virtual;
+        if (is_back_edge || at_end[*from].resumable != status.resumable) status.resumable = 0;
     }
     if (live & ~status.virtual)
         ESCAPE_EACH (candidate, escapes, live & ~status.virtual)
@@ -287,6 +294,9 @@ static void walk_graph(Escapes *escapes, Status *at_end) {
         for (int for_virtual_phis = 0; for_virtual_phis < 2; for_virtual_phis++)
             VEC_EACH (edge, &ir_block(graph, block)->successors)
                 visit_edge(escapes, &status, block, edge->target, for_virtual_phis);
+        VEC_EACH (edge, &ir_block(graph, block)->successors)
+            if (flow_dominates(escapes->flow, edge->target, block))
+                reject(escapes, escapes->live_at_start[edge->target] & escapes->virtual_at_start[edge->target] & ~status.virtual);
         at_end[block] = status;
     }
 }

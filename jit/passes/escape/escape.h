@@ -11,6 +11,7 @@ typedef unsigned _BitInt(MAX_CANDIDATES) CandidateSet;
 // A place where a candidate is allocated after all.
 typedef struct {
     BlockId block;
+    NodeId lender; // Of the allocation's state.
     NodeId object; // Once the graph is rewritten.
 } Escape;
 

@@ -123,10 +123,25 @@ static StateId rewrite_state(Rewriter *rewriter, StateId original) {
     return rewritten;
 }
 
-static NodeId allocate(Rewriter *rewriter, const Candidate *candidate, const Cursor *cursor) {
+// The allocation that a candidate is, or for a phi one of the same class.
+static NodeId allocation_like(const Rewriter *rewriter, const Candidate *candidate) {
+    if (ir_op(rewriter->graph, candidate->node) != IR_PHI) return candidate->node;
+    ESCAPE_EACH (other, rewriter->escapes, rewriter->escapes->accepted)
+        if (other->klass == candidate->klass && ir_op(rewriter->graph, other->node) != IR_PHI) return other->node;
+    UNREACHABLE();
+}
+
+static NodeId allocate(Rewriter *rewriter, const Candidate *candidate, NodeId lender, const Cursor *cursor) {
     Graph *graph = rewriter->graph;
-    Node shape = *ir_node(graph, candidate->node);
-    NodeId inputs[] = {ir_optional_input(graph, candidate->node, 0), ir_optional_input(graph, candidate->node, 1)};
+    NodeId original = allocation_like(rewriter, candidate);
+    Node shape = *ir_node(graph, original);
+    if (lender != candidate->node) {
+        shape.state = ir_node(graph, lender)->state;
+        shape.unwind = UNWIND_DEOPTIMIZE;
+        COUNT("jit.late_allocations");
+    }
+    NodeId inputs[] = {ir_optional_input(graph, original, 0), ir_optional_input(graph, original, 1)};
+    if (shape.op == IR_BOX) inputs[0] = *values_of(rewriter, rewriter->block, candidate);
     NodeId object = ir_insert(cursor, shape, inputs, MIN(shape.input_count, COUNT_OF(inputs)));
     if (shape.op == IR_BOX) return object;
     const Slots *slots = replacement_of(rewriter, candidate)->slots;
@@ -154,7 +169,7 @@ static void use_real_object(Rewriter *rewriter, NodeId user, uint32_t input, con
     if (!candidate) return;
     Escape *escape = escape_above(rewriter->escapes, candidate, rewriter->block);
     if (rewriter->virtual & candidate->bit) {
-        escape->object = allocate(rewriter, candidate, cursor);
+        escape->object = allocate(rewriter, candidate, escape->lender, cursor);
         rewriter->virtual &= ~candidate->bit;
         rewriter->last_state = 0;
     }
