@@ -26,7 +26,7 @@ import jdk.internal.org.objectweb.asm.util.Printer;
  *
  * <pre>
  * class NAME VERSION                       a subclass of RandomBase
- * method [synchronized] f(In)J p node { }  in descriptors n is Node and o is Object
+ * method [synchronized] f(In)J p node { }  in descriptors a small letter is a class: see LETTERS
  * { }                                      a local gets the next free slot at its first store, until the closing brace
  * skip 250                                 leaves slots unused
  * 7  7L  0.5F  NaND                        pushes a constant
@@ -47,8 +47,11 @@ final class Assembler {
             Float.class, Double.class, Number.class, System.class, Objects.class, VarHandle.class,
             sun.misc.Unsafe.class, RuntimeException.class, ArithmeticException.class, IndexOutOfBoundsException.class,
             NullPointerException.class, Program.Node.class, Program.Leaf.class, Program.Op.class, Program.Failure.class,
-            RandomBase.Plain.class, int[].class, Object[].class, Program.Node[].class)
+            RandomBase.Plain.class, RandomBase.Counting.class, RandomBase.Holder.class,
+            int[].class, Object[].class, Program.Node[].class)
             .collect(Collectors.toMap(Class::getSimpleName, type -> type));
+    private static final Map<Character, Class<?>> LETTERS = Map.of('n', Program.Node.class, 'o', Object.class,
+            'p', Program.Op.class, 'i', Integer.class, 'l', Long.class, 's', Short.class, 'c', Character.class);
     private static final String BASE = Type.getInternalName(RandomBase.class);
 
     private final StringTokenizer words;
@@ -239,8 +242,10 @@ final class Assembler {
     }
 
     private static String descriptor(String member) {
-        return member.substring(member.indexOf('(')).replace("n", "#").replace("o", "Ljava/lang/Object;")
-                .replace("#", "LProgram$Node;");
+        StringBuilder descriptor = new StringBuilder();
+        for (char letter : member.substring(member.indexOf('(')).toCharArray())
+            descriptor.append(LETTERS.containsKey(letter) ? Type.getDescriptor(LETTERS.get(letter)) : letter);
+        return descriptor.toString();
     }
 
     private static void require(boolean condition, String expected) {

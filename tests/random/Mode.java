@@ -13,7 +13,7 @@ record Mode(Tiers tiers, Stress stress) {
             -Xbatch -XX:CompileThreshold=120 -XX:BackEdgeThreshold=700 -XX:ToleratedTraps=1 -XX:+VerifyIR
             -XX:+DisplayVMOutputToStderr -XX:+PrintCompilation -XX:+PrintCounters
             -XX:CompileCommand=compileonly,Random*::* -XX:CompileCommand=exclude,Random*::receiver
-            -XX:CompileCommand=dontinline,RandomBase::far*
+            -XX:CompileCommand=dontinline,*::far*
             """;
 
     enum Tiers {

@@ -342,6 +342,22 @@ public abstract class Program {
         return node.x + 31 * (node.y + 31 * (bits(node.d) + 31 * (bits(node.f) + 31 * (narrow + 31 * link))));
     }
 
+    /** Always interpreted. Math's last bit is the VM's choice, so programs use only how they differ from this. */
+    static double farMath(double x, int function) {
+        return switch (function) {
+            case 0 -> Math.sin(x);
+            case 1 -> Math.cos(x);
+            case 2 -> Math.tan(x);
+            case 3 -> Math.exp(x);
+            case 4 -> Math.log(x);
+            default -> Math.log10(x);
+        };
+    }
+
+    static int[] pack(int... values) {
+        return values;
+    }
+
     static int kind(RuntimeException e) {
         return e.getClass().getName().length();
     }

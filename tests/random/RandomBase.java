@@ -73,6 +73,8 @@ abstract class RandomBase extends Program {
         }
     }
 
+    record Holder(Op op) {}
+
     RandomBase() {
         staticBoolean = false;
         staticShort = staticByte = 0;
@@ -89,8 +91,13 @@ abstract class RandomBase extends Program {
         return kind % 3 == 0 ? new Plain() : kind % 3 == 1 ? new Counting() : new Allocating();
     }
 
-    static Object box(int v) {
-        return v;
+    /** Some of the results of these two are known to a caller that has inlined them. */
+    static int classify(int v) {
+        return v < 0 ? -1 : (v & 3) == 0 ? 0 : v > 40 ? 1 : v;
+    }
+
+    static Node find(int v, Node node) {
+        return (v & 3) == 0 ? null : (v & 4) == 0 ? node : new Node(v, node);
     }
 
     int farAllocate(int v) {
