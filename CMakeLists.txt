@@ -73,7 +73,12 @@ add_executable(kiln-llvm ${helper_sources})
 set_target_properties(kiln-llvm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 target_include_directories(kiln-llvm SYSTEM PRIVATE /usr/lib/llvm-22/include)
 target_link_directories(kiln-llvm PRIVATE /usr/lib/llvm-22/lib)
-target_link_libraries(kiln-llvm PRIVATE kiln_jit LLVM-22)
+# Loading the shared library would take ten milliseconds, as long as a small compile, and relocating it takes memory.
+execute_process(COMMAND /usr/lib/llvm-22/bin/llvm-config --link-static --libs passes x86codegen irreader
+                OUTPUT_VARIABLE llvm_libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_libraries)
+target_link_libraries(kiln-llvm PRIVATE kiln_jit ${llvm_libraries} -l:libstdc++.so.6 -l:libz.so.1 -l:libzstd.so.1)
+target_link_options(kiln-llvm PRIVATE -no-pie -Wl,--as-needed)
 
 enable_testing()
 add_subdirectory(tests)

@@ -80,6 +80,7 @@ static void transfer_request(Message *message, void *contents) {
     transfer(message, &request->print_llvm, sizeof request->print_llvm);
     transfer(message, &request->verify, sizeof request->verify);
     transfer(message, &request->instructions, sizeof request->instructions);
+    transfer(message, &request->implicit_null_checks, sizeof request->implicit_null_checks);
     transfer(message, &graph->result, sizeof graph->result);
     TRANSFER_VEC(message, &graph->parameters);
     TRANSFER_VEC(message, &graph->nodes);
@@ -108,6 +109,7 @@ static void transfer_reply(Message *message, void *contents) {
     TRANSFER_VEC(message, &code->values);
     TRANSFER_VEC(message, &code->roots);
     TRANSFER_VEC(message, &code->numbers);
+    TRANSFER_VEC(message, &code->null_checks);
 }
 
 static bool write_all(int descriptor, const void *data, size_t size) {

@@ -9,6 +9,7 @@ typedef struct {
     bool print_llvm; // Put LLVM's IR in the reply's log.
     bool verify;     // Have LLVM check its IR between stages.
     InstructionSet instructions;
+    bool implicit_null_checks;
 } Request;
 
 typedef struct {

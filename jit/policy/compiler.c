@@ -92,7 +92,8 @@ static bool is_within_budget(const Graph *graph) {
 
 // Returns NULL, or why it failed.
 static const char *llvm_generate(LlvmClient *client, const Compilation *compilation, Reply *reply) {
-    Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR, processor_usable_instructions()};
+    Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR, processor_usable_instructions(),
+                       flags.ImplicitNullChecks};
     if (!is_within_budget(&request.graph)) return "too large for LLVM";
     save_request(&request, compilation->id);
     llvm_compile(client, &request, reply);

@@ -135,11 +135,28 @@ static bool calls_intrinsic(LLVMValueRef instruction, const char *name) {
            LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) == LLVMLookupIntrinsicID(name, strlen(name));
 }
 
-void unit_expand(Unit *unit) {
+static bool is_exit(LLVMValueRef instruction) {
+    return instruction && calls_intrinsic(instruction, "llvm.experimental.deoptimize");
+}
+
+// Lets a fault take the place of a comparison with null whose only use is to leave the code.
+static bool make_implicit(const Unit *unit, LLVMValueRef comparison) {
+    LLVMUseRef use = LLVMGetFirstUse(comparison);
+    LLVMValueRef null = LLVMGetOperand(comparison, 1);
+    if (!use || LLVMGetNextUse(use) || !LLVMIsABranchInst(LLVMGetUser(use)) || null != LLVMConstNull(unit->wide))
+        return false;
+    LLVMBasicBlockRef if_null = LLVMGetSuccessor(LLVMGetUser(use), LLVMGetICmpPredicate(comparison) != LLVMIntEQ);
+    if (!is_exit(LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(if_null)))) return false;
+    unit_set_marker(unit, LLVMGetUser(use), "make.implicit");
+    return true;
+}
+
+void unit_expand(Unit *unit, bool implicit_null_checks) {
     Instructions all = unit_instructions(unit);
     VEC_EACH (instruction, &all) {
-        if (LLVMIsAICmpInst(*instruction)) compare_narrow(unit, *instruction);
-        if (calls_intrinsic(*instruction, "llvm.experimental.deoptimize")) leave_in_place(unit, *instruction);
+        if (LLVMIsAICmpInst(*instruction) && !(implicit_null_checks && make_implicit(unit, *instruction)))
+            compare_narrow(unit, *instruction);
+        if (is_exit(*instruction)) leave_in_place(unit, *instruction);
         if (calls_intrinsic(*instruction, "llvm.fptosi.sat")) unit_expand_conversion(unit, *instruction);
     }
     vec_free(&all);

@@ -94,9 +94,26 @@ static bool read_relocation(Linker *linker, const Elf64_Shdr *section, const Elf
     return true;
 }
 
+// Version 1 of LLVM's format, for one function.
+static void read_fault_map(const uint8_t *contents, MachineCode *code) {
+    const struct __attribute__((packed)) {
+        uint8_t version, reserved[3];
+        uint32_t function_count;
+        uint64_t address;
+        uint32_t fault_count, padding;
+        struct {
+            uint32_t kind, access, exit;
+        } faults[];
+    } *map = (const void *)contents;
+    CHECK(map->version == 1 && map->function_count == 1);
+    for (uint32_t i = 0; i < map->fault_count; i++)
+        vec_push(&code->null_checks, (NullCheck){map->faults[i].access, map->faults[i].exit});
+}
+
 static bool read_section(Linker *linker, const Elf64_Shdr *section) {
     const uint8_t *contents = linker->file + section->sh_offset;
     if (is_named(linker, section, ".llvm_stackmaps")) return stack_maps_read(contents, linker->code, linker->failure);
+    if (is_named(linker, section, ".llvm_faultmaps")) read_fault_map(contents, linker->code);
     if (section->sh_type != SHT_RELA || linker->places[section->sh_info] == NOT_PLACED) return true;
     for (size_t i = 0; i < section->sh_size / sizeof(Elf64_Rela); i++)
         if (!read_relocation(linker, section, (const Elf64_Rela *)contents + i)) return false;

@@ -2,6 +2,7 @@
 #include "jit/llvm/helper/pipeline.h"
 
 #include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/shape.h"
 #include "jit/llvm/helper/unit.h"
 
 #include <llvm-c/Analysis.h>
@@ -24,9 +25,13 @@ static const char *const options[] = {
     "-cgpp-huge-func=0",
     // The jump of a large interpreter's switch is worth copying too.
     "-tail-dup-pred-size=24",
+    "-enable-implicit-null-checks",
+    // Splitting the ranges of values that many exits use is the slowest part of a compile, and only adds moves.
+    "-grow-region-complexity-budget=500",
     // The processor reorders instructions itself.
     "-disable-post-ra",
-    // The remainder of an unrolled loop costs a mispredicted branch, which a short loop never earns back.
+    // The remainder of an unrolled loop costs a mispredicted branch, which is more than the processor gains from the rest.
+    "-unroll-runtime=false",
     "-flat-loop-tripcount-threshold=24",
     "-unroll-max-count=4",
     "-unroll-peel-max-count=2",
@@ -41,8 +46,6 @@ static const char *const options[] = {
              "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>,simple-loop-unswitch)," \
              "simplifycfg," COMBINE ",loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),gvn,"          \
              "correlated-propagation,dse,loop-mssa(licm<allowspeculation>),simplifycfg<switch-to-lookup>," COMBINE
-
-typedef enum { SHAPE_STRAIGHT, SHAPE_LOOPS, SHAPE_TIGHT_LOOPS } Shape;
 
 static const char *const pipelines[] = {
     [SHAPE_STRAIGHT] = CLEAN_UP,
@@ -82,32 +85,6 @@ void pipeline_initialize(int extra_count, char **extra) {
     text_printf(&data_layout, "%s-ni:%d:%d", description, SPACE_WIDE, SPACE_NARROW);
     LLVMDisposeMessage(description);
     LLVMDisposeTargetData(layout);
-}
-
-// Whether the blocks from `first` to `last` in the order, among which a loop lies, are free of safepoints.
-static bool is_tight(const Graph *graph, uint32_t first, uint32_t last) {
-    for (uint32_t i = first; i <= last; i++) {
-        IR_EACH_NODE (id, graph, graph->order.items[i]) {
-            if (ir_op_is(ir_node(graph, id)->op, IR_IS_SAFEPOINT)) return false;
-        }
-    }
-    return true;
-}
-
-// LLVM vectorizes and unrolls only loops that make no calls. A loop's header and latch tell cheaply if one might.
-static Shape shape_of(const Graph *graph) {
-    AUTO_FREE uint32_t *positions = memory_zeroed(graph->blocks.count * sizeof *positions);
-    Shape shape = SHAPE_STRAIGHT;
-    for (uint32_t i = 0; i < graph->order.count; i++) {
-        positions[graph->order.items[i]] = i + 1;
-        VEC_EACH (edge, &ir_block(graph, graph->order.items[i])->successors) {
-            uint32_t header = positions[edge->target];
-            if (!header || (ir_node(graph, ir_block(graph, edge->target)->first)->flags & NODE_BRIEF_LOOP)) continue;
-            if (is_tight(graph, header - 1, header - 1) && is_tight(graph, i, i)) return SHAPE_TIGHT_LOOPS;
-            shape = SHAPE_LOOPS;
-        }
-    }
-    return shape;
 }
 
 static bool run_passes(Unit *unit, const char *passes) {
@@ -154,7 +131,7 @@ static void limit_instructions(const Unit *unit, InstructionSet instructions) {
 
 static bool optimize(Unit *unit, Shape shape) {
     if (!run_passes(unit, pipelines[shape])) return false;
-    if (shape == SHAPE_STRAIGHT || !unit_has_dispatch(unit)) return true;
+    if (!unit_has_dispatch(unit)) return true;
     if (!run_passes(unit, "reg2mem")) return false;
     unit_thread_dispatch(unit);
     return run_passes(unit, "function(unreachableblockelim,mem2reg,early-cse)");
@@ -173,12 +150,12 @@ static bool attempt(const Job *job, Shape shape) {
     if (!inspect(job, &unit, "as optimized")) return true;
     if (!unit_widen_references(&unit)) return false;
     if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return true;
-    unit_expand(&unit);
+    unit_expand(&unit, job->request->implicit_null_checks);
     if (inspect(job, &unit, "with statepoints")) emit(&unit, &job->reply->code);
     return true;
 }
 
-void pipeline_compile(const Request *request, Reply *reply) {
+void pipeline_compile(Request *request, Reply *reply) {
     Job job = {request, reply};
     for (Shape shape = shape_of(&request->graph); !attempt(&job, shape) && shape != SHAPE_STRAIGHT; shape--) {
         if (request->print_llvm) text_printf(&reply->log, "; Trying fewer passes: %s\n", text_string(&reply->failure));

@@ -5,4 +5,4 @@
 
 // Sets LLVM up for the host's processor. `extra` holds further options for LLVM itself.
 void pipeline_initialize(int extra_count, char **extra);
-void pipeline_compile(const Request *request, Reply *reply);
+void pipeline_compile(Request *request, Reply *reply);

@@ -104,6 +104,6 @@ bool unit_has_dispatch(const Unit *unit);
 void unit_thread_dispatch(const Unit *unit);
 // Fails if the optimizer has made something of a reference that the collector could not follow.
 bool unit_widen_references(Unit *unit);
-void unit_expand(Unit *unit);
+void unit_expand(Unit *unit, bool implicit_null_checks);
 // The part of that for a call of llvm.fptosi.sat.
 void unit_expand_conversion(const Unit *unit, LLVMValueRef call);

@@ -1,0 +1,44 @@
+// Weighs the work in a graph's loops against the whole. A call ends whatever LLVM knows of memory and registers, so its
+// loop passes, which take a third of a compile, find next to nothing in a loop that makes one.
+#include "jit/llvm/helper/shape.h"
+
+#include "jit/ir/flow.h"
+
+#define MIN_LOOP_SHARE 0.1
+#define MIN_TIGHT_SHARE 0.03
+#define MAX_CALLS_PER_TRIP 0.25
+// What a call takes in this method, in simple operations.
+#define CALL_WORK 10
+
+// Of a loop's own blocks, for each run of the method.
+typedef struct {
+    double work, calls;
+    bool has_safepoint;
+} Tally;
+
+static void tally_block(Tally *tally, const Graph *graph, BlockId block, double frequency) {
+    IR_EACH_NODE (id, graph, block) {
+        bool is_call = ir_op(graph, id) == IR_CALL;
+        tally->work += frequency * (is_call ? CALL_WORK : 1);
+        tally->calls += frequency * is_call;
+        tally->has_safepoint |= ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT);
+    }
+}
+
+Shape shape_of(Graph *graph) {
+    CLEANUP(flow_free) Flow flow = flow_analyze_ordered(graph);
+    Tally *tallies = arena_array(&flow.arena, Tally, flow.loop_count + 1);
+    IR_EACH_BLOCK (block, graph)
+        tally_block(&tallies[flow.blocks[block].loop], graph, block, flow.blocks[block].frequency);
+    double total = tallies[0].work, in_loops = 0, in_tight_loops = 0;
+    for (LoopId loop = 1; loop <= flow.loop_count; loop++) {
+        const Tally *tally = &tallies[loop];
+        BlockId header = flow.loops[loop].header;
+        total += tally->work;
+        if (ir_node(graph, ir_block(graph, header)->first)->flags & NODE_BRIEF_LOOP) continue;
+        if (tally->calls <= MAX_CALLS_PER_TRIP * flow.blocks[header].frequency) in_loops += tally->work;
+        if (!tally->has_safepoint) in_tight_loops += tally->work;
+    }
+    if (in_tight_loops > MIN_TIGHT_SHARE * total) return SHAPE_TIGHT_LOOPS;
+    return in_loops > MIN_LOOP_SHARE * total ? SHAPE_LOOPS : SHAPE_STRAIGHT;
+}
