@@ -352,6 +352,9 @@ void survey_enter(Builder *builder, Scope *scope);
 void survey_count_entry(Builder *builder);
 void survey_count(Builder *builder, int way);
 void survey_count_receiver(Builder *builder, NodeId receiver);
+void survey_note_pattern(Builder *builder, NodeId is_taken);
+// Whether such a branch has gone the same way for long runs, or each way in turn.
+bool survey_saw_pattern(const Scope *scope);
 // These improve on what the interpreter's profile gives.
 float survey_probability(const Scope *scope, int way, float earlier);
 float survey_call_frequency(const Scope *scope, float earlier);

@@ -17,6 +17,8 @@ enum { SMALL_CHANGE_DIVISOR = 16 };
 // The interpreter's profile keeps the weight of this many runs of a branch, and this share of a call's frequency.
 #define EARLIER_RUNS 8
 #define EARLIER_SHARE 0.25F
+// A branch follows a pattern if it has at most this share of the surprises that chance would bring.
+#define PATTERN_SHARE 0.3F
 
 typedef struct {
     uint32_t classes[COUNTED_CLASSES], counts[COUNTED_CLASSES];
@@ -29,6 +31,8 @@ typedef struct SiteCounts {
     bool has_counts;
     ReceiverCounts *receivers;
     CopyCounts *callees;
+    // Of a branch: its latest ways, a bit for each, and how often a way was not the last but one.
+    uint32_t history, surprises;
     uint32_t counts[]; // A call has one, and a branch or switch one for each way.
 } SiteCounts;
 
@@ -92,12 +96,19 @@ static const Survey *useful_survey(Method *method) {
 }
 
 // Counting a second time after a deoptimization does no harm, so it is no visible effect.
-static void build_increment(Builder *builder, uint32_t *counter) {
+static void store_counter(Builder *builder, uint32_t *counter, NodeId value) {
     StateId resume = builder->path.resume;
-    NodeId address = ir_address(builder->graph, counter);
-    NodeId count = build_binary(builder, IR_ADD, build_load(builder, T_INT, address, 0, ALIAS_THREAD), build_int(builder, 1));
-    BUILD(builder, ((Node){.op = IR_STORE, .mode = T_INT, .aux = ALIAS_THREAD}), address, build_long(builder, 0), count);
+    BUILD(builder, ((Node){.op = IR_STORE, .mode = T_INT, .aux = ALIAS_THREAD}), ir_address(builder->graph, counter),
+          build_long(builder, 0), value);
     builder->path.resume = resume;
+}
+
+static NodeId load_counter(Builder *builder, uint32_t *counter) {
+    return build_load(builder, T_INT, ir_address(builder->graph, counter), 0, ALIAS_THREAD);
+}
+
+static void build_increment(Builder *builder, uint32_t *counter) {
+    store_counter(builder, counter, build_binary(builder, IR_ADD, load_counter(builder, counter), build_int(builder, 1)));
 }
 
 static void follow_survey(Scope *scope) {
@@ -153,6 +164,23 @@ void survey_count(Builder *builder, int way) {
     SiteCounts *site = counted_site(builder, builder->scope);
     site->has_counts = true;
     build_increment(builder, &site->counts[way]);
+}
+
+void survey_note_pattern(Builder *builder, NodeId is_taken) {
+    if (!builder->scope->counted) return;
+    SiteCounts *site = counted_site(builder, builder->scope);
+    NodeId history = load_counter(builder, &site->history), one = build_int(builder, 1);
+    NodeId surprise = build_binary(builder, IR_XOR, build_binary(builder, IR_USHR, history, one), is_taken);
+    surprise = build_binary(builder, IR_AND, surprise, one);
+    store_counter(builder, &site->surprises, build_binary(builder, IR_ADD, load_counter(builder, &site->surprises), surprise));
+    store_counter(builder, &site->history, build_binary(builder, IR_OR, build_binary(builder, IR_SHL, history, one), is_taken));
+}
+
+bool survey_saw_pattern(const Scope *scope) {
+    const SiteCounts *site = surveyed_site(scope);
+    if (!site) return false;
+    float taken = (float)site->counts[0], not_taken = (float)site->counts[1], total = taken + not_taken;
+    return total >= MIN_SURVEYED_RUNS && (float)site->surprises <= PATTERN_SHARE * 2 * taken * not_taken / total;
 }
 
 static void leaf_count_receiver(ReceiverCounts *receivers, const Object *receiver) {

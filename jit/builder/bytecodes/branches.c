@@ -91,6 +91,20 @@ static float taken_probability(const Scope *scope, BranchProfile counts) {
     return leaves_loop(scope, instruction_end(scope->instruction)) ? 1 - UNPROFILED_EXIT_PROBABILITY : 0.5F;
 }
 
+static Path fork_by_profile(Builder *builder, NodeId taken, BranchProfile counts) {
+    const Scope *scope = builder->scope;
+    int next = instruction_end(scope->instruction);
+    // Only these can become selects.
+    bool is_choice_of_data = scope->instruction->opcode <= OP_IF_ICMPLE && !leaves_loop(scope, next) &&
+                             !leaves_loop(scope, scope->instruction->target);
+    if (is_choice_of_data) survey_note_pattern(builder, taken);
+    BlockId from = builder->path.block;
+    Path not_taken = path_fork(builder, taken, survey_probability(scope, 0, taken_probability(scope, counts)));
+    if (is_choice_of_data && from && survey_saw_pattern(scope))
+        ir_node(builder->graph, ir_block(builder->graph, from)->last)->flags |= NODE_PATTERNED;
+    return not_taken;
+}
+
 void build_if(Builder *builder, const Instruction *instruction) {
     const Scope *scope = builder->scope;
     int target = instruction->target, next = instruction_end(instruction);
@@ -113,7 +127,7 @@ void build_if(Builder *builder, const Instruction *instruction) {
             prune(builder, build_outcome(builder, instruction->opcode, false), next, target);
         if (!path_is_alive(builder)) return;
     }
-    Path not_taken = path_fork(builder, taken, survey_probability(scope, 0, taken_probability(scope, counts)));
+    Path not_taken = fork_by_profile(builder, taken, counts);
     survey_count(builder, 0);
     build_learn(builder, taken, true, 0);
     build_goto(builder, target);

@@ -47,14 +47,13 @@ static const char *const options[] = {
              "simplifycfg," COMBINE ",loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),gvn,"          \
              "correlated-propagation,dse,loop-mssa(licm<allowspeculation>),simplifycfg<switch-to-lookup>," COMBINE
 
-static const char *const pipelines[] = {
-    [SHAPE_STRAIGHT] = CLEAN_UP,
-    [SHAPE_LOOPS] = SIMPLIFY_LOOPS,
-    [SHAPE_TIGHT_LOOPS] =
-        SIMPLIFY_LOOPS ",loop(loop-rotate),loop-vectorize,loop-load-elim," COMBINE
-                       ",simplifycfg<no-keep-loops>,slp-vectorizer,vector-combine,loop-unroll<O2>," COMBINE
-                       ",loop-mssa(licm<allowspeculation>),div-rem-pairs,simplifycfg",
-};
+#define VECTORIZE ",loop(loop-rotate),loop-vectorize,loop-load-elim," COMBINE ",simplifycfg<no-keep-loops>"
+#define UNROLL ",vector-combine,loop-unroll<O2>," COMBINE ",loop-mssa(licm<allowspeculation>),div-rem-pairs,simplifycfg"
+
+static const char *pipeline_for(Effort effort) {
+    if (effort.shape != SHAPE_TIGHT_LOOPS) return effort.shape == SHAPE_LOOPS ? SIMPLIFY_LOOPS : CLEAN_UP;
+    return effort.packs_scalars ? SIMPLIFY_LOOPS VECTORIZE ",slp-vectorizer" UNROLL : SIMPLIFY_LOOPS VECTORIZE UNROLL;
+}
 
 static LLVMTargetMachineRef machine;
 static LLVMPassBuilderOptionsRef pass_options;
@@ -129,8 +128,8 @@ static void limit_instructions(const Unit *unit, InstructionSet instructions) {
     unit_add_attribute(unit, unit->function, "target-features", "+sse2");
 }
 
-static bool optimize(Unit *unit, Shape shape) {
-    if (!run_passes(unit, pipelines[shape])) return false;
+static bool optimize(Unit *unit, Effort effort) {
+    if (!run_passes(unit, pipeline_for(effort))) return false;
     if (!unit_has_dispatch(unit)) return true;
     if (!run_passes(unit, "reg2mem")) return false;
     unit_thread_dispatch(unit);
@@ -138,7 +137,7 @@ static bool optimize(Unit *unit, Shape shape) {
 }
 
 // Returns false if it is worth trying again with fewer passes.
-static bool attempt(const Job *job, Shape shape) {
+static bool attempt(const Job *job, Effort effort) {
     CLEANUP(unit_free) Unit unit;
     unit_initialize(&unit, &job->reply->failure);
     LLVMSetTarget(unit.module, TRIPLE);
@@ -146,7 +145,7 @@ static bool attempt(const Job *job, Shape shape) {
     unit.instructions = job->request->instructions;
     unit_translate(&unit, &job->request->graph);
     limit_instructions(&unit, job->request->instructions);
-    if (!inspect(job, &unit, "as translated") || !optimize(&unit, shape)) return true;
+    if (!inspect(job, &unit, "as translated") || !optimize(&unit, effort)) return true;
     if (!inspect(job, &unit, "as optimized")) return true;
     if (!unit_widen_references(&unit)) return false;
     if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return true;
@@ -157,7 +156,8 @@ static bool attempt(const Job *job, Shape shape) {
 
 void pipeline_compile(Request *request, Reply *reply) {
     Job job = {request, reply};
-    for (Shape shape = shape_of(&request->graph); !attempt(&job, shape) && shape != SHAPE_STRAIGHT; shape--) {
+    Effort effort = choose_effort(&request->graph);
+    for (; !attempt(&job, effort) && effort.shape != SHAPE_STRAIGHT; effort.shape--) {
         if (request->print_llvm) text_printf(&reply->log, "; Trying fewer passes: %s\n", text_string(&reply->failure));
         text_free(&reply->failure);
     }

@@ -13,7 +13,7 @@
 // Of a loop's own blocks, for each run of the method.
 typedef struct {
     double work, calls;
-    bool has_safepoint;
+    bool has_safepoint, stores, multiplies_longs;
 } Tally;
 
 static void tally_block(Tally *tally, const Graph *graph, BlockId block, double frequency) {
@@ -22,15 +22,17 @@ static void tally_block(Tally *tally, const Graph *graph, BlockId block, double 
         tally->work += frequency * (is_call ? CALL_WORK : 1);
         tally->calls += frequency * is_call;
         tally->has_safepoint |= ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT);
+        tally->stores |= ir_op(graph, id) == IR_STORE || ir_op(graph, id) == IR_STORE_ELEMENT;
+        tally->multiplies_longs |= ir_op(graph, id) == IR_MUL && ir_type(graph, id) == T_LONG;
     }
 }
 
-Shape shape_of(Graph *graph) {
+Effort choose_effort(Graph *graph) {
     CLEANUP(flow_free) Flow flow = flow_analyze_ordered(graph);
     Tally *tallies = arena_array(&flow.arena, Tally, flow.loop_count + 1);
     IR_EACH_BLOCK (block, graph)
         tally_block(&tallies[flow.blocks[block].loop], graph, block, flow.blocks[block].frequency);
-    double total = tallies[0].work, in_loops = 0, in_tight_loops = 0;
+    double total = tallies[0].work, in_loops = 0, in_tight_loops = 0, in_mixing = 0;
     for (LoopId loop = 1; loop <= flow.loop_count; loop++) {
         const Tally *tally = &tallies[loop];
         BlockId header = flow.loops[loop].header;
@@ -38,7 +40,9 @@ Shape shape_of(Graph *graph) {
         if (ir_node(graph, ir_block(graph, header)->first)->flags & NODE_BRIEF_LOOP) continue;
         if (tally->calls <= MAX_CALLS_PER_TRIP * flow.blocks[header].frequency) in_loops += tally->work;
         if (!tally->has_safepoint) in_tight_loops += tally->work;
+        if (tally->multiplies_longs && !tally->stores) in_mixing += tally->work;
     }
-    if (in_tight_loops > MIN_TIGHT_SHARE * total) return SHAPE_TIGHT_LOOPS;
-    return in_loops > MIN_LOOP_SHARE * total ? SHAPE_LOOPS : SHAPE_STRAIGHT;
+    // Generators and hashes wait for their multiplications, which take longer in a vector than LLVM reckons.
+    if (in_tight_loops > MIN_TIGHT_SHARE * total) return (Effort){SHAPE_TIGHT_LOOPS, in_mixing < total / 2};
+    return (Effort){in_loops > MIN_LOOP_SHARE * total ? SHAPE_LOOPS : SHAPE_STRAIGHT};
 }

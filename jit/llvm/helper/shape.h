@@ -9,4 +9,9 @@ typedef enum {
     SHAPE_TIGHT_LOOPS, // Some goes into loops with no safepoint at all, which LLVM may vectorize and unroll.
 } Shape;
 
-Shape shape_of(Graph *graph);
+typedef struct {
+    Shape shape;
+    bool packs_scalars; // Whether to try making vectors of operations that stand side by side.
+} Effort;
+
+Effort choose_effort(Graph *graph);

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#define MAX_INDEX_DEPTH 4
+
 static const LLVMAtomicOrdering orderings[] = {
     [ORDERING_PLAIN] = LLVMAtomicOrderingNotAtomic,
     [ORDERING_OPAQUE] = LLVMAtomicOrderingMonotonic,
@@ -88,12 +90,27 @@ static LLVMValueRef field_address(Translator *translator, NodeId id, uint32_t fi
     return unit_offset(unit, LLVMBuildIntToPtr(unit->builder, base, unit->pointer, ""), offset);
 }
 
+// Whether an int is a sum with a phi that steps without wrapping.
+static bool follows_counter(const Graph *graph, NodeId id, int depth) {
+    const Node *node = ir_node(graph, id);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        NodeId input = ir_input(graph, id, i);
+        if (node->op == IR_PHI && ir_op(graph, input) == IR_ADD && ir_input(graph, input, 0) == id &&
+            (ir_node(graph, input)->flags & NODE_NO_SIGNED_WRAP))
+            return true;
+        bool is_linear = node->op == IR_ADD || node->op == IR_SUB || node->op == IR_MUL || node->op == IR_SHL;
+        if (is_linear && depth && follows_counter(graph, input, depth - 1)) return true;
+    }
+    return false;
+}
+
 static LLVMValueRef element_address(Translator *translator, NodeId id) {
     const Unit *unit = translator->unit;
     LLVMValueRef array = translator_input(translator, id, 0);
-    // LLVM may then extend the index either way, and extending with zeros is free.
-    LLVMValueRef index = LLVMBuildZExt(unit->builder, translator_input(translator, id, 1), unit->i64, "");
-    if (LLVMIsAInstruction(index)) LLVMSetNNeg(index, true);
+    // Extending with zeros is free, but only a counter that is extended by its sign is given 64 bits throughout.
+    bool is_counted = follows_counter(translator->graph, ir_input(translator->graph, id, 1), MAX_INDEX_DEPTH);
+    LLVMValueRef index = LLVMBuildIntCast2(unit->builder, translator_input(translator, id, 1), unit->i64, is_counted, "");
+    if (LLVMIsAZExtInst(index)) LLVMSetNNeg(index, true);
     LLVMValueRef elements = inside(unit, array, unit->i8, unit_long(unit, offsetof(Array, elements)));
     return inside(unit, elements, memory_type(unit, ir_node(translator->graph, id)->mode), index);
 }

@@ -1,6 +1,15 @@
 // The last step before a back end: drops what only told the passes how far a node may move.
 #include "jit/passes/passes.h"
 
+// A remainder that has passed a bounds check is not negative, so the access need not wait for its sign to be mended.
+static NodeId checked_index(const Cursor *cursor, NodeId index) {
+    Graph *graph = cursor->graph;
+    if (ir_op(graph, index) != IR_REM || !ir_is_constant(graph, ir_input(graph, index, 1))) return index;
+    int64_t divisor = ir_node(graph, ir_input(graph, index, 1))->constant;
+    if (divisor <= 0 || (divisor & (divisor - 1))) return index;
+    return ir_binary(cursor, IR_AND, ir_input(graph, index, 0), ir_constant(graph, T_INT, divisor - 1));
+}
+
 static void lower_bounds_check(Graph *graph, NodeId id) {
     Cursor cursor = ir_before(graph, id);
     NodeId index = ir_input(graph, id, 0), length = ir_input(graph, id, 1);
@@ -8,7 +17,7 @@ static void lower_bounds_check(Graph *graph, NodeId id) {
     NodeId is_within = ir_compare(&cursor, COND_ULT, index, natural_length);
     const Node *check = ir_node(graph, id);
     IR_EMIT(&cursor, ((Node){.op = IR_GUARD, .state = check->state, .aux = check->aux}), is_within);
-    ir_replace(graph, id, index);
+    ir_replace(graph, id, checked_index(&cursor, index));
 }
 
 static void lower_node(Graph *graph, NodeId id) {

@@ -16,7 +16,7 @@
 // The processor surely predicts a branch whose rarer way has less than this share.
 #define MIN_UNPREDICTABLE_SHARE 0.15F
 #define RARE_SHARE 0.03F
-// How often the rarer way is taken to be mispredicted. A profile does not show patterns.
+// How often the rarer way is taken to be mispredicted. A survey shows only the simplest patterns.
 #define MISPREDICTED_PART 0.7
 #define CONDITIONAL_STORE_WORK 3
 
@@ -77,7 +77,7 @@ static bool add_links(Region *region, Link arrival) {
             (Link){arrival.to, edge->target, arrival.paths & way, arrival.share * edge->probability};
         way = ~way;
     }
-    if (ways == 2) {
+    if (ways == 2 && !(ir_node(region->graph, block->last)->flags & NODE_PATTERNED)) {
         float rarer = MIN(block->successors.items[0].probability, block->successors.items[1].probability);
         region->saving += arrival.share * rarer * MISPREDICTED_PART * MISPREDICTION_WORK;
     }
@@ -184,7 +184,7 @@ static bool depends_on_data(const Region *region, NodeId id, int depth) {
 static bool is_unpredictable(const Region *region) {
     const Graph *graph = region->graph;
     const Block *block = ir_block(graph, region->blocks[0]);
-    if (ir_op(graph, block->last) != IR_BRANCH) return false;
+    if (ir_op(graph, block->last) != IR_BRANCH || (ir_node(graph, block->last)->flags & NODE_PATTERNED)) return false;
     NodeId condition = ir_input(graph, block->last, 0);
     // References and classes tend to follow patterns.
     if (ir_op(graph, condition) == IR_COMPARE && (ir_type(graph, ir_input(graph, condition, 0)) == T_REF ||
