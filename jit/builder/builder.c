@@ -51,7 +51,8 @@ static const InliningBudget optimizing_budget = {
     .max_nesting = 26,
     .max_forced_nesting = 80,
     .max_recursion = 2,
-    .max_recursive_size = 200,
+    .max_recursive_size = 100,
+    .max_recursive_bytes = 700,
     .min_certainty = 0.2F,
     .max_receivers = PROFILED_CLASSES,
 };

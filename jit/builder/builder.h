@@ -106,6 +106,7 @@ typedef struct {
     int max_nesting, max_forced_nesting;
     int max_recursion; // The copies of a method that may enclose another.
     uint32_t max_recursive_size;
+    uint32_t max_recursive_bytes; // There may be more, or larger ones, while they add up to no more bytecode than this.
     float min_certainty; // A less certain receiver is inlined only if it makes no calls.
     int max_receivers;   // The targets that a virtual call tests for.
 } InliningBudget;

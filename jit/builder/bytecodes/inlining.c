@@ -8,6 +8,7 @@
 enum { MAX_SHRINKAGE = 8 };
 // Ranking only estimates what will be inlined, so a graph may take this many times its budget.
 enum { MAX_OVERRUN = 2 };
+#define MAX_RECURSION 5
 
 static bool has_fresh_argument(const Builder *builder, const Call *call) {
     for (int i = 0; i < call->argument_count; i++)
@@ -85,11 +86,36 @@ static const char *rules_refusal(const Builder *builder, const Call *call, uint3
     return fits_size ? "too cold for its size" : "too large";
 }
 
+// Then the method's time is likely to go into those, and not into the current call.
+static bool has_other_loops(const Scope *scope) {
+    for (int i = 0; i < scope->outline->ordered_count; i++)
+        if (scope->outline->ordered[i]->loop) return !scope->block->loop;
+    return false;
+}
+
+// A method that calls itself from few places may go deeper, since its copies multiply more slowly.
+static int recursion_limit(const Builder *builder, const Method *target, uint32_t size) {
+    const InliningBudget *budget = builder->budget;
+    int usual = size > budget->max_recursive_size ? 0 : budget->max_recursion;
+    if (builder->scope->method != target || has_other_loops(builder->scope)) return usual;
+    const Instruction *call = builder->scope->instruction;
+    uint64_t sites = 0;
+    for (int bci = 0; bci < (int)target->code_length;) {
+        Instruction other = bytecode_decode(target, bci);
+        sites += other.opcode == call->opcode && other.index == call->index;
+        bci += other.length;
+    }
+    int depth = 0;
+    for (uint64_t level = sites * size, bytes = level; bytes <= budget->max_recursive_bytes && depth < MAX_RECURSION; depth++)
+        bytes += level *= sites;
+    return MAX(depth, usual);
+}
+
 static const char *size_refusal(const Builder *builder, const Call *call, uint32_t size) {
     const InliningBudget *budget = builder->budget;
     const Method *target = call->target;
     if (size > budget->trivial_size && builder->scope->nesting >= budget->max_nesting) return "nested too deeply";
-    if (enclosing_copies(builder->scope, target) > (size > budget->max_recursive_size ? 0 : budget->max_recursion))
+    if (enclosing_copies(builder->scope, target) > recursion_limit(builder, target, size))
         return "recursive";
     const Code *code = target->compiled;
     // Counters about double the size of code.

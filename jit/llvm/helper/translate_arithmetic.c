@@ -101,16 +101,15 @@ static LLVMValueRef shift(Translator *translator, const Node *node, LLVMValueRef
     return binary(translator, node, value, LLVMBuildAnd(translator->builder, count, mask, ""));
 }
 
-// The processor traps on MIN / -1. Dividing MIN by 1 instead gives Java's quotient and remainder.
+// The processor traps on MIN / -1, so -1 is replaced with 1 and the quotient negated. The dividend waits for no test.
 static LLVMValueRef divide(Translator *translator, const Node *node, LLVMValueRef dividend, LLVMValueRef divisor) {
     if (is_floating(dividend)) return binary(translator, node, dividend, divisor);
     LLVMBuilderRef builder = translator->builder;
-    LLVMTypeRef type = LLVMTypeOf(dividend);
-    LLVMValueRef least = unit_constant_like(dividend, 1ULL << (bits_of(dividend) - 1));
-    LLVMValueRef overflows = LLVMBuildAnd(builder, LLVMBuildICmp(builder, LLVMIntEQ, dividend, least, ""),
-                                          LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), ""), "");
-    LLVMValueRef safe_divisor = LLVMBuildSelect(builder, overflows, unit_constant_like(dividend, 1), divisor, "");
-    return binary(translator, node, dividend, safe_divisor);
+    LLVMValueRef negates = LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(LLVMTypeOf(divisor)), "");
+    LLVMValueRef safe_divisor = LLVMBuildSelect(builder, negates, unit_constant_like(divisor, 1), divisor, "");
+    LLVMValueRef result = binary(translator, node, dividend, safe_divisor);
+    if (node->op == IR_REM) return result;
+    return LLVMBuildSelect(builder, negates, LLVMBuildNeg(builder, dividend, ""), result, "");
 }
 
 static LLVMValueRef multiply_high(const Unit *unit, LLVMValueRef left, LLVMValueRef right) {
