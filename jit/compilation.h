@@ -9,7 +9,7 @@
 
 typedef struct Survey Survey;
 
-// What tier 1 compiles a method for. See builder/survey.c.
+// What tier 1 compiles a method for. See builder/guidance/survey.c.
 typedef enum : uint8_t {
     PURPOSE_FIRST_CODE,
     PURPOSE_SURVEY,  // Code that counts what it does.
@@ -30,7 +30,7 @@ typedef struct {
     VEC(Assumption) assumptions;
     VEC(Trap) traps;
     VEC(Method *) inlined; // Once for each copy.
-    Map trap_indices; // Each trap's index plus one.
+    Map trap_indices;      // Each trap's index plus one.
     uint32_t inlined_bytes;
     Arena arena;
     const char *failure; // Why the compile was given up.

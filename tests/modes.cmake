@@ -14,6 +14,7 @@ java_counters("^programs/JitDeoptState/(tier1|llvm)$" jit.objects_materialized=1
 java_counters("^programs/JitEscapes/(tier1|llvm)$" jit.replaced_allocations=1 jit.elided_locks=1 jit.objects_materialized=1)
 java_counters("^programs/JitShortLived/(tier1|llvm)$" jit.replaced_boxes=1 jit.unrolled_trips=1 jit.stored_receivers=1)
 java_counters("^programs/JitShortLived/llvm$" jit.peeled_loops=1 jit.late_allocations=1)
+java_counters("^programs/JitShortLived/tiered$" jit.surveys=1 jit.surveys_used=1)
 java_counters("^programs/JitIgnoredExceptions/(tier1|llvm)$" jit.ignored_exceptions=6)
 java_counters("^programs/JitRestlessCallSite/(tier1|llvm)$" jit.compiles=24..40)
 java_counters("^programs/JitLoopShapes/(tier1|llvm)$" jit.predicated_checks=1)

@@ -165,7 +165,8 @@ static void close_loop(Builder *builder, BlockCopy *loop) {
         const Node *node = value_node(builder, header->slots[slot]);
         if (node->op != IR_PHI || node->block != header->block) continue;
         ir_add_input(builder->graph, header->slots[slot], builder->path.slots[slot]);
-        unrolling_note_phi(builder, header->slots[slot], ir_state(builder->graph, ir_node(builder->graph, poll)->state)->bci);
+        unrolling_note_phi(builder, header->slots[slot],
+                           ir_state(builder->graph, ir_node(builder->graph, poll)->state)->bci);
     }
     ir_jump(builder->graph, builder->path.block, header->block);
     builder->path.block = 0;

@@ -1,12 +1,13 @@
 // Builds the graph of one compile: its entry, from a call or from an interpreter frame, and its return.
-#include "jit/builder/intrinsics/intrinsics.h"
 #include "base/counters.h"
+#include "jit/builder/intrinsics/intrinsics.h"
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/code/calling_x86_64.h"
 #include "runtime/threads/thread.h"
 
-// Tier 1 compiles thousands of methods, most of which never get hot, so it inlines little beyond the small and frequent.
+// Tier 1 compiles thousands of methods, most of which never get hot, so it inlines little beyond the small and
+// frequent.
 static const InliningBudget fast_budget = {
     .rules =
         {
@@ -180,8 +181,13 @@ static float build_once(Compilation *compilation, Plan *plan, bool is_trial) {
     Graph *graph = &compilation->graph;
     compilation_restart(compilation);
     graph->result = type_widened(compilation->method->result_type);
-    Builder builder = {compilation, graph, &compilation->arena, plan->budget, .path.block = ENTRY_BLOCK,
-                       .least_priority = plan->least_priority, .is_trial = is_trial};
+    Builder builder = {compilation,
+                       graph,
+                       &compilation->arena,
+                       plan->budget,
+                       .path.block = ENTRY_BLOCK,
+                       .least_priority = plan->least_priority,
+                       .is_trial = is_trial};
     if (compilation_is_thorough(compilation)) builder.peeled_loops = &plan->peeled_loops;
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);

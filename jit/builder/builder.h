@@ -107,8 +107,8 @@ typedef struct {
     int max_recursion; // The copies of a method that may enclose another.
     uint32_t max_recursive_size;
     uint32_t max_recursive_bytes; // There may be more, or larger ones, while they add up to no more bytecode than this.
-    float min_certainty; // A less certain receiver is inlined only if it makes no calls.
-    int max_receivers;   // The targets that a virtual call tests for.
+    float min_certainty;          // A less certain receiver is inlined only if it makes no calls.
+    int max_receivers;            // The targets that a virtual call tests for.
 } InliningBudget;
 
 typedef struct {
@@ -122,11 +122,11 @@ typedef struct {
     uint32_t parsed_bytes;
     VEC(Contender *) contenders;
     float least_priority, top_frequency;
-    bool is_trial; // The graph only serves to find the least priority.
-    Map *peeled_loops; // From build to build, or NULL if there is only one. See unrolling.c.
-    Map outlines;       // By Method.
-    Map stable_arrays;  // By the node of a constant array: how many of its dimensions are @Stable.
-    Map mirror_classes; // By the node of a mirror that was loaded from a class: the node of that class.
+    bool is_trial;       // The graph only serves to find the least priority.
+    Map *peeled_loops;   // From build to build, or NULL if there is only one. See unrolling.c.
+    Map outlines;        // By Method.
+    Map stable_arrays;   // By the node of a constant array: how many of its dimensions are @Stable.
+    Map mirror_classes;  // By the node of a mirror that was loaded from a class: the node of that class.
     Map stored, origins; // See origins.c.
     Text inlining_log;
 } Builder;
@@ -349,7 +349,8 @@ void build_deciding_returns(Builder *builder);
 // Whether the graph inlines about what the method's latest survey did, which is then as good as a new one.
 bool survey_would_repeat(const Compilation *compilation);
 void survey_enter(Builder *builder, Scope *scope);
-// The rest concern the current instruction. These add nothing unless the compile is for a survey. A call has way 0, and a branch is taken by way 0.
+// The rest concern the current instruction. These add nothing unless the compile is for a survey. A call has way 0, and
+// a branch is taken by way 0.
 void survey_count_entry(Builder *builder);
 void survey_count(Builder *builder, int way);
 void survey_count_receiver(Builder *builder, NodeId receiver);

@@ -22,7 +22,7 @@ typedef struct {
     CodeBlock *blocks; // In the order of the code.
     int block_count;
     int copy_count; // The blocks that have been added to those.
-    int words; // In a set of locals.
+    int words;      // In a set of locals.
 } Analysis;
 
 // Returns and monitorexit throw only if locks are unbalanced, which compiled code leaves to the interpreter.

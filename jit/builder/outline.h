@@ -18,12 +18,12 @@ typedef struct CodeEdge {
 struct CodeBlock {
     const Instruction *first, *last;
     CodeEdge *successors, *predecessors;
-    CodeEdge *handlers; // Up to the first that catches everything.
-    int order;          // Its place in Outline.ordered, or UNREACHABLE_ORDER.
-    int lock_depth;     // On entry, without the lock of a synchronized method.
-    CodeBlock *loop;    // The header of the innermost loop that it is in, which is itself for a header.
-    CodeBlock *outer;   // For a header, that of the enclosing loop.
-    uint64_t *stored;   // For a header, the locals that the loop assigns.
+    CodeEdge *handlers;      // Up to the first that catches everything.
+    int order;               // Its place in Outline.ordered, or UNREACHABLE_ORDER.
+    int lock_depth;          // On entry, without the lock of a synchronized method.
+    CodeBlock *loop;         // The header of the innermost loop that it is in, which is itself for a header.
+    CodeBlock *outer;        // For a header, that of the enclosing loop.
+    uint64_t *stored;        // For a header, the locals that the loop assigns.
     bool is_backward_target; // Of an edge from code at or after it.
 };
 

@@ -42,7 +42,8 @@ static Tail find_tail(const Scope *scope, const Instruction *first) {
     Opcode opcode = test->opcode;
     bool has_operand = opcode >= OP_IF_ICMPEQ && opcode <= OP_IF_ICMPLE;
     bool is_test = (opcode >= OP_IFEQ && opcode <= OP_IFLE) || opcode == OP_IFNULL || opcode == OP_IFNONNULL;
-    if (!has_operand && !is_test && !(scope->caller && (opcode == OP_IRETURN || opcode == OP_ARETURN))) return (Tail){NO_TAIL};
+    if (!has_operand && !is_test && !(scope->caller && (opcode == OP_IRETURN || opcode == OP_ARETURN)))
+        return (Tail){NO_TAIL};
     if (is_test && test > first && test[-1].opcode >= OP_LCMP && test[-1].opcode <= OP_DCMPG) {
         has_operand = true;
         test--;
@@ -128,8 +129,7 @@ void build_deciding_returns(Builder *builder) {
     int depth_before = caller->depth_before;
     Tail tail = find_tail(caller, invoke + 1);
     BasicType type = type_widened(callee->method->result_type);
-    if (type == T_VOID || tail.slot != TOP_OF_STACK ||
-        bytecode_stack_effect(caller->method, invoke).pushed != type)
+    if (type == T_VOID || tail.slot != TOP_OF_STACK || bytecode_stack_effect(caller->method, invoke).pushed != type)
         return;
     for (const Arrival *arrival = take_deciding(builder, &callee->returns, tail); arrival; arrival = arrival->next) {
         builder->path = arrival->path;

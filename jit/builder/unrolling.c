@@ -3,8 +3,8 @@
 // Once every index of such an array is a constant, escape analysis can replace it with its elements. That serves
 // variable arguments, short vectors and lists of directions. Other short loops are left for LLVM to unroll.
 //
-// A loop that replaces an immutable object in each trip needs no object, provided that the first is a new one too. If it
-// is not, as with a sum that starts at a constant ZERO, the graph is built again with the first trip set apart.
+// A loop that replaces an immutable object in each trip needs no object, provided that the first is a new one too. If
+// it is not, as with a sum that starts at a constant ZERO, the graph is built again with the first trip set apart.
 #include "jit/builder/builder.h"
 #include "jit/passes/passes.h"
 
@@ -73,11 +73,12 @@ static bool is_new_value(const Graph *graph, NodeId id) {
 void unrolling_note_phi(Builder *builder, NodeId phi, int bci) {
     const Graph *graph = builder->graph;
     NodeId first = ir_input(graph, phi, LOOP_ENTRY), next = ir_input(graph, phi, LOOP_BACK_EDGE);
-    if (builder->peeled_loops && is_new_value(graph, next) && !is_new_value(graph, first) && !ir_is_constant(graph, first) &&
-        ir_uncast(graph, next) - phi <= MAX_PEELED_NODES && pass_is_enabled("peeling"))
+    if (builder->peeled_loops && is_new_value(graph, next) && !is_new_value(graph, first) &&
+        !ir_is_constant(graph, first) && ir_uncast(graph, next) - phi <= MAX_PEELED_NODES && pass_is_enabled("peeling"))
         map_insert(builder->peeled_loops, loop_key(builder->scope, bci));
 }
 
 bool unrolling_wants_first_trip(const Builder *builder) {
-    return builder->peeled_loops && map_find(builder->peeled_loops, loop_key(builder->scope, builder->scope->block->first->bci));
+    return builder->peeled_loops &&
+           map_find(builder->peeled_loops, loop_key(builder->scope, builder->scope->block->first->bci));
 }

@@ -77,7 +77,8 @@ static NodeId fold_bounds_check(const Graph *graph, NodeId index, NodeId length)
 
 static NodeId fold_load(Graph *graph, const Node *shape, NodeId base, NodeId offset) {
     NodeId object = ir_uncast(graph, base);
-    if (ir_op(graph, object) == IR_BOX && ir_node(graph, object)->aux == shape->aux && shape->ordering == ORDERING_PLAIN)
+    if (ir_op(graph, object) == IR_BOX && ir_node(graph, object)->aux == shape->aux &&
+        shape->ordering == ORDERING_PLAIN)
         return ir_input(graph, object, 0);
     const Class *klass = constant_class(graph, base);
     // An array store check reads the component of what has turned out to be a known class.

@@ -90,7 +90,7 @@ typedef struct {
 enum {
     NODE_NO_SIGNED_WRAP = 1,  // On ADD, SUB, MUL and SHL: proved not to overflow.
     NODE_CONSTANT_FIELD = 2,  // On a LOAD: a trusted final field, which calls and fences do not change.
-    NODE_PATTERNED = 2,      // On a BRANCH: the processor can predict it, whatever its probability.
+    NODE_PATTERNED = 2,       // On a BRANCH: the processor can predict it, whatever its probability.
     NODE_INITIALIZING = 4,    // On a store: fills in an object whose allocation was moved here.
     NODE_ENDS_NARROWING = 32, // On a terminator: in its block, the branches above have told what a reference is.
     NODE_UNPREDICTABLE = 64,  // On a SELECT, or a BRANCH that tests several things: must not become more branches.

@@ -8,9 +8,9 @@
 typedef struct {
     Graph *graph;
     uint32_t *uses;
-    bool *is_passed;     // For each node: the sweep has found it unused.
+    bool *is_passed; // For each node: the sweep has found it unused.
     bool *is_state_seen;
-    NodeList revived;    // Those that have been passed, and have turned out to be used.
+    NodeList revived; // Those that have been passed, and have turned out to be used.
 } Marker;
 
 // It also skips the forwarded nodes for good.

@@ -157,8 +157,8 @@ static void report_compile(const Compilation *compilation, uint32_t code_bytes, 
     static const char *const purposes[] = {"", [PURPOSE_SURVEY] = ", survey", [PURPOSE_INTERIM] = ", interim"};
     const char *event = compilation->failure
                             ? scratch_printf("failed: %s", compilation->failure)
-                            : scratch_printf("%u inlined, %u of code, %.2f ms%s", compilation->inlined_bytes, code_bytes,
-                                             (double)nanos / 1e6, purposes[compilation->purpose]);
+                            : scratch_printf("%u inlined, %u of code, %.2f ms%s", compilation->inlined_bytes,
+                                             code_bytes, (double)nanos / 1e6, purposes[compilation->purpose]);
     print_event(compilation->id, compilation->tier, compilation->method, compilation->osr_bci, event);
 }
 

@@ -132,7 +132,7 @@ struct Code {
     _Atomic CodeState state;
     bool is_active; // Some stack had a frame of it when the world was last stopped to look.
     bool has_young_objects;
-    bool is_counting; // It gathers a survey.
+    bool is_counting;     // It gathers a survey.
     bool is_invalid;      // An assumption broke, so its frames may not run on.
     const uint8_t *start; // Of the instructions and their read-only data, in the executable view. Aligned to 64.
     uint32_t size;

@@ -18,7 +18,7 @@
     X(ZERO_CHECK, "division by zero", true)             \
     X(SIZE_CHECK, "negative array size", true)          \
     X(TYPE_GUESS, "unexpected type", true)              \
-    X(SURVEY_GUESS, "type that a survey missed", true) \
+    X(SURVEY_GUESS, "type that a survey missed", true)  \
     X(STORED_GUESS, "type other than was stored", true) \
     X(VALUE_GUESS, "unexpected value", true)            \
     X(INTRINSIC, "intrinsic's precondition", true)      \

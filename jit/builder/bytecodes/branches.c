@@ -181,7 +181,8 @@ static void build_cases(Builder *builder, const Instruction *instruction, const 
         builder->path = path_copy(builder, &before);
         builder->path.block = ir_add_block(builder->graph);
         float probability = (counts->by_case[i] + 1) / (counts->total + (float)instruction->value + 1);
-        ir_add_edge(builder->graph, before.block, (Edge){builder->path.block, entry.key, survey_probability(builder->scope, i, probability)});
+        ir_add_edge(builder->graph, before.block,
+                    (Edge){builder->path.block, entry.key, survey_probability(builder->scope, i, probability)});
         survey_count(builder, i);
         if (is_pruned)
             merge_add(builder, &pruned, 0);

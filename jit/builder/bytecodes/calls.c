@@ -49,7 +49,7 @@ NodeId build_direct_call(Builder *builder, const Call *call) {
     const char *refusal = inlining_refusal(builder, call);
     inlining_log(builder, call, refusal ? refusal : "inlined");
     return refusal ? build_plain_call(builder, call, build_method(builder, call->target))
-                     : build_inlined_call(builder, call);
+                   : build_inlined_call(builder, call);
 }
 
 // What the method selects for instances of exactly this class, or NULL if that cannot be called.
@@ -138,8 +138,8 @@ typedef struct {
     TrapReason reason;
 } Receivers;
 
-// Also decides whether any other receiver may trap. Where only a survey has seen no other, the guess has a reason of its
-// own, since the same call in another copy may well have failed with the interpreter's.
+// Also decides whether any other receiver may trap. Where only a survey has seen no other, the guess has a reason of
+// its own, since the same call in another copy may well have failed with the interpreter's.
 static TypeProfile receiver_profile(Builder *builder, NodeId receiver, Receivers *receivers) {
     const Scope *scope = builder->scope;
     Stamp stored = value_stamp(builder, value_likely_origin(builder, receiver));
@@ -159,7 +159,8 @@ static TypeProfile receiver_profile(Builder *builder, NodeId receiver, Receivers
     if (!runs) return types;
     surveyed = value_narrow_profile(builder, receiver, surveyed);
     if (receivers->is_complete && surveyed.class_count >= types.class_count && !surveyed.others) return surveyed;
-    bool is_narrow = !surveyed.others && runs >= MIN_SURVEYED_GUESS_RUNS && !scope_has_trapped(scope, TRAP_SURVEY_GUESS);
+    bool is_narrow =
+        !surveyed.others && runs >= MIN_SURVEYED_GUESS_RUNS && !scope_has_trapped(scope, TRAP_SURVEY_GUESS);
     if (receivers->is_complete && !is_narrow) return types;
     receivers->is_complete = is_narrow;
     receivers->reason = TRAP_SURVEY_GUESS;
@@ -198,7 +199,8 @@ static Receivers group_receivers(Builder *builder, const Call *call, const Class
 
 static NodeId build_is_in_group(Builder *builder, const Call *call, Class *referenced, const ReceiverGroup *group) {
     if (group->tests_method)
-        return build_compare(builder, COND_EQ, build_selection(builder, call, referenced), build_method(builder, group->target));
+        return build_compare(builder, COND_EQ, build_selection(builder, call, referenced),
+                             build_method(builder, group->target));
     NodeId receiver = call->arguments[0];
     NodeId result = build_has_class(builder, receiver, group->classes[0]);
     for (int i = 1; i < group->class_count; i++)
@@ -219,7 +221,8 @@ static bool is_worth_testing(Builder *builder, const Call *call, const ReceiverG
     Call direct = {group->target, call->arguments, call->argument_count, call->frequency * group->share};
     if (intrinsic_exists(group->target)) return true;
     if (inlining_refusal(builder, &direct))
-        return class_is_interface(call->target->holder) && !group->tests_method && group->share >= MIN_SHARE_BEFORE_SEARCH;
+        return class_is_interface(call->target->holder) && !group->tests_method &&
+               group->share >= MIN_SHARE_BEFORE_SEARCH;
     // Without this limit a walk over a tree of many kinds of node would inline every path through the kinds.
     return call->certainty * group->share >= builder->budget->min_certainty ||
            !build_outline(builder, group->target)->has_calls;
@@ -296,8 +299,7 @@ static Call pop_arguments(Builder *builder, Method *target) {
     if (target->code_length > builder->budget->trivial_size || target->table_index != NO_TABLE_INDEX)
         survey_count(builder, 0);
     float frequency = survey_call_frequency(builder->scope, call_frequency(builder->scope));
-    Call call = {target, arena_array(builder->arena, NodeId, slots + 1), 0, frequency,
-                 builder->scope->certainty};
+    Call call = {target, arena_array(builder->arena, NodeId, slots + 1), 0, frequency, builder->scope->certainty};
     for (int slot = 0; slot < slots;) {
         NodeId argument = path_operand(builder, slot);
         call.arguments[call.argument_count++] = argument;

@@ -22,8 +22,20 @@ static int enclosing_copies(const Scope *scope, const Method *method) {
     return count;
 }
 
+static bool has_lambda_argument(const Builder *builder, const Call *call) {
+    for (int i = 0; i < call->argument_count; i++) {
+        Stamp stamp = value_stamp(builder, value_likely_origin(builder, call->arguments[i]));
+        if (stamp.is_exact && stamp.klass->is_hidden) return true;
+    }
+    return false;
+}
+
+// A loop that is handed a known lambda gains in each of its trips.
 static float weighted_frequency(const Builder *builder, const Call *call) {
-    return call->frequency * (has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1);
+    float bonus = has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1;
+    float trips = (float)call->target->loop_trips / (float)MAX(call->target->calls, 1);
+    if (trips > bonus && builder->budget->ranked_bytes && has_lambda_argument(builder, call)) bonus = trips;
+    return call->frequency * bonus;
 }
 
 static void mark_used_successors(const Outline *outline, const CodeBlock *block, bool *is_used) {
@@ -31,7 +43,8 @@ static void mark_used_successors(const Outline *outline, const CodeBlock *block,
     if (opcode_is_switch(last->opcode)) {
         for (int i = 0; i <= last->value; i++) {
             int target = i < last->value ? bytecode_switch_case(last, i).target : last->target;
-            if (profile_switch_count(outline->method, last->bci, i)) is_used[outline_target(outline, block, target)->order] = true;
+            if (profile_switch_count(outline->method, last->bci, i))
+                is_used[outline_target(outline, block, target)->order] = true;
         }
     } else if (opcode_is_branch(last->opcode) && last->opcode != OP_GOTO) {
         BranchProfile counts = profile_branch(outline->method, last->bci);
@@ -53,7 +66,8 @@ static uint32_t used_size(Builder *builder, const Method *method) {
     for (int i = 0; i < outline->ordered_count; i++) {
         const CodeBlock *block = outline->ordered[i];
         if (!is_used[i]) continue;
-        size += (opcode_is_switch(block->last->opcode) ? block->last->bci : instruction_end(block->last)) - block->first->bci;
+        size += (opcode_is_switch(block->last->opcode) ? block->last->bci : instruction_end(block->last)) -
+                block->first->bci;
         mark_used_successors(outline, block, is_used);
     }
     return size;
@@ -106,7 +120,8 @@ static int recursion_limit(const Builder *builder, const Method *target, uint32_
         bci += other.length;
     }
     int depth = 0;
-    for (uint64_t level = sites * size, bytes = level; bytes <= budget->max_recursive_bytes && depth < MAX_RECURSION; depth++)
+    for (uint64_t level = sites * size, bytes = level; bytes <= budget->max_recursive_bytes && depth < MAX_RECURSION;
+         depth++)
         bytes += level *= sites;
     return MAX(depth, usual);
 }
@@ -115,11 +130,11 @@ static const char *size_refusal(const Builder *builder, const Call *call, uint32
     const InliningBudget *budget = builder->budget;
     const Method *target = call->target;
     if (size > budget->trivial_size && builder->scope->nesting >= budget->max_nesting) return "nested too deeply";
-    if (enclosing_copies(builder->scope, target) > recursion_limit(builder, target, size))
-        return "recursive";
+    if (enclosing_copies(builder->scope, target) > recursion_limit(builder, target, size)) return "recursive";
     const Code *code = target->compiled;
     // Counters about double the size of code.
-    if (size > budget->small_size && code && code->size >> code->is_counting > budget->max_compiled_size) return "compiles to much code";
+    if (size > budget->small_size && code && code->size >> code->is_counting > budget->max_compiled_size)
+        return "compiles to much code";
     return rules_refusal(builder, call, size);
 }
 

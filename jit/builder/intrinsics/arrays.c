@@ -13,7 +13,7 @@ static NodeId element_offset(Builder *builder, BasicType type, NodeId index) {
 
 // It marks no card, so references may go only into an array that has just been allocated.
 static void copy_elements(Builder *builder, BasicType type, NodeId source, NodeId source_start, NodeId target,
-                            NodeId target_start, NodeId count) {
+                          NodeId target_start, NodeId count) {
     BUILD(builder, ((Node){.op = IR_COPY, .mode = type, .aux = alias_of_elements(type)}), target,
           element_offset(builder, type, target_start), source, element_offset(builder, type, source_start),
           element_bytes(builder, type, count));
@@ -112,7 +112,8 @@ bool intrinsic_copy_of(Expansion *expansion) {
     bool always_fits = value_class(builder, klass) == known.arrays[T_REF] || is_class_of(builder, klass, original);
     if (!always_fits) require_class_byte(expansion, klass, offsetof(Class, element_type), T_REF);
     require_not_negative(expansion, length);
-    if (always_fits && from != zero) intrinsic_require_range(expansion, from, count, build_array_length(builder, original));
+    if (always_fits && from != zero)
+        intrinsic_require_range(expansion, from, count, build_array_length(builder, original));
     NodeId copy = build_array_allocation(builder, klass, T_REF, length);
     if (always_fits)
         copy_elements(builder, T_REF, original, from, copy, zero, count);

@@ -42,7 +42,8 @@ bool intrinsic_time_of_day(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const void *function = expansion->method->native_function;
     NodeId unused = build_long(builder, 0);
-    return function && intrinsic_give(expansion, build_leaf(builder, function, LEAF_WRITES, T_LONG, NODES(unused, unused)));
+    return function &&
+           intrinsic_give(expansion, build_leaf(builder, function, LEAF_WRITES, T_LONG, NODES(unused, unused)));
 }
 
 static int32_t leaf_holds_lock(const Object *object) {
@@ -52,7 +53,8 @@ static int32_t leaf_holds_lock(const Object *object) {
 // It counts as writing only so that it stays between the same monitor operations.
 bool intrinsic_holds_lock(Expansion *expansion) {
     NodeId object = intrinsic_require_non_null(expansion, expansion->arguments[0]);
-    return intrinsic_give(expansion, build_leaf(expansion->builder, leaf_holds_lock, LEAF_WRITES, T_INT, NODES(object)));
+    return intrinsic_give(expansion,
+                          build_leaf(expansion->builder, leaf_holds_lock, LEAF_WRITES, T_INT, NODES(object)));
 }
 
 // Returns false, having done nothing, where the method would throw.
@@ -65,7 +67,8 @@ static int32_t leaf_notify(Object *object, int32_t all) {
 bool intrinsic_notify(Expansion *expansion) {
     Builder *builder = expansion->builder;
     NodeId all = build_int(builder, (int32_t)expansion->detail);
-    intrinsic_require(expansion, build_leaf(builder, leaf_notify, LEAF_WRITES, T_INT, NODES(expansion->arguments[0], all)));
+    intrinsic_require(expansion,
+                      build_leaf(builder, leaf_notify, LEAF_WRITES, T_INT, NODES(expansion->arguments[0], all)));
     builder->path.resume = 0;
     return true;
 }
@@ -148,8 +151,9 @@ bool intrinsic_modifiers(Expansion *expansion) {
     Builder *builder = expansion->builder;
     NodeId klass = build_class_of_mirror(builder, expansion->arguments[0]);
     const Class *constant = value_class(builder, klass);
-    NodeId bits = constant && constant->modifiers ? build_int(builder, constant->modifiers)
-                                                  : build_load(builder, T_INT, klass, offsetof(Class, modifiers), ALIAS_ANY);
+    NodeId bits = constant && constant->modifiers
+                      ? build_int(builder, constant->modifiers)
+                      : build_load(builder, T_INT, klass, offsetof(Class, modifiers), ALIAS_ANY);
     intrinsic_prefer(expansion, build_compare(builder, COND_NE, bits, build_int(builder, 0)));
     return intrinsic_give(expansion, build_binary(builder, IR_XOR, bits, build_int(builder, -1)));
 }

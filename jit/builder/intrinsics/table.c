@@ -270,7 +270,8 @@ void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, N
 bool build_intrinsic(Builder *builder, const Call *call, NodeId *result) {
     const IntrinsicEntry *entry = find_entry(call->target);
     if (!entry) return false;
-    Expansion expansion = {builder, call->target, call->arguments, call->argument_count, entry->detail, call->frequency};
+    Expansion expansion = {builder,       call->target,   call->arguments, call->argument_count,
+                           entry->detail, call->frequency};
     if (!entry->build(&expansion)) return false;
     inlining_log(builder, call, "intrinsic");
     Merge done = {0};

@@ -30,7 +30,8 @@ static const char *const options[] = {
     "-grow-region-complexity-budget=500",
     // The processor reorders instructions itself.
     "-disable-post-ra",
-    // The remainder of an unrolled loop costs a mispredicted branch, which is more than the processor gains from the rest.
+    // The remainder of an unrolled loop costs a mispredicted branch, which is more than the processor gains from the
+    // rest.
     "-unroll-runtime=false",
     "-flat-loop-tripcount-threshold=24",
     "-unroll-max-count=4",

@@ -296,7 +296,8 @@ static void walk_graph(Escapes *escapes, Status *at_end) {
                 visit_edge(escapes, &status, block, edge->target, for_virtual_phis);
         VEC_EACH (edge, &ir_block(graph, block)->successors)
             if (flow_dominates(escapes->flow, edge->target, block))
-                reject(escapes, escapes->live_at_start[edge->target] & escapes->virtual_at_start[edge->target] & ~status.virtual);
+                reject(escapes, escapes->live_at_start[edge->target] & escapes->virtual_at_start[edge->target] &
+                                    ~status.virtual);
         at_end[block] = status;
     }
 }

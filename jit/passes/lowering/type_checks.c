@@ -86,7 +86,8 @@ static NodeId load_method(const Cursor *cursor, NodeId owner, size_t table_offse
 // The guard that the builder puts right after a selection, to make sure that it has found a method. Otherwise 0.
 static NodeId guard_of_selection(const Graph *graph, NodeId selection) {
     NodeId test = ir_node(graph, selection)->next, guard = ir_node(graph, test)->next;
-    if (ir_op(graph, guard) != IR_GUARD || ir_input(graph, guard, 0) != test || ir_op(graph, test) != IR_COMPARE) return 0;
+    if (ir_op(graph, guard) != IR_GUARD || ir_input(graph, guard, 0) != test || ir_op(graph, test) != IR_COMPARE)
+        return 0;
     bool is_found = ir_node(graph, test)->mode == COND_NE && ir_input(graph, test, 0) == selection &&
                     ir_is_value(graph, ir_input(graph, test, 1), 0);
     return is_found ? guard : 0;

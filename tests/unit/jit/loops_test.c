@@ -111,7 +111,8 @@ static Run execute(const Sketch *sketch, const int64_t *arguments, int64_t most_
 }
 
 static void optimize(Sketch *sketch) {
-    bool (*const passes[])(Compilation *) = {simplify, eliminate_redundancy, tidy, optimize_loops, eliminate_redundancy, tidy, finish_lowering};
+    bool (*const passes[])(Compilation *) = {simplify, eliminate_redundancy, tidy, optimize_loops, eliminate_redundancy,
+                                             tidy,     finish_lowering};
     for (size_t i = 0; i < COUNT_OF(passes); i++) sketch_run(sketch, passes[i]);
 }
 
