@@ -328,7 +328,9 @@ public abstract class Program {
 
     private static long describe(RuntimeException e) {
         if (e instanceof Failure failure) return digest(failure.node);
-        long digest = e.toString().hashCode();
+        // HotSpot breaks off its message if it loses track of where a null came from, as when a loop swaps operands.
+        String text = e.toString(), brokenEnd = " because \"";
+        long digest = (text.endsWith(brokenEnd) ? text.replace(brokenEnd, "") : text).hashCode();
         for (StackTraceElement frame : e.getStackTrace()) digest = mix(digest, frame.getLineNumber());
         return digest;
     }
