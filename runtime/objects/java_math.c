@@ -68,7 +68,8 @@ static void fill_sines(void) {
     const int half = 1 << (MATH_SINE_BITS - 1);
     for (int i = 0; i <= half / 2; i++) {
         const long double sine = sinl(M_PIl * i / half);
-        const MathSine positive = {(double)sine, (double)(sine - (double)sine)}, negative = {-positive.head, -positive.rest};
+        const MathSine positive = {(double)sine, (double)(sine - (double)sine)},
+                       negative = {-positive.head, -positive.rest};
         math_tables.sines[half + i] = math_tables.sines[2 * half - i] = negative;
         math_tables.sines[i] = math_tables.sines[half - i] = math_tables.sines[2 * half + i] = positive;
         if (i) math_tables.sines[3 * half - i] = positive;
@@ -103,13 +104,13 @@ static double library_log10(double x) {
     return (double)log10l(x);
 }
 
-#define ELEMENTARY(name, otherwise)                                       \
-    USES_FMA static double fused_##name(double x) {                       \
-        const Outcome outcome = formula_##name(NULL, x);                  \
-        return LIKELY(outcome.is_valid) ? outcome.value : otherwise(x);   \
-    }                                                                     \
-    double java_##name(double x) {                                        \
-        return math_prepare_formulas() ? fused_##name(x) : otherwise(x);  \
+#define ELEMENTARY(name, otherwise)                                      \
+    USES_FMA static double fused_##name(double x) {                      \
+        const Outcome outcome = formula_##name(NULL, x);                 \
+        return LIKELY(outcome.is_valid) ? outcome.value : otherwise(x);  \
+    }                                                                    \
+    double java_##name(double x) {                                       \
+        return math_prepare_formulas() ? fused_##name(x) : otherwise(x); \
     }
 
 ELEMENTARY(sin, library_sin)

@@ -77,7 +77,8 @@ FORMULA Outcome formula_log(Context *context, Real x) {
 FORMULA Outcome formula_log10(Context *context, Real x) {
     const Logarithm parts = reduce_logarithm(context, x);
     const Real factor = REAL(0x1.bcb7b1526e50ep-2), factor_rest = REAL(0x1.95355baaafad3p-57);
-    return (Outcome){FMA(parts.head, factor, FMA(log_tail(context, parts), factor, MUL(parts.head, factor_rest))), parts.is_valid};
+    return (Outcome){FMA(parts.head, factor, FMA(log_tail(context, parts), factor, MUL(parts.head, factor_rest))),
+                     parts.is_valid};
 }
 
 // The logarithm's error grows by the exponent, so its square term is exact too, and large results are left out.
@@ -98,14 +99,16 @@ FORMULA Outcome formula_pow(Context *context, Real x, Real y) {
 FORMULA Outcome turned_sine(Context *context, Real x, int64_t turns) {
     const int64_t steps = 1 << MATH_SINE_BITS, quarter = steps / 4;
     const Real rounded = FMA(x, REAL(0x1.45f306dc9c883p-3 * steps), REAL(ROUNDER)), k = SUB(rounded, REAL(ROUNDER));
-    const Real coarse = FMA(k, REAL(-0x1.921fb54442d18p2 / steps), x), fine = MUL(k, REAL(-0x1.1a62633145c07p-52 / steps));
+    const Real coarse = FMA(k, REAL(-0x1.921fb54442d18p2 / steps), x),
+               fine = MUL(k, REAL(-0x1.1a62633145c07p-52 / steps));
     const Real r = ADD(coarse, fine), r2 = MUL(r, r);
     const Bits row = ROW(TO_BITS(rounded), MATH_SINE_BITS, 4);
     const MathSine *sines = math_tables.sines + turns * quarter, *cosines = sines + quarter;
     const Real sine = LOOKUP(&sines->head, row), cosine = LOOKUP(&cosines->head, row), head = FMA(cosine, coarse, sine);
     const Real even = MUL(r2, FMA(r2, LINE(r2, 1.0 / 24, -1.0 / 720), REAL(-1.0 / 2)));
     const Real odd = FMA(MUL(r2, r), FMA(r2, LINE(r2, 1.0 / 120, -1.0 / 5040), REAL(-1.0 / 6)), fine);
-    const Real lost = ADD(FMA(cosine, coarse, SUB(sine, head)), FMA(LOOKUP(&cosines->rest, row), r, LOOKUP(&sines->rest, row)));
+    const Real lost =
+        ADD(FMA(cosine, coarse, SUB(sine, head)), FMA(LOOKUP(&cosines->rest, row), r, LOOKUP(&sines->rest, row)));
     const Real value = ADD(head, FMA(sine, even, FMA(cosine, odd, lost)));
     return (Outcome){value, BOTH(LESS(ABS(x), REAL(0x1p30)), LESS(ABS(x), MUL(ABS(value), REAL(0x1p42))))};
 }

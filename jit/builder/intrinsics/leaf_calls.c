@@ -22,7 +22,8 @@ static NodeId call_leaf(Expansion *expansion, const void *function, LeafEffect e
         intrinsic_require(expansion, is_done);
     if (effect == LEAF_WRITES) builder->path.resume = 0;
     if (type == T_VOID) return 0;
-    return type == T_REF ? result : build_unary(builder, type == T_DOUBLE ? IR_BITCAST : IR_CONVERT, type_widened(type), result);
+    return type == T_REF ? result
+                         : build_unary(builder, type == T_DOUBLE ? IR_BITCAST : IR_CONVERT, type_widened(type), result);
 }
 
 NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffect effect, const NodeId *arguments,
@@ -31,8 +32,9 @@ NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffec
 }
 
 static bool give_leaf_result(Expansion *expansion, LeafEffect effect) {
-    return intrinsic_give(expansion, call_leaf(expansion, (const void *)expansion->detail, effect, expansion->method->result_type,
-                                               expansion->arguments, expansion->argument_count, false));
+    return intrinsic_give(expansion,
+                          call_leaf(expansion, (const void *)expansion->detail, effect, expansion->method->result_type,
+                                    expansion->arguments, expansion->argument_count, false));
 }
 
 bool intrinsic_reading_leaf(Expansion *expansion) {
@@ -63,7 +65,8 @@ bool intrinsic_machine_leaf(Expansion *expansion) {
         arguments[count] = build_field_load(builder, owner, field, ORDERING_PLAIN);
     }
     const bool skips_receiver = (count || leaf->skips_receiver) && !method_is_static(method);
-    for (int i = skips_receiver; i < expansion->argument_count && count < MAX_LEAF_ARGUMENTS; i++) arguments[count++] = expansion->arguments[i];
+    for (int i = skips_receiver; i < expansion->argument_count && count < MAX_LEAF_ARGUMENTS; i++)
+        arguments[count++] = expansion->arguments[i];
     NodeId result = call_leaf(expansion, leaf->function, leaf->writes ? LEAF_WRITES : LEAF_READS, method->result_type,
                               arguments, count, leaf->may_decline);
     if (method->result_type != T_REF) return intrinsic_give(expansion, result);

@@ -43,7 +43,8 @@ static bool wants_formula(const Expansion *expansion) {
 }
 
 static NodeId call_function(const Expansion *expansion, const void *function) {
-    return build_leaf(expansion->builder, function, LEAF_PURE, T_DOUBLE, expansion->arguments, expansion->argument_count);
+    return build_leaf(expansion->builder, function, LEAF_PURE, T_DOUBLE, expansion->arguments,
+                      expansion->argument_count);
 }
 
 static NodeId outcome_or_call(const Expansion *expansion, Outcome outcome, const void *function) {
@@ -60,7 +61,11 @@ bool intrinsic_elementary(Expansion *expansion) {
     static const struct {
         double (*function)(double);
         Outcome (*formula)(Context *, Real);
-    } formulas[] = {{java_exp, formula_exp}, {java_log, formula_log}, {java_log10, formula_log10}, {java_sin, formula_sin}, {java_cos, formula_cos}};
+    } formulas[] = {{java_exp, formula_exp},
+                    {java_log, formula_log},
+                    {java_log10, formula_log10},
+                    {java_sin, formula_sin},
+                    {java_cos, formula_cos}};
     Builder *context = expansion->builder;
     double (*function)(double) = (double (*)(double))expansion->detail;
     NodeId x = expansion->arguments[0];
@@ -77,6 +82,7 @@ bool intrinsic_pow(Expansion *expansion) {
     Builder *context = expansion->builder;
     NodeId base = expansion->arguments[0], exponent = expansion->arguments[1];
     if (exponent == REAL(2)) return intrinsic_give(expansion, MUL(base, base));
-    if (exponent == REAL(0.5) || !wants_formula(expansion)) return intrinsic_give(expansion, call_function(expansion, java_pow));
+    if (exponent == REAL(0.5) || !wants_formula(expansion))
+        return intrinsic_give(expansion, call_function(expansion, java_pow));
     return intrinsic_give(expansion, outcome_or_call(expansion, formula_pow(context, base, exponent), java_pow));
 }

@@ -17,7 +17,8 @@ bool intrinsic_pure_native(Expansion *expansion) {
     if (!native) return false;
     Merge done = {0};
     if (quick) {
-        NodeId result = build_leaf(builder, quick, LEAF_PURE, T_DOUBLE, expansion->arguments, expansion->argument_count);
+        NodeId result =
+            build_leaf(builder, quick, LEAF_PURE, T_DOUBLE, expansion->arguments, expansion->argument_count);
         Path declined = path_fork(builder, build_compare(builder, COND_EQ, result, result), LIKELY_PROBABILITY);
         merge_add(builder, &done, result);
         builder->path = declined;
@@ -72,13 +73,19 @@ bool intrinsic_floor_division(Expansion *expansion) {
     NodeId dividend = expansion->arguments[0], divisor = expansion->arguments[1];
     const int64_t constant = value_is_constant(builder, divisor) ? value_node(builder, divisor)->constant : 0;
     if (constant > 0 && !(constant & (constant - 1)))
-        return intrinsic_give(expansion, is_remainder ? build_binary(builder, IR_AND, dividend, ir_constant(builder->graph, types[0], constant - 1))
-                                                      : build_binary(builder, IR_SHR, dividend, build_int(builder, __builtin_ctzll(constant))));
-    NodeId guard = intrinsic_require(expansion, build_compare(builder, COND_GT, divisor, build_zero(builder, types[0])));
+        return intrinsic_give(
+            expansion,
+            is_remainder ? build_binary(builder, IR_AND, dividend, ir_constant(builder->graph, types[0], constant - 1))
+                         : build_binary(builder, IR_SHR, dividend, build_int(builder, __builtin_ctzll(constant))));
+    NodeId guard =
+        intrinsic_require(expansion, build_compare(builder, COND_GT, divisor, build_zero(builder, types[0])));
     NodeId rest = build_division(builder, IR_REM, dividend, divisor, guard);
     NodeId sign = build_binary(builder, IR_SHR, rest, build_int(builder, types[0] == T_INT ? 31 : 63));
-    if (is_remainder) return intrinsic_give(expansion, build_binary(builder, IR_ADD, rest, build_binary(builder, IR_AND, sign, divisor)));
-    return intrinsic_give(expansion, build_binary(builder, IR_ADD, build_division(builder, IR_DIV, dividend, divisor, guard), sign));
+    if (is_remainder)
+        return intrinsic_give(expansion,
+                              build_binary(builder, IR_ADD, rest, build_binary(builder, IR_AND, sign, divisor)));
+    return intrinsic_give(
+        expansion, build_binary(builder, IR_ADD, build_division(builder, IR_DIV, dividend, divisor, guard), sign));
 }
 
 // Adding a half first would round twice. Without AVX a floor is a call, and the library's shifts are quicker.
@@ -88,7 +95,8 @@ bool intrinsic_round(Expansion *expansion) {
     const BasicType type = expansion->method->argument_types[0], result_type = expansion->method->result_type;
     NodeId below = build_unary(builder, IR_FLOOR, type, expansion->arguments[0]);
     NodeId half = build_constant(builder, type, type == T_FLOAT ? (Value){.f = 0.5F} : (Value){.d = 0.5});
-    NodeId goes_up = build_compare(builder, COND_GE, build_binary(builder, IR_SUB, expansion->arguments[0], below), half);
+    NodeId goes_up =
+        build_compare(builder, COND_GE, build_binary(builder, IR_SUB, expansion->arguments[0], below), half);
     return intrinsic_give(expansion, build_binary(builder, IR_ADD, build_unary(builder, IR_CONVERT, result_type, below),
                                                   build_unary(builder, IR_CONVERT, result_type, goes_up)));
 }
@@ -121,15 +129,22 @@ bool intrinsic_random_pair(Expansion *expansion) {
     Class *random = expansion->method->holder;
     const Class *atomic = loader_find_loaded(boot_loader, SYMBOL("java/util/concurrent/atomic/AtomicLong"));
     const Class *bound = value_stamp(builder, expansion->arguments[0]).klass;
-    if (!atomic || atomic->state != CLASS_INITIALIZED || (bound && bound != random && class_is_subtype(bound, random)) ||
+    if (!atomic || atomic->state != CLASS_INITIALIZED ||
+        (bound && bound != random && class_is_subtype(bound, random)) ||
         scope_has_trapped(builder->scope, TRAP_INTRINSIC))
         return false;
     intrinsic_require(expansion, build_has_class(builder, expansion->arguments[0], random));
-    const Field *seed = class_declared_field(random, SYMBOL("seed"), NULL), *value = class_declared_field(atomic, SYMBOL("value"), NULL);
-    NodeId cell = intrinsic_require_non_null(expansion, build_field_load(builder, expansion->arguments[0], seed, ORDERING_PLAIN));
+    const Field *seed = class_declared_field(random, SYMBOL("seed"), NULL),
+                *value = class_declared_field(atomic, SYMBOL("value"), NULL);
+    NodeId cell =
+        intrinsic_require_non_null(expansion, build_field_load(builder, expansion->arguments[0], seed, ORDERING_PLAIN));
     NodeId old = build_field_load(builder, cell, value, ORDERING_VOLATILE);
     NodeId first = next_random_state(builder, old), second = next_random_state(builder, first);
-    Node shape = {.op = IR_COMPARE_EXCHANGE, .type = T_LONG, .mode = T_LONG, .ordering = ORDERING_VOLATILE, .aux = alias_of_field(value)};
+    Node shape = {.op = IR_COMPARE_EXCHANGE,
+                  .type = T_LONG,
+                  .mode = T_LONG,
+                  .ordering = ORDERING_VOLATILE,
+                  .aux = alias_of_field(value)};
     NodeId found = BUILD(builder, shape, cell, build_long(builder, value->offset), old, second);
     intrinsic_prefer(expansion, build_compare(builder, COND_EQ, found, old));
     const bool is_long = expansion->method->result_type == T_LONG;
@@ -138,5 +153,6 @@ bool intrinsic_random_pair(Expansion *expansion) {
     bits = build_binary(builder, IR_ADD, bits, random_bits(builder, second, low_bits));
     if (is_long) return intrinsic_give(expansion, bits);
     NodeId unit = build_constant(builder, T_DOUBLE, (Value){.d = 0x1p-53});
-    return intrinsic_give(expansion, build_binary(builder, IR_MUL, build_unary(builder, IR_CONVERT, T_DOUBLE, bits), unit));
+    return intrinsic_give(expansion,
+                          build_binary(builder, IR_MUL, build_unary(builder, IR_CONVERT, T_DOUBLE, bits), unit));
 }

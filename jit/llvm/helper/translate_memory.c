@@ -188,15 +188,19 @@ static void copy_if_short(Translator *translator, const Node *node, LLVMValueRef
     const Unit *unit = translator->unit;
     LLVMBuilderRef builder = unit->builder;
     LLVMBasicBlockRef is_short = translator_add_block(translator), is_long = translator_add_block(translator);
-    translator_branch(translator, LLVMBuildICmp(builder, LLVMIntULE, bytes, unit_long(unit, MASKED_BYTES), ""), is_short,
-                      is_long, 0.5);
+    translator_branch(translator, LLVMBuildICmp(builder, LLVMIntULE, bytes, unit_long(unit, MASKED_BYTES), ""),
+                      is_short, is_long, 0.5);
     LLVMPositionBuilderAtEnd(builder, is_short);
     LLVMValueRef mask = LLVMBuildNot(builder, LLVMBuildShl(builder, unit_long(unit, -1), bytes, ""), "");
-    mask = LLVMBuildBitCast(builder, LLVMBuildTrunc(builder, mask, unit->i32, ""), LLVMVectorType(unit->i1, MASKED_BYTES), "");
+    mask = LLVMBuildBitCast(builder, LLVMBuildTrunc(builder, mask, unit->i32, ""),
+                            LLVMVectorType(unit->i1, MASKED_BYTES), "");
     LLVMTypeRef types[] = {LLVMVectorType(unit->i8, MASKED_BYTES), unit->wide, NULL};
-    LLVMValueRef value = unit_call(unit, unit_intrinsic(unit, "llvm.masked.load", types), VALUES(source, mask, LLVMConstNull(types[0])));
+    LLVMValueRef value =
+        unit_call(unit, unit_intrinsic(unit, "llvm.masked.load", types), VALUES(source, mask, LLVMConstNull(types[0])));
     translator_set_alias(translator, value, node->aux);
-    translator_set_alias(translator, unit_call(unit, unit_intrinsic(unit, "llvm.masked.store", types), VALUES(value, target, mask)), node->aux);
+    translator_set_alias(translator,
+                         unit_call(unit, unit_intrinsic(unit, "llvm.masked.store", types), VALUES(value, target, mask)),
+                         node->aux);
     LLVMBuildBr(builder, done);
     LLVMPositionBuilderAtEnd(builder, is_long);
 }
@@ -205,7 +209,8 @@ static void copy(Translator *translator, NodeId id) {
     const Node *node = ir_node(translator->graph, id);
     LLVMValueRef target = field_address(translator, id, 0), source = field_address(translator, id, 2);
     LLVMValueRef bytes = translator_input(translator, id, 4);
-    const bool may_mask = translator->unit->instructions == INSTRUCTIONS_AVX512 && node->mode != T_REF && !LLVMIsConstant(bytes);
+    const bool may_mask =
+        translator->unit->instructions == INSTRUCTIONS_AVX512 && node->mode != T_REF && !LLVMIsConstant(bytes);
     LLVMBasicBlockRef done = may_mask ? translator_add_block(translator) : NULL;
     if (done) copy_if_short(translator, node, target, source, bytes, done);
     // LLVM would turn a short memmove of references into integers, which a collection does not update.

@@ -59,14 +59,16 @@ static void scans_find_the_one_odd_character(void **state) {
 }
 
 static uint32_t unit_at(const Object *text, int32_t index) {
-    return object_layout(text)->element_shift ? ARRAY_ELEMENTS(uint16_t, text)[index] : ARRAY_ELEMENTS(uint8_t, text)[index];
+    return object_layout(text)->element_shift ? ARRAY_ELEMENTS(uint16_t, text)[index]
+                                              : ARRAY_ELEMENTS(uint8_t, text)[index];
 }
 
 // Its few letters include zero and the length, which a header also holds.
 static Object *new_text(int shift, int32_t length) {
     Object *text = new_array(shift, length);
     const uint16_t letters[] = {0, 0xff, length, 0xff00};
-    for (int32_t i = 0; i < length; i++) memcpy(ARRAY_ELEMENTS(char, text) + (i << shift), &letters[next(3 + shift)], 1 << shift);
+    for (int32_t i = 0; i < length; i++)
+        memcpy(ARRAY_ELEMENTS(char, text) + (i << shift), &letters[next(3 + shift)], 1 << shift);
     return text;
 }
 
@@ -80,11 +82,13 @@ static int32_t plain_index_of(const Object *text, int32_t length, const Object *
 }
 
 static void searches_and_hashes_agree_with_loops(void **state) {
+    typedef int64_t Search(const Object *, int32_t, const Object *, int32_t, int32_t);
+    Search *const searches[] = {leaf_latin1_index_of, leaf_utf16_index_of_latin1, leaf_utf16_index_of};
     for (int round = 0; round < 50 * ROUNDS; round++, used = 0) {
         const int shift = round % 3 > 0, part_shift = round % 3 > 1;
         Object *text = new_text(shift, (int32_t)next(70)), *part = new_text(part_shift, 1 + (int32_t)next(4));
         const int32_t length = (int32_t)next(array_length(text) + 1), start = (int32_t)next(length + 1);
-        const __auto_type search = !shift ? leaf_latin1_index_of : part_shift ? leaf_utf16_index_of : leaf_utf16_index_of_latin1;
+        const __auto_type search = searches[round % 3];
         const int32_t expected = plain_index_of(text, length, part, start);
         assert_int_equal(search(text, length, part, array_length(part), start), expected);
         const __auto_type find = shift ? leaf_utf16_index_of_char : leaf_latin1_index_of_char;

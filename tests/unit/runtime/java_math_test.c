@@ -91,10 +91,10 @@ static void formulas_are_accurate_and_monotonic(void **state) {
 
 static void exact_results_are_exact(void **state) {
     for (int base = 2; base < 2000; base++) {
-        double power = 1;
-        for (int exponent = 0; power < 0x1p53; exponent++, power *= base) {
-            assert_true(java_pow(base, exponent) == power);
-            if (base == 10) assert_true(java_log10(power) == exponent);
+        __int128 power = 1;
+        for (int exponent = 0; !(power >> 53); exponent++, power *= base) {
+            assert_true(java_pow(base, exponent) == (double)power);
+            if (base == 10) assert_true(java_log10((double)power) == exponent);
         }
     }
     assert_true(java_exp(0) == 1 && java_cos(0) == 1);
@@ -105,8 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(remainder_of_special_values),   cmocka_unit_test(remainder_near_multiples),
         cmocka_unit_test(powers_of_one_follow_java),     cmocka_unit_test(a_half_power_is_the_square_root),
-        cmocka_unit_test(huge_angles_are_within_an_ulp),
-        cmocka_unit_test(formulas_are_accurate_and_monotonic),
+        cmocka_unit_test(huge_angles_are_within_an_ulp), cmocka_unit_test(formulas_are_accurate_and_monotonic),
         cmocka_unit_test(exact_results_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,16 +99,16 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
 }
 
 // Taking four elements at a time keeps most of the multiplications out of the chain that each step waits for.
-#define POLYNOMIAL_HASH(name, Type)                                                 \
-    int64_t name(const Object *array) {                                                    \
-        if (!array) return LEAF_DECLINED;                                                  \
-        const Type *at = ARRAY_ELEMENTS(Type, array);                                      \
-        size_t left = array_length(array); \
-        uint32_t hash = 1;                                                             \
-        for (; left >= 4; left -= 4, at += 4)                                              \
+#define POLYNOMIAL_HASH(name, Type)                                                                              \
+    int64_t name(const Object *array) {                                                                          \
+        if (!array) return LEAF_DECLINED;                                                                        \
+        const Type *at = ARRAY_ELEMENTS(Type, array);                                                            \
+        size_t left = array_length(array);                                                                       \
+        uint32_t hash = 1;                                                                                       \
+        for (; left >= 4; left -= 4, at += 4)                                                                    \
             hash = 31U * 31 * 31 * 31 * hash + (31U * 31 * 31 * at[0] + 31U * 31 * at[1] + 31U * at[2] + at[3]); \
-        while (left--) hash = 31 * hash + *at++;                                           \
-        return hash;                                                                       \
+        while (left--) hash = 31 * hash + *at++;                                                                 \
+        return hash;                                                                                             \
     }
 
 POLYNOMIAL_HASH(leaf_bytes_hash, int8_t)

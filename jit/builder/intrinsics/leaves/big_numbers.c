@@ -24,9 +24,11 @@ enum {
     MAX_MONTGOMERY_LIMBS = 256, // BigInteger multiplies longer numbers without the intrinsic.
 };
 
-const uint64_t leaf_powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+const uint64_t leaf_powers_of_ten[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                       1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
 
-#define EACH_GMP_FUNCTION(F) F(mul) F(mul_1) F(addmul_1) F(add_n) F(sub_n) F(sqr) F(tdiv_qr) F(divrem_1) F(gcd) F(rshift) F(lshift)
+#define EACH_GMP_FUNCTION(F) \
+    F(mul) F(mul_1) F(addmul_1) F(add_n) F(sub_n) F(sqr) F(tdiv_qr) F(divrem_1) F(gcd) F(rshift) F(lshift)
 
 // GMP is loaded when the first of these leaves is compiled, so that other programs do not pay for it.
 static struct {
@@ -45,12 +47,12 @@ static void load_gmp(void) {
     gmp.is_loaded = true;
 }
 
-static struct {
+static struct BigFields {
     const Class *klass;
     uint32_t signum, magnitude, zero;
 } big;
 
-static struct {
+static struct MutableFields {
     const Class *klass;
     uint32_t value, length, offset;
 } mutable;
@@ -59,14 +61,16 @@ static bool prepare_big(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_gmp);
     const Class *klass = initialized_class("java/math/BigInteger");
-    if (klass) big = (typeof(big)){klass, offset_of(klass, "signum"), offset_of(klass, "mag"), offset_of(klass, "ZERO")};
+    if (klass)
+        big = (struct BigFields){klass, offset_of(klass, "signum"), offset_of(klass, "mag"), offset_of(klass, "ZERO")};
     return klass && gmp.is_loaded;
 }
 
 static bool prepare_mutable(void) {
     const Class *klass = initialized_class("java/math/MutableBigInteger");
     if (klass)
-        mutable = (typeof(mutable)){klass, offset_of(klass, "value"), offset_of(klass, "intLen"), offset_of(klass, "offset")};
+        mutable = (struct MutableFields){klass, offset_of(klass, "value"), offset_of(klass, "intLen"),
+                                         offset_of(klass, "offset")};
     return klass && prepare_big();
 }
 
@@ -92,7 +96,8 @@ static Words words_of_big(const Object *number) {
 static Words words_of_mutable(const Object *number) {
     if (!number) return (Words){0};
     const Object *array = object_get_ref(number, mutable.value);
-    const int32_t offset = OBJECT_FIELD(int32_t, number, mutable.offset), count = OBJECT_FIELD(int32_t, number, mutable.length);
+    const int32_t offset = OBJECT_FIELD(int32_t, number, mutable.offset),
+                  count = OBJECT_FIELD(int32_t, number, mutable.length);
     return has_range(array, 2, offset, count) ? (Words){ARRAY_ELEMENTS(uint32_t, array) + offset, count} : (Words){0};
 }
 
@@ -134,7 +139,10 @@ static inline void reverse_words(uint32_t *target, const uint32_t *source, int64
         const Four words = *(const Four *)(source + count - 4);
         *(Four *)target = __builtin_shufflevector(words, words, 3, 2, 1, 0);
     }
-    if (count & 2) put_limb(target + 2, *(const mp_limb_t *)(source + count - 2));
+    if (count & 2) {
+        const mp_limb_t pair = get_limb(source + count);
+        memcpy(target, &pair, sizeof pair);
+    }
     if (count & 1) target[count - 1] = source[0];
 }
 
@@ -191,7 +199,7 @@ static inline Object *new_array_of_words(const Class *klass, int64_t length) {
     if (!array) return heap_allocate_if_room(tlab, &klass->layout, (int32_t)length);
     array->header.layout = (uint32_t)(uintptr_t)&klass->layout;
     array->length = (int32_t)length;
-    return &array->header;
+    return (Object *)array;
 }
 
 // Zero gets one word, as a MutableBigInteger wants.
@@ -320,7 +328,7 @@ static inline mp_limb_t divide_by_limb(mp_limb_t *quotient, Limbs x, mp_limb_t d
     return rest;
 }
 
-// It takes the room of `x` and `y` twice at most.
+// It takes one limb more than `x` has.
 static Division divide_limbs(Scratch *scratch, Limbs x, Limbs y) {
     const Division result = {take_limbs(scratch, x.count - y.count + 1), take_limbs(scratch, y.count)};
     if (y.count == 1)
@@ -359,7 +367,8 @@ static Object *divide_and_remainder(const Object *x, const Object *y) {
     Division division;
     if (!divide_words(&scratch, words_of_big(x), words_of_big(y), &division) || !big.klass->array_class) return NULL;
     Object *pair = new_array_of_words(big.klass->array_class, 2);
-    Object *quotient = new_big(division.quotient, sign_of(x) * sign_of(y)), *rest = new_big(division.remainder, sign_of(x));
+    Object *quotient = new_big(division.quotient, sign_of(x) * sign_of(y)),
+           *rest = new_big(division.remainder, sign_of(x));
     if (!pair || !quotient || !rest) return NULL;
     array_set_ref(pair, 0, quotient);
     array_set_ref(pair, 1, rest);
@@ -421,7 +430,8 @@ static Object *gcd(const Object *x, const Object *y) {
 // How many decimal zeros end a number, up to `most`. Each takes a binary zero, and most numbers have few of those.
 static int64_t count_decimal_zeros(const Object *x, int64_t most) {
     const Words words = words_of_big(x);
-    if (!is_usable(words) || words.count * words.count > MAX_LIMB_PRODUCTS || words.words[words.count - 1] % 2) return 0;
+    if (!is_usable(words) || words.count * words.count > MAX_LIMB_PRODUCTS || words.words[words.count - 1] % 2)
+        return 0;
     SCRATCH(scratch, limbs_in(words.count));
     const Limbs number = to_limbs(&scratch, words);
     if (number.limbs[0]) most = MIN(most, __builtin_ctzl(number.limbs[0]));
@@ -441,14 +451,15 @@ static int64_t count_decimal_zeros(const Object *x, int64_t most) {
 static Object *without_decimal_zeros(const Object *x, int64_t count) {
     SCRATCH(scratch, limbs_in(words_of_big(x).count));
     const Limbs number = to_limbs(&scratch, words_of_big(x));
-    for (; count > 0; count -= LIMB_DIGITS) divide_by_limb(number.limbs, number, leaf_powers_of_ten[MIN(count, LIMB_DIGITS)]);
+    for (; count > 0; count -= LIMB_DIGITS)
+        divide_by_limb(number.limbs, number, leaf_powers_of_ten[MIN(count, LIMB_DIGITS)]);
     return new_big(number, sign_of(x));
 }
 
 // Each step adds the multiple of the modulus that clears the lowest limb, and keeps its carry there. The upper half
 // plus those carries is then the product over the radix, and is less than twice the modulus.
-static Object *montgomery_multiply(const Object *x, const Object *y, const Object *modulus, int32_t length, int64_t inverse,
-                                   Object *product) {
+static Object *montgomery_multiply(const Object *x, const Object *y, const Object *modulus, int32_t length,
+                                   int64_t inverse, Object *product) {
     if (length < 2 || length % 2 || length > 2 * MAX_MONTGOMERY_LIMBS || !has_range(x, 2, 0, length) ||
         !has_range(y, 2, 0, length) || !has_range(modulus, 2, 0, length) || !has_range(product, 2, 0, length))
         return NULL;
@@ -465,7 +476,8 @@ static Object *montgomery_multiply(const Object *x, const Object *y, const Objec
     return product;
 }
 
-static Object *montgomery_square(const Object *x, const Object *modulus, int32_t length, int64_t inverse, Object *product) {
+static Object *montgomery_square(const Object *x, const Object *modulus, int32_t length, int64_t inverse,
+                                 Object *product) {
     return montgomery_multiply(x, x, modulus, length, inverse, product);
 }
 

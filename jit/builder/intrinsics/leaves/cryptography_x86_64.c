@@ -1,4 +1,5 @@
-// The leaf functions for SHA-1, SHA-256, AES with its CTR and CBC modes, and GCM's hash, by the processor's own instructions.
+// The leaf functions for SHA-1, SHA-256, AES with its CTR and CBC modes, and GCM's hash, by the processor's own
+// instructions.
 #include "jit/builder/intrinsics/leaves/classes.h"
 #include "jit/builder/intrinsics/leaves/leaves.h"
 
@@ -55,7 +56,8 @@ USES("sha") static int64_t sha1(Object *state, const Object *bytes, int32_t star
         if (i < 4)
             w[i] = reverse_words(swap_bytes_of_words(load_vector(ARRAY_ELEMENTS(char, bytes) + start, i)));
         else
-            w[i % 4] = _mm_sha1msg2_epu32(_mm_sha1msg1_epu32(w[i % 4], w[(i + 1) % 4]) ^ w[(i + 2) % 4], w[(i + 3) % 4]);
+            w[i % 4] =
+                _mm_sha1msg2_epu32(_mm_sha1msg1_epu32(w[i % 4], w[(i + 1) % 4]) ^ w[(i + 2) % 4], w[(i + 3) % 4]);
         __m128i input = i ? _mm_sha1nexte_epu32(earlier, w[i % 4]) : _mm_add_epi32(old_e, w[0]);
         earlier = abcd;
         abcd = sha1_four_rounds(abcd, input, i / 5);
@@ -66,7 +68,8 @@ USES("sha") static int64_t sha1(Object *state, const Object *bytes, int32_t star
 }
 
 USES("sha") static int64_t sha256(Object *state, const Object *constants, const Object *bytes, int32_t start) {
-    if (!has_range(state, 2, 0, 8) || !has_range(constants, 2, 0, 64) || !has_range(bytes, 0, start, DIGEST_BLOCK_BYTES))
+    if (!has_range(state, 2, 0, 8) || !has_range(constants, 2, 0, 64) ||
+        !has_range(bytes, 0, start, DIGEST_BLOCK_BYTES))
         return LEAF_DECLINED;
     int32_t *h = ARRAY_ELEMENTS(int32_t, state);
     const __m128i old_abcd = reverse_words(load_vector(h, 0)), old_efgh = reverse_words(load_vector(h, 1));
@@ -93,25 +96,30 @@ USES("ssse3") static __m128i round_key(const Object *keys, int round) {
 }
 
 // The library's keys for decryption have the last round's first.
-USES("aes") __attribute__((always_inline)) static inline void run_rounds(const Object *keys, __m128i *blocks, int count, bool decrypts) {
+USES("aes")
+__attribute__((always_inline)) static inline void run_rounds(const Object *keys, __m128i *blocks, int count,
+                                                             bool decrypts) {
     const int rounds = array_length(keys) / 4 - 1;
     __m128i key = round_key(keys, decrypts);
     for (int i = 0; i < count; i++) blocks[i] ^= key;
     for (int round = 1; round < rounds; round++) {
         key = round_key(keys, round + decrypts);
 #pragma unroll
-        for (int i = 0; i < count; i++) blocks[i] = decrypts ? _mm_aesdec_si128(blocks[i], key) : _mm_aesenc_si128(blocks[i], key);
+        for (int i = 0; i < count; i++)
+            blocks[i] = decrypts ? _mm_aesdec_si128(blocks[i], key) : _mm_aesenc_si128(blocks[i], key);
     }
     key = round_key(keys, decrypts ? 0 : rounds);
-    for (int i = 0; i < count; i++) blocks[i] = decrypts ? _mm_aesdeclast_si128(blocks[i], key) : _mm_aesenclast_si128(blocks[i], key);
+    for (int i = 0; i < count; i++)
+        blocks[i] = decrypts ? _mm_aesdeclast_si128(blocks[i], key) : _mm_aesenclast_si128(blocks[i], key);
 }
 
 static void store_vector(void *start, int64_t index, __m128i value) {
     _mm_storeu_si128((__m128i *)start + index, value);
 }
 
-USES("aes") static inline int64_t aes(const Object *keys, const Object *in, int32_t in_start, Object *out,
-                                      int32_t out_start, bool decrypts) {
+USES("aes")
+static inline int64_t
+    aes(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start, bool decrypts) {
     if (!has_range(keys, 2, 0, 4 * LEAST_ROUND_KEYS) || !has_range(in, 0, in_start, CIPHER_BLOCK_BYTES) ||
         !has_range(out, 0, out_start, CIPHER_BLOCK_BYTES))
         return LEAF_DECLINED;
@@ -121,11 +129,13 @@ USES("aes") static inline int64_t aes(const Object *keys, const Object *in, int3
     return 0;
 }
 
-USES("aes") static int64_t aes_encrypt(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start) {
+USES("aes")
+static int64_t aes_encrypt(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start) {
     return aes(keys, in, in_start, out, out_start, false);
 }
 
-USES("aes") static int64_t aes_decrypt(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start) {
+USES("aes")
+static int64_t aes_decrypt(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start) {
     return aes(keys, in, in_start, out, out_start, true);
 }
 
@@ -160,10 +170,12 @@ static bool prepare_chaining_mode(void) {
 }
 
 // The keys of a mode's cipher, or NULL unless that is AES and the output is in the input's place or apart from it.
-static const Object *keys_for_message(const Object *mode, const Object *in, int32_t in_start, int32_t size, const Object *out, int32_t out_start) {
+static const Object *keys_for_message(const Object *mode, const Object *in, int32_t in_start, int32_t size,
+                                      const Object *out, int32_t out_start) {
     const Object *cipher = object_get_ref(mode, fields.cipher);
-    if (!cipher || object_class(cipher) != fields.aes || size > MAX_MESSAGE_BYTES || !has_range(in, 0, in_start, size) ||
-        !has_range(out, 0, out_start, size) || (in == out && in_start != out_start && __builtin_abs(in_start - out_start) < size))
+    if (!cipher || object_class(cipher) != fields.aes || size > MAX_MESSAGE_BYTES ||
+        !has_range(in, 0, in_start, size) || !has_range(out, 0, out_start, size) ||
+        (in == out && in_start != out_start && __builtin_abs(in_start - out_start) < size))
         return NULL;
     const Object *keys = object_get_ref(cipher, fields.keys);
     return has_range(keys, 2, 0, 4 * LEAST_ROUND_KEYS) ? keys : NULL;
@@ -180,7 +192,9 @@ USES("ssse3") static __m128i reverse_bytes(__m128i block) {
 }
 
 // The mode keeps the last encrypted counter as a pad, of which `used` bytes are spent.
-USES("aes") static int64_t counter_mode(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
+USES("aes")
+static int64_t
+    counter_mode(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
     const Object *keys = keys_for_message(mode, in, in_start, size, out, out_start);
     uint8_t *counter_bytes = block_of(mode, fields.counter), *pad = block_of(mode, fields.pad);
     uint32_t used = OBJECT_FIELD(uint32_t, mode, fields.used);
@@ -209,10 +223,13 @@ USES("aes") static int64_t counter_mode(Object *mode, const Object *in, int32_t 
 }
 
 // Decrypting in place is declined, since the library then chains the wrong block and its callers never ask for that.
-USES("aes") static inline int64_t chain(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start, bool decrypts) {
+USES("aes")
+static inline int64_t chain(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                            int32_t out_start, bool decrypts) {
     const Object *keys = keys_for_message(mode, in, in_start, size, out, out_start);
     uint8_t *previous_bytes = block_of(mode, fields.previous);
-    if (!keys || !previous_bytes || size % CIPHER_BLOCK_BYTES || (decrypts && in == out && in_start == out_start)) return LEAF_DECLINED;
+    if (!keys || !previous_bytes || size % CIPHER_BLOCK_BYTES || (decrypts && in == out && in_start == out_start))
+        return LEAF_DECLINED;
     __m128i previous = load_vector(previous_bytes, 0);
     for (int64_t i = 0; i < size / CIPHER_BLOCK_BYTES; i++) {
         const __m128i input = load_vector(ARRAY_ELEMENTS(char, in) + in_start, i);
@@ -225,11 +242,15 @@ USES("aes") static inline int64_t chain(Object *mode, const Object *in, int32_t 
     return size;
 }
 
-USES("aes") static int64_t chain_encrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
+USES("aes")
+static int64_t
+    chain_encrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
     return chain(mode, in, in_start, size, out, out_start, false);
 }
 
-USES("aes") static int64_t chain_decrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
+USES("aes")
+static int64_t
+    chain_decrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
     return chain(mode, in, in_start, size, out, out_start, true);
 }
 
@@ -259,9 +280,11 @@ static __m128i swap_halves(__m128i halves) {
 }
 
 // With the powers of the key, a group of blocks needs only one reduction.
-USES("pclmul") static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object *state, const Object *key) {
-    if (blocks < 0 || blocks > INT32_MAX / CIPHER_BLOCK_BYTES || !has_range(bytes, 0, start, blocks * CIPHER_BLOCK_BYTES) ||
-        !has_range(state, 3, 0, 2) || !has_range(key, 3, 0, 2))
+USES("pclmul")
+static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object *state, const Object *key) {
+    if (blocks < 0 || blocks > INT32_MAX / CIPHER_BLOCK_BYTES ||
+        !has_range(bytes, 0, start, blocks * CIPHER_BLOCK_BYTES) || !has_range(state, 3, 0, 2) ||
+        !has_range(key, 3, 0, 2))
         return LEAF_DECLINED;
     __m128i hash = swap_halves(load_vector(ARRAY_ELEMENTS(char, state), 0)), powers[GROUP_BLOCKS];
     powers[0] = swap_halves(load_vector(ARRAY_ELEMENTS(char, key), 0));

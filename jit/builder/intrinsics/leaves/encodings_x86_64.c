@@ -12,7 +12,8 @@ typedef unsigned __int128 Wide;
 // Appends digits to `value`, and returns how many. It stops short of an overflow, at a digit.
 static int read_digits(const uint16_t **at, uint64_t *value) {
     const uint16_t *start = *at;
-    for (; (uint32_t)(**at - '0') <= 9 && *value < leaf_powers_of_ten[MAX_DIGITS - 1]; ++*at) *value = *value * 10 + (**at - '0');
+    for (; (uint32_t)(**at - '0') <= 9 && *value < leaf_powers_of_ten[MAX_DIGITS - 1]; ++*at)
+        *value = *value * 10 + (**at - '0');
     return (int)(*at - start);
 }
 
@@ -22,7 +23,8 @@ static bool read_minus(const uint16_t **at) {
     return is_minus;
 }
 
-// The nearest double to a quotient by ten or more. That of the integers has 62 bits or more, and its last tells whether any are left.
+// The nearest double to a quotient by ten or more. That of the integers has 62 bits or more, and its last tells whether
+// any are left.
 static double divide_exactly(uint64_t dividend, uint64_t divisor) {
     if (!(dividend >> SIGNIFICAND_BITS)) return (double)(int64_t)dividend / (double)divisor;
     const int shift = 62 + __builtin_clzll(dividend) - __builtin_clzll(divisor);
@@ -31,7 +33,8 @@ static double divide_exactly(uint64_t dividend, uint64_t divisor) {
     return (double)(int64_t)(quotient | is_inexact) * __builtin_bit_cast(double, (uint64_t)(1023 - shift) << 52);
 }
 
-// It takes a plain number with a 64-bit significand and a 64-bit power of ten, and gives the bits of the nearest double.
+// It takes a plain number with a 64-bit significand and a 64-bit power of ten, and gives the bits of the nearest
+// double.
 static int64_t parse_double(const Object *string) {
     const int32_t length = string ? string_length(string) : 0;
     if (!length || length > MAX_NUMBER_CHARS) return LEAF_DECLINED;
@@ -41,7 +44,8 @@ static int64_t parse_double(const Object *string) {
     const uint16_t *at = text;
     const bool is_negative = read_minus(&at);
     uint64_t digits = 0, exponent = 0;
-    const int whole_count = read_digits(&at, &digits), fraction_count = *at == '.' ? (at++, read_digits(&at, &digits)) : 0;
+    const int whole_count = read_digits(&at, &digits),
+              fraction_count = *at == '.' ? (at++, read_digits(&at, &digits)) : 0;
     int64_t power = -fraction_count;
     if (*at == 'e' || *at == 'E') {
         at++;
@@ -50,8 +54,10 @@ static int64_t parse_double(const Object *string) {
         if (!count || count > MAX_EXPONENT_DIGITS) return LEAF_DECLINED;
         power += is_small ? -(int64_t)exponent : (int64_t)exponent;
     }
-    if (at != text + length || !(whole_count + fraction_count) || power < -MAX_DIGITS || power > MAX_DIGITS) return LEAF_DECLINED;
-    const double size = power < 0 ? divide_exactly(digits, leaf_powers_of_ten[-power]) : (double)((Wide)digits * leaf_powers_of_ten[power]);
+    if (at != text + length || !(whole_count + fraction_count) || power < -MAX_DIGITS || power > MAX_DIGITS)
+        return LEAF_DECLINED;
+    const double size = power < 0 ? divide_exactly(digits, leaf_powers_of_ten[-power])
+                                  : (double)((Wide)digits * leaf_powers_of_ten[power]);
     // Negative zero has the bits of LEAF_DECLINED, which is just as good.
     return __builtin_bit_cast(int64_t, is_negative ? -size : size);
 }
@@ -82,17 +88,20 @@ USES_VBMI static uint64_t first_bytes(int64_t count) {
 USES_VBMI static int64_t encode_base64(const Object *bytes, int32_t start, int32_t end, Object *letters,
                                        int32_t letters_start, int32_t is_for_url) {
     const int64_t groups = ((int64_t)end - start) / 3;
-    if (groups * 3 != (int64_t)end - start || groups < 0 || groups > INT32_MAX / 4 || !has_range(bytes, 0, start, end - start) ||
-        !has_range(letters, 0, letters_start, (int32_t)groups * 4) || bytes == letters)
+    if (groups * 3 != (int64_t)end - start || groups < 0 || groups > INT32_MAX / 4 ||
+        !has_range(bytes, 0, start, end - start) || !has_range(letters, 0, letters_start, (int32_t)groups * 4) ||
+        bytes == letters)
         return LEAF_DECLINED;
-    const __m512i alphabet = _mm512_loadu_si512(is_for_url ? "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-                                                           : "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
+    const __m512i alphabet =
+        _mm512_loadu_si512(is_for_url ? "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+                                      : "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
     // Each group becomes a 24-bit number, from which the letters take the bits at 18, 12, 6 and 0.
     const __m512i spread = (__m512i)(positions / 4 * 3 + 2 - positions % 4);
     const __m512i shifts = (__m512i)(positions / 4 % 2 * 32 + 18 - positions % 4 * 6);
     for (int64_t done = 0; done < groups; done += GROUPS) {
         const int64_t count = MIN(GROUPS, groups - done);
-        const __m512i input = _mm512_maskz_loadu_epi8(first_bytes(3 * count), ARRAY_ELEMENTS(char, bytes) + start + 3 * done);
+        const __m512i input =
+            _mm512_maskz_loadu_epi8(first_bytes(3 * count), ARRAY_ELEMENTS(char, bytes) + start + 3 * done);
         const __m512i values = _mm512_multishift_epi64_epi8(shifts, _mm512_permutexvar_epi8(spread, input));
         _mm512_mask_storeu_epi8(ARRAY_ELEMENTS(char, letters) + letters_start + 4 * done, first_bytes(4 * count),
                                 _mm512_permutexvar_epi8(values, alphabet));
@@ -103,25 +112,30 @@ USES_VBMI static int64_t encode_base64(const Object *bytes, int32_t start, int32
 // What each letter stands for. Any other byte gives one with its top bit set.
 USES_VBMI static inline Bytes letter_values(Bytes letters, uint8_t second_last, uint8_t last) {
     const Bytes capital = letters - 'A', small = letters - 'a', digit = letters - '0';
-    return ~((~capital & (Bytes)(capital < 26)) | (~(small + 26) & (Bytes)(small < 26)) | (~(digit + 52) & (Bytes)(digit < 10)) |
-             ((uint8_t)~62 & (Bytes)(letters == second_last)) | ((uint8_t)~63 & (Bytes)(letters == last)));
+    return ~((~capital & (Bytes)(capital < 26)) | (~(small + 26) & (Bytes)(small < 26)) |
+             (~(digit + 52) & (Bytes)(digit < 10)) | ((uint8_t)~62 & (Bytes)(letters == second_last)) |
+             ((uint8_t)~63 & (Bytes)(letters == last)));
 }
 
 // Decodes whole groups up to the first with any other byte, and returns how many bytes that gave.
 USES_VBMI static int64_t decode_base64(const Object *letters, int32_t start, int32_t end, Object *bytes,
                                        int32_t bytes_start, int32_t is_for_url) {
-    if (end < start || !has_range(letters, 0, start, end - start) || !has_range(bytes, 0, bytes_start, 0) || bytes == letters) return LEAF_DECLINED;
+    if (end < start || !has_range(letters, 0, start, end - start) || !has_range(bytes, 0, bytes_start, 0) ||
+        bytes == letters)
+        return LEAF_DECLINED;
     const int64_t groups = (end - start) / 4, room = (array_length(bytes) - bytes_start) / 3;
     const __m512i gather = (__m512i)(positions / 3 * 4 + 2 - positions % 3);
     int64_t done = 0;
     for (int64_t count = GROUPS; count == GROUPS; done += count) {
-        const __m512i input = _mm512_maskz_loadu_epi8(first_bytes(4 * MIN(GROUPS, groups - done)), ARRAY_ELEMENTS(char, letters) + start + 4 * done);
+        const __m512i input = _mm512_maskz_loadu_epi8(first_bytes(4 * MIN(GROUPS, groups - done)),
+                                                      ARRAY_ELEMENTS(char, letters) + start + 4 * done);
         const __m512i values = (__m512i)letter_values((Bytes)input, is_for_url ? '-' : '+', is_for_url ? '_' : '/');
         count = (int64_t)_tzcnt_u64(_mm512_movepi8_mask(values)) / 4;
         if (done + count > room) return LEAF_DECLINED;
         const __m512i pairs = _mm512_maddubs_epi16(values, _mm512_set1_epi16(1 << 8 | 1 << 6));
         const __m512i numbers = _mm512_madd_epi16(pairs, _mm512_set1_epi32(1 << 16 | 1 << 12));
-        _mm512_mask_storeu_epi8(ARRAY_ELEMENTS(char, bytes) + bytes_start + 3 * done, first_bytes(3 * count), _mm512_permutexvar_epi8(gather, numbers));
+        _mm512_mask_storeu_epi8(ARRAY_ELEMENTS(char, bytes) + bytes_start + 3 * done, first_bytes(3 * count),
+                                _mm512_permutexvar_epi8(gather, numbers));
     }
     return 3 * done;
 }

@@ -1,7 +1,7 @@
 // C versions of the library's loops over arrays, which compiled code calls as leaf functions.
 //
-// Each takes the arguments of the Java method that it stands for, six at most, and checks them itself. It returns LEAF_DECLINED
-// where the method might throw, having done nothing that calling the method would not do again.
+// Each takes the arguments of the Java method that it stands for, six at most, and checks them itself. It returns
+// LEAF_DECLINED where the method might throw, having done nothing that calling the method would not do again.
 #pragma once
 
 #include "gc/object.h"
@@ -37,8 +37,7 @@ int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t star
 int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
 int64_t leaf_latin1_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
                              int32_t start);
-int64_t leaf_utf16_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
-                            int32_t start);
+int64_t leaf_utf16_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length, int32_t start);
 int64_t leaf_utf16_index_of_latin1(const Object *text, int32_t length, const Object *part, int32_t part_length,
                                    int32_t start);
 int64_t leaf_first_visible_char(const Object *symbols, const Object *string, int32_t usual);
@@ -63,7 +62,7 @@ typedef struct {
     bool writes;
     const char *fields[2]; // Of the method's class. If there are any, their values are passed in place of the receiver.
     bool skips_receiver;
-    bool may_decline;      // On good arguments too, so compiled code must be ready to call the method.
+    bool may_decline; // On good arguments too, so compiled code must be ready to call the method.
 } MachineLeaf;
 
 extern const MachineLeaf leaf_sort, leaf_parse_double, leaf_encode_base64, leaf_decode_base64;

@@ -65,7 +65,8 @@ GENERIC void exchange(int shift, __m512i *vectors, int count, int distance, int 
     __m512i results[NETWORK_VECTORS];
 #pragma unroll
     for (int i = 0; i < count; i++) {
-        const __m512i own = vectors[i], other = _mm512_permutexvar_epi32(partners, vectors[i ^ distance / VECTOR_BYTES]);
+        const __m512i own = vectors[i],
+                      other = _mm512_permutexvar_epi32(partners, vectors[i ^ distance / VECTOR_BYTES]);
         const __m512i positions = _mm512_add_epi32(words, _mm512_set1_epi32(i * VECTOR_BYTES / 4));
         results[i] = _mm512_mask_blend_epi32(_mm512_test_epi32_mask(positions, _mm512_set1_epi32(upper / 4)),
                                              shift == 2 ? _mm512_min_epi32(own, other) : _mm512_min_epi64(own, other),
@@ -118,7 +119,8 @@ GENERIC void distribute(int shift, Span *gap, __m512i vector, uint32_t lanes, __
 // Returns where the keys start that are not less than `limit`. The range has at least two blocks.
 GENERIC char *partition(int shift, Span gap, int64_t limit) {
     const __m512i pivot = broadcast(shift, limit);
-    const ptrdiff_t odd_bytes = (gap.end - gap.start) % BLOCK_BYTES, bytes_aside = (ptrdiff_t)2 * BLOCK_BYTES + odd_bytes;
+    const ptrdiff_t odd_bytes = (gap.end - gap.start) % BLOCK_BYTES,
+                    bytes_aside = (ptrdiff_t)2 * BLOCK_BYTES + odd_bytes;
     Span unread = {gap.start + BLOCK_BYTES, gap.end - BLOCK_BYTES - odd_bytes};
     char aside[3][BLOCK_BYTES];
     memcpy(aside[0], gap.start, BLOCK_BYTES);
@@ -131,7 +133,8 @@ GENERIC char *partition(int shift, Span gap, int64_t limit) {
         unread.start += is_left ? BLOCK_BYTES : 0;
         unread.end -= is_left ? 0 : BLOCK_BYTES;
 #pragma unroll
-        for (int i = 0; i < BLOCK_VECTORS; i++) distribute(shift, &gap, block[i], first_lanes(shift, VECTOR_BYTES), pivot);
+        for (int i = 0; i < BLOCK_VECTORS; i++)
+            distribute(shift, &gap, block[i], first_lanes(shift, VECTOR_BYTES), pivot);
     }
     for (ptrdiff_t at = 0; at < bytes_aside; at += VECTOR_BYTES)
         distribute(shift, &gap, _mm512_loadu_si512((char *)aside + at), first_lanes(shift, bytes_aside - at), pivot);
@@ -141,7 +144,7 @@ GENERIC char *partition(int shift, Span gap, int64_t limit) {
 // The median of a vector of evenly spread keys.
 GENERIC int64_t choose_pivot(int shift, Span range) {
     const ptrdiff_t lanes = VECTOR_BYTES >> shift, step = ((range.end - range.start) >> shift) / lanes;
-    char sample[VECTOR_BYTES];
+    _Alignas(int64_t) char sample[VECTOR_BYTES];
     for (ptrdiff_t i = 0; i < lanes; i++)
         memcpy(sample + (i << shift), range.start + ((i * step + step / 2) << shift), 1 << shift);
     sort_by_network(shift, sample, VECTOR_BYTES, 1);
@@ -209,7 +212,8 @@ USES_AVX512 static int64_t sort(const Object *sorter, Object *array, int32_t dep
     if (sorter || !array || start < 0 || end < start || end > array_length(array) || end - start > MAX_KEYS)
         return LEAF_DECLINED;
     const bool is_narrow = object_layout(array)->element_shift == 2;
-    return (is_narrow ? sort_elements(2, array, start, end) : sort_elements(3, array, start, end)) ? 0 : LEAF_DECLINED;
+    const bool is_done = is_narrow ? sort_elements(2, array, start, end) : sort_elements(3, array, start, end);
+    return is_done ? 0 : LEAF_DECLINED;
 }
 
 static bool has_avx512(void) {

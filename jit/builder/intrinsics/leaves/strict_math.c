@@ -214,8 +214,8 @@ double strict_expm1(double x) {
     if (!is_between(size, 0x1p-54, 38)) return NAN;
     // r + rest is what is left of x after `power` times log(2).
     const int32_t power = (int32_t)(0x1.71547652b82fep0 * x + copysign(0.5, x));
-    // At the first two limits between powers, fdlibm goes by the upper bits alone.
-    if (UNLIKELY(upper(size) == 0x3fd62e42 || upper(size) == 0x3ff0a2b1)) return NAN;
+    // At the first limit between powers, fdlibm goes by the upper bits alone.
+    if (UNLIKELY(upper(size) == 0x3fd62e42)) return NAN;
     const double coarse = x - power * LN2, fine = power * LN2_REST, r = coarse - fine, rest = (coarse - r) - fine;
     const double half = 0.5 * r, half_square = r * half;
     const double series = POLYNOMIAL(half_square, 1, -0x1.11111111110f4p-5, 0x1.a01a019fe5585p-10,

@@ -127,7 +127,8 @@ int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start
 // ones is declined, since it would take quadratic time with no safepoint.
 static inline int64_t index_of(const Object *text, int shift, int32_t length, const Object *part, int part_shift,
                                int32_t part_length, int32_t start) {
-    if (start < 0 || part_length < 1 || !has_range(text, shift, 0, length) || !has_range(part, part_shift, 0, part_length))
+    if (start < 0 || part_length < 1 || !has_range(text, shift, 0, length) ||
+        !has_range(part, part_shift, 0, part_length))
         return LEAF_DECLINED;
     const int64_t last = part_length - 1, reach = last << shift;
     if (start >= length - last) return -1;
@@ -135,11 +136,13 @@ static inline int64_t index_of(const Object *text, int shift, int32_t length, co
     const uint32_t first_unit = unit_at(part, part_shift, 0), last_unit = unit_at(part, part_shift, last);
     int64_t budget = (int64_t)length + (1 << 20);
     for (const char *at = bytes + ((int64_t)start << shift); at < limit; at += VECTOR) {
-        uint32_t hits = find_in_vector(at, limit, shift, first_unit) & find_in_vector(at + reach, limit + reach, shift, last_unit);
+        uint32_t hits =
+            find_in_vector(at, limit, shift, first_unit) & find_in_vector(at + reach, limit + reach, shift, last_unit);
         for (; hits; hits &= hits - 1) {
             const int64_t index = (at - bytes + __builtin_ctz(hits)) >> shift;
             int64_t matched = 1;
-            while (matched < last && unit_at(text, shift, index + matched) == unit_at(part, part_shift, matched)) matched++;
+            while (matched < last && unit_at(text, shift, index + matched) == unit_at(part, part_shift, matched))
+                matched++;
             if (matched >= last) return index;
             budget -= matched;
             if (budget < 0) return LEAF_DECLINED;
