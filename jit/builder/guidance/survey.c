@@ -108,7 +108,8 @@ static NodeId load_counter(Builder *builder, uint32_t *counter) {
 }
 
 static void build_increment(Builder *builder, uint32_t *counter) {
-    store_counter(builder, counter, build_binary(builder, IR_ADD, load_counter(builder, counter), build_int(builder, 1)));
+    store_counter(builder, counter,
+                  build_binary(builder, IR_ADD, load_counter(builder, counter), build_int(builder, 1)));
 }
 
 static void follow_survey(Scope *scope) {
@@ -147,12 +148,14 @@ bool survey_would_repeat(const Compilation *compilation) {
     const CompileState *state = profile_compile_state(compilation->method);
     const Survey *latest = state->survey;
     if (!state->surveys || !latest) return false;
-    return labs((long)compilation->inlined_bytes - (long)latest->inlined_bytes) <= latest->inlined_bytes / SMALL_CHANGE_DIVISOR;
+    return labs((long)compilation->inlined_bytes - (long)latest->inlined_bytes) <=
+           latest->inlined_bytes / SMALL_CHANGE_DIVISOR;
 }
 
 void survey_enter(Builder *builder, Scope *scope) {
     if (compilation_is_thorough(builder->compilation)) follow_survey(scope);
-    if (builder->compilation->purpose == PURPOSE_SURVEY && !builder->is_trial) scope->counted = counted_copy(builder, scope);
+    if (builder->compilation->purpose == PURPOSE_SURVEY && !builder->is_trial)
+        scope->counted = counted_copy(builder, scope);
 }
 
 void survey_count_entry(Builder *builder) {
@@ -172,8 +175,10 @@ void survey_note_pattern(Builder *builder, NodeId is_taken) {
     NodeId history = load_counter(builder, &site->history), one = build_int(builder, 1);
     NodeId surprise = build_binary(builder, IR_XOR, build_binary(builder, IR_USHR, history, one), is_taken);
     surprise = build_binary(builder, IR_AND, surprise, one);
-    store_counter(builder, &site->surprises, build_binary(builder, IR_ADD, load_counter(builder, &site->surprises), surprise));
-    store_counter(builder, &site->history, build_binary(builder, IR_OR, build_binary(builder, IR_SHL, history, one), is_taken));
+    store_counter(builder, &site->surprises,
+                  build_binary(builder, IR_ADD, load_counter(builder, &site->surprises), surprise));
+    store_counter(builder, &site->history,
+                  build_binary(builder, IR_OR, build_binary(builder, IR_SHL, history, one), is_taken));
 }
 
 bool survey_saw_pattern(const Scope *scope) {
@@ -197,7 +202,8 @@ void survey_count_receiver(Builder *builder, NodeId receiver) {
     if (!builder->scope->counted) return;
     SiteCounts *site = counted_site(builder, builder->scope);
     if (!site->receivers) site->receivers = allocate(builder, sizeof(ReceiverCounts));
-    build_leaf(builder, leaf_count_receiver, LEAF_WRITES, T_VOID, NODES(ir_address(builder->graph, site->receivers), receiver));
+    build_leaf(builder, leaf_count_receiver, LEAF_WRITES, T_VOID,
+               NODES(ir_address(builder->graph, site->receivers), receiver));
 }
 
 float survey_probability(const Scope *scope, int way, float earlier) {
@@ -232,7 +238,8 @@ uint32_t survey_receivers(const Scope *scope, TypeProfile *profile) {
     while (profile->class_count < PROFILED_CLASSES) {
         int best = -1;
         for (int i = 0; i < COUNTED_CLASSES; i++)
-            if (seen.classes[i] && !lists_class(profile, seen.classes[i]) && (best < 0 || seen.counts[i] > seen.counts[best]))
+            if (seen.classes[i] && !lists_class(profile, seen.classes[i]) &&
+                (best < 0 || seen.counts[i] > seen.counts[best]))
                 best = i;
         if (best < 0) break;
         profile->classes[profile->class_count] = (Class *)(uintptr_t)seen.classes[best];

@@ -109,7 +109,8 @@ static LLVMValueRef element_address(Translator *translator, NodeId id) {
     LLVMValueRef array = translator_input(translator, id, 0);
     // Extending with zeros is free, but only a counter that is extended by its sign is given 64 bits throughout.
     bool is_counted = follows_counter(translator->graph, ir_input(translator->graph, id, 1), MAX_INDEX_DEPTH);
-    LLVMValueRef index = LLVMBuildIntCast2(unit->builder, translator_input(translator, id, 1), unit->i64, is_counted, "");
+    LLVMValueRef index =
+        LLVMBuildIntCast2(unit->builder, translator_input(translator, id, 1), unit->i64, is_counted, "");
     if (LLVMIsAZExtInst(index)) LLVMSetNNeg(index, true);
     LLVMValueRef elements = inside(unit, array, unit->i8, unit_long(unit, offsetof(Array, elements)));
     return inside(unit, elements, memory_type(unit, ir_node(translator->graph, id)->mode), index);
