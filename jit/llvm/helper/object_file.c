@@ -101,7 +101,7 @@ static void read_fault_map(const uint8_t *contents, MachineCode *code) {
         uint32_t function_count;
         uint64_t address;
         uint32_t fault_count, padding;
-        struct {
+        struct __attribute__((packed)) {
             uint32_t kind, access, exit;
         } faults[];
     } *map = (const void *)contents;

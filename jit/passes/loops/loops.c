@@ -7,6 +7,8 @@
 #include "jit/passes/loops/loops.h"
 
 #define MIN_FAST_PREDICATED_TRIPS 12
+#define MAX_INSERTION_TRIPS 6
+#define MIN_EXIT_PROBABILITY 0.02F
 
 static NodeId value_at_entry(void *context, NodeId value) {
     const LoopPlan *loop = context;
@@ -81,8 +83,25 @@ static LoopPlan start_plan(Compilation *compilation, Flow *flow, LoopId id) {
     return loop;
 }
 
+// A loop that stores and soon leaves early, as an insertion does, is not vectorized, and has few checks to save.
+static bool is_short_insertion(const LoopPlan *loop) {
+    if (loop->shape->trips >= MAX_INSERTION_TRIPS) return false;
+    int exits = 0;
+    bool stores = false;
+    LOOP_EACH_OWN_BLOCK (block, loop) {
+        VEC_EACH (edge, &ir_block(loop->graph, block)->successors) {
+            if (loop->flow->loops[loop->flow->blocks[edge->target].loop].parent == loop->id) return false;
+            exits +=
+                !flow_loop_contains(loop->flow, loop->id, edge->target) && edge->probability > MIN_EXIT_PROBABILITY;
+        }
+        IR_EACH_NODE (id, loop->graph, block) stores |= ir_op(loop->graph, id) == IR_STORE_ELEMENT;
+    }
+    return stores && exits > 1;
+}
+
 // Tier 1 does not vectorize, so it gains only the checks themselves, and pays for several guards before the loop.
 static bool is_worth_counting(const LoopPlan *loop) {
+    if (is_short_insertion(loop)) return false;
     return loop->compilation->tier != TIER_FAST || loop->shape->trips >= MIN_FAST_PREDICATED_TRIPS;
 }
 

@@ -122,7 +122,7 @@ static void look_ahead(const Scan *scan) {
                           ir_predecessor(graph, old_header, LOOP_BACK_EDGE)};
     BlockId header = ir_gather_predecessors(graph, old_header, arrivals, COUNT_OF(arrivals));
     Speculation speculation = {{graph, header}, ir_split_block(graph, ir_block(graph, header)->last)};
-    NodeId starts[MAX_COUNTERS], ends[MAX_COUNTERS];
+    NodeId starts[MAX_COUNTERS] = {0}, ends[MAX_COUNTERS] = {0};
     for (int i = 0; i < scan->counter_count; i++) starts[i] = ir_input(graph, scan->counters[i], 0);
     copy_trip(scan, &speculation, starts, 0, true);
     copy_trip(scan, &speculation, starts, TRIPS_AHEAD - 1, true);
