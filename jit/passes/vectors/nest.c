@@ -276,7 +276,8 @@ static bool accept(Nest *nest, NodeId id) {
         if (!is_unconditional(nest, node->block)) return false;
     }
     switch (node->op) {
-    case IR_POLL: nest->has_inner_polls |= nest_loop_of(nest, node->block) != nest->loop; return true;
+    // A group passes only the header's poll. An inner loop that has been folded away leaves its own behind.
+    case IR_POLL: nest->has_inner_polls |= id != ir_after_phis(nest->graph, nest->shape->header).before; return true;
     case IR_GUARD: nest->guard_count++; return true;
     case IR_PHI:
     case IR_JUMP:
