@@ -252,8 +252,8 @@ static void copy_side_entries(Analysis *analysis, CodeBlock *header) {
         analysis->copy_count++;
     }
     for (int i = 0; i < outline->ordered_count; i++) {
+        if (is_in_cycle[i] && !copies[i]) continue;
         CodeBlock *outside = is_in_cycle[i] ? copies[i] : outline->ordered[i];
-        if (!outside) continue;
         outside->successors = redirected(analysis, outside->successors, copies);
         outside->handlers = redirected(analysis, outside->handlers, copies);
     }

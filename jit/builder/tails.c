@@ -48,7 +48,10 @@ static Tail find_tail(const Scope *scope, const Instruction *first) {
         has_operand = true;
         test--;
     }
-    if (has_operand && (--test < first || test->opcode < OP_LCONST_0 || test->opcode > OP_LDC)) return (Tail){NO_TAIL};
+    if (has_operand) {
+        if (test == first || test[-1].opcode < OP_LCONST_0 || test[-1].opcode > OP_LDC) return (Tail){NO_TAIL};
+        test--;
+    }
     return (Tail){slot_brought_up(first, test), has_operand};
 }
 

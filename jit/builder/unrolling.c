@@ -13,7 +13,8 @@ enum { MAX_UNROLLED_BYTES = 800, MAX_PEELED_NODES = 500 };
 // The constant length of an array that this graph allocates, or -1.
 static int64_t new_array_length(const Builder *builder, NodeId value) {
     const Graph *graph = builder->graph;
-    if (!value || ir_op(graph, value = ir_uncast(graph, value)) != IR_NEW_ARRAY) return -1;
+    value = ir_uncast(graph, value);
+    if (ir_op(graph, value) != IR_NEW_ARRAY) return -1;
     return ir_is_constant(graph, ir_input(graph, value, 1)) ? ir_node(graph, ir_input(graph, value, 1))->constant : -1;
 }
 

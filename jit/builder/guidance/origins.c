@@ -1,5 +1,5 @@
-// Remembers what was stored in the final fields and the elements of new objects, such as a lambda's captures, the source
-// of an iterator, or variable arguments.
+// Remembers what was stored in the final fields and the elements of new objects, such as a lambda's captures, the
+// source of an iterator, or variable arguments.
 //
 // The passes forward those stores to their loads, but too late for inlining. So the builder guesses that a load gives
 // what was stored, as far as the receiver's class goes, and tests for that. Forwarding then folds the test.
