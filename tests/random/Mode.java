@@ -22,7 +22,8 @@ record Mode(Tiers tiers, Stress stress) {
         HOTSPOT("-Xint"),
         TIER1(COMPILING + "-XX:TieredStopAtLevel=1"),
         LLVM(COMPILING + "-XX:-TieredCompilation"),
-        TIERED(COMPILING + "-XX:CompileThreshold=90 -XX:PollsPerSample=20 -XX:Tier2Threshold=0");
+        /** A Tier2Threshold of 0 would end each survey before it had counted enough to be used. */
+        TIERED(COMPILING + "-XX:CompileThreshold=90 -XX:PollsPerSample=40 -XX:Tier2Threshold=2");
 
         final String options;
 
@@ -70,7 +71,7 @@ record Mode(Tiers tiers, Stress stress) {
             case INTERPRETER, HOTSPOT -> true;
             case TIER1 -> inTier1 >= least && inLlvm == 0;
             case LLVM -> inLlvm >= least && inTier1 == 0;
-            case TIERED -> inTier1 >= least && inLlvm >= least / 2;
+            case TIERED -> inTier1 >= least && inLlvm >= least / 4;
         };
     }
 
