@@ -201,10 +201,19 @@ static void reject(Escapes *escapes, CandidateSet set) {
     escapes->accepted &= ~set;
 }
 
+// A handler may be waiting for an OutOfMemoryError, which must then come from the allocation's own place.
+static bool is_under_handler(const Escapes *escapes, const Candidate *candidate) {
+    bool is_phi = ir_op(escapes->graph, candidate->node) == IR_PHI;
+    ESCAPE_EACH (other, escapes, is_phi ? escapes->accepted : candidate->bit)
+        if (other->klass == candidate->klass && ir_node(escapes->graph, other->node)->unwind != UNWIND_POP) return true;
+    return false;
+}
+
 static void let_escape(Escapes *escapes, Status *status, Candidate *candidate, BlockId block) {
     status->virtual &= ~candidate->bit;
     bool is_movable = status->movable & candidate->bit;
-    if ((!is_movable && !status->resumable) || candidate->is_pinned || candidate->escape_count == MAX_ESCAPES) {
+    bool has_state = is_movable || (status->resumable && !is_under_handler(escapes, candidate));
+    if (!has_state || candidate->is_pinned || candidate->escape_count == MAX_ESCAPES) {
         reject(escapes, candidate->bit);
         return;
     }
