@@ -14,7 +14,7 @@ static void tell_interposer(const char *name) {
 }
 
 void chaining_begin(void) {
-    interposed_action = (typeof(interposed_action))dlsym(RTLD_DEFAULT, "JVM_get_signal_action");
+    interposed_action = (struct sigaction * (*)(int)) dlsym(RTLD_DEFAULT, "JVM_get_signal_action");
     tell_interposer("JVM_begin_signal_setting");
 }
 
