@@ -205,6 +205,8 @@ bool thread_branches(Graph *graph) {
         if (!uses) {
             uses = count_uses(graph);
             is_header = find_headers(graph);
+            // A dead user is not counted, and would be left with a phi that no longer comes before it.
+            changed = remove_unused(graph, uses);
         }
         // A way round a header that has lost its poll could give the loop a second entry.
         if (!is_header[block]) changed |= thread_predecessors(graph, block, phi, uses);

@@ -58,10 +58,7 @@ uint32_t *count_uses(Graph *graph) {
     return marker.uses;
 }
 
-bool remove_dead_code(Compilation *compilation) {
-    Graph *graph = &compilation->graph;
-    ir_update_order(graph);
-    AUTO_FREE uint32_t *uses = count_uses(graph);
+bool remove_unused(Graph *graph, const uint32_t *uses) {
     uint32_t removed = 0;
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block) {
@@ -71,4 +68,11 @@ bool remove_dead_code(Compilation *compilation) {
         }
     COUNT_BY("jit.dead_nodes", removed);
     return removed;
+}
+
+bool remove_dead_code(Compilation *compilation) {
+    Graph *graph = &compilation->graph;
+    ir_update_order(graph);
+    AUTO_FREE uint32_t *uses = count_uses(graph);
+    return remove_unused(graph, uses);
 }

@@ -48,6 +48,7 @@ bool refold_node(Compilation *compilation, NodeId id);
 // How many nodes and states use each node, counting only those that are needed themselves. An effect counts as using
 // itself. The caller frees the result.
 uint32_t *count_uses(Graph *graph);
+bool remove_unused(Graph *graph, const uint32_t *uses);
 
 // The memory that a loop may change.
 typedef struct {

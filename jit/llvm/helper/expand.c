@@ -151,12 +151,25 @@ static bool make_implicit(const Unit *unit, LLVMValueRef comparison) {
     return true;
 }
 
+// With AVX-512, LLVM 22 tests only for a quiet NaN in one operand of a minimum or maximum if it knows that the other is
+// a number, and so loses a signalling one. A fence costs no instruction, and keeps it from knowing.
+static void fence_operands(const Unit *unit, LLVMValueRef call) {
+    LLVMPositionBuilderBefore(unit->builder, call);
+    LLVMValueRef fence = unit_intrinsic(unit, "llvm.arithmetic.fence", (LLVMTypeRef[]){LLVMTypeOf(call), NULL});
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMValueRef operand = LLVMGetOperand(call, i);
+        if (!LLVMIsConstant(operand)) LLVMSetOperand(call, i, unit_call(unit, fence, VALUES(operand)));
+    }
+}
+
 void unit_expand(Unit *unit, bool implicit_null_checks) {
     Instructions all = unit_instructions(unit);
     VEC_EACH (instruction, &all) {
         if (LLVMIsAICmpInst(*instruction) && !(implicit_null_checks && make_implicit(unit, *instruction)))
             compare_narrow(unit, *instruction);
         if (is_exit(*instruction)) leave_in_place(unit, *instruction);
+        if (calls_intrinsic(*instruction, "llvm.minimum") || calls_intrinsic(*instruction, "llvm.maximum"))
+            fence_operands(unit, *instruction);
         if (calls_intrinsic(*instruction, "llvm.fptosi.sat")) unit_expand_conversion(unit, *instruction);
     }
     vec_free(&all);
