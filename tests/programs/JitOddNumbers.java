@@ -19,7 +19,7 @@ public class JitOddNumbers {
         double[] doubles = {1, -0.0, 0.0, -2, Double.NaN, Double.longBitsToDouble(0x7ff0000000000001L), Double.longBitsToDouble(0xfff0000000000009L)};
         float[] floats = {1, -0f, 0f, -2, Float.NaN, Float.intBitsToFloat(0x7f800001), Float.intBitsToFloat(0xff800009)};
         long nans = 0, sum = 0;
-        for (int i = 0; i < 70_000; i++) {
+        for (int i = 0; i < 700_000; i++) {
             nans += countNans(i % 5 - 2, doubles[i % 7], floats[i % 7]);
             sum += ignoresComparison(i % 3 - 1, doubles[i % 7]);
         }
