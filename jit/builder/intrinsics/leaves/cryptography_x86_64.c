@@ -118,8 +118,8 @@ static void store_vector(void *start, int64_t index, __m128i value) {
 }
 
 USES("aes")
-static inline int64_t
-    aes(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start, bool decrypts) {
+static inline int64_t aes(const Object *keys, const Object *in, int32_t in_start, Object *out, int32_t out_start,
+                          bool decrypts) {
     if (!has_range(keys, 2, 0, 4 * LEAST_ROUND_KEYS) || !has_range(in, 0, in_start, CIPHER_BLOCK_BYTES) ||
         !has_range(out, 0, out_start, CIPHER_BLOCK_BYTES))
         return LEAF_DECLINED;
@@ -193,8 +193,8 @@ USES("ssse3") static __m128i reverse_bytes(__m128i block) {
 
 // The mode keeps the last encrypted counter as a pad, of which `used` bytes are spent.
 USES("aes")
-static int64_t
-    counter_mode(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
+static int64_t counter_mode(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                            int32_t out_start) {
     const Object *keys = keys_for_message(mode, in, in_start, size, out, out_start);
     uint8_t *counter_bytes = block_of(mode, fields.counter), *pad = block_of(mode, fields.pad);
     uint32_t used = OBJECT_FIELD(uint32_t, mode, fields.used);
@@ -243,14 +243,14 @@ static inline int64_t chain(Object *mode, const Object *in, int32_t in_start, in
 }
 
 USES("aes")
-static int64_t
-    chain_encrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
+static int64_t chain_encrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                             int32_t out_start) {
     return chain(mode, in, in_start, size, out, out_start, false);
 }
 
 USES("aes")
-static int64_t
-    chain_decrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out, int32_t out_start) {
+static int64_t chain_decrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                             int32_t out_start) {
     return chain(mode, in, in_start, size, out, out_start, true);
 }
 
