@@ -220,7 +220,7 @@ void asm_bind(Assembler *as, JumpId jump, Place target) {
 }
 
 static Place add_data(Assembler *as, const void *bytes, size_t size) {
-    append(as, DATA_PIECE, &(int64_t){0}, -as->data.count & (size - 1));
+    while (as->data.count % size) append(as, DATA_PIECE, &(uint8_t){0}, 1);
     Place place = end_of(as, DATA_PIECE);
     append(as, DATA_PIECE, bytes, size);
     return place;
