@@ -25,8 +25,6 @@
 
 // How long a survey lasts, for each percent of Tier2Threshold.
 #define SURVEY_MICROS 240
-// A method whose calls are longer would seldom enter the code for a survey, and would then count for too long.
-#define MAX_SURVEYED_TRIPS_PER_CALL 400
 
 // What a callee is like if LLVM will probably inline it, and its caller gain by that.
 #define MAX_INLINED_BYTECODE 300
@@ -102,7 +100,7 @@ static bool advance_surveys(Method *method, uint32_t micros) {
     if (code && code->is_counting) {
         state->survey_micros += micros;
         if (state->survey_micros <= SURVEY_MICROS * flags.Tier2Threshold) return false;
-    } else if (is_last || method->loop_trips / MAX_SURVEYED_TRIPS_PER_CALL > method->calls) {
+    } else if (is_last) {
         return true;
     }
     queue_request(&(Sighting){method, TIER_FAST, .is_sampled = true, .bci = NOT_OSR}, micros);
