@@ -202,6 +202,9 @@ struct Class {
     _Atomic bool has_subtypes;
     Class *_Atomic implementor; // Of an interface: the one topmost class that implements it, if any.
 
+    uint64_t content_hash; // Of its class file, less the name of a hidden class. Zero if it has none.
+    uint64_t fingerprint;  // See fingerprint.h.
+
     // What only loading, linking and resolution use.
     SymbolSet symbols; // Those of its name and pool, if it can be unloaded.
     MemberIndex field_index, method_index;

@@ -1,0 +1,27 @@
+// The folder in which runs leave their work for later ones. Whatever goes wrong with it, a reader gets the bytes that
+// some writer gave or nothing, and a writer is silent.
+#pragma once
+
+#include "base/common.h"
+
+typedef enum {
+    CACHE_BOOT,    // Serves every program on one JDK.
+    CACHE_PROGRAM, // Serves one program.
+} CacheScope;
+
+// Opens the folder that KILN_CACHE names, or the default one. `boot_key` stands for everything that all files depend
+// on: this build, the JDK, the processor and the options that shape classes, objects or code. `program` names the
+// program for people and, with `program_key`, selects its files; NULL leaves that scope off.
+void cache_open(uint64_t boot_key, uint64_t program_key, const char *program);
+bool cache_is_on(CacheScope scope);
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} CacheBytes;
+
+// The contents of a scope's file for one purpose, such as "code", after checking its checksum. They are a private copy,
+// aligned to 64 bytes, which lasts for ever. `bytes` is NULL if there is none.
+CacheBytes cache_read(CacheScope scope, const char *purpose);
+// Replaces that file, in one step, by the parts one after another, and evicts others if the folder is over its limit.
+void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts, size_t part_count);
