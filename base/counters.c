@@ -6,8 +6,14 @@
 #include <string.h>
 
 static Counter *_Atomic listed;
+static _Thread_local CounterWatcher *thread_watcher __attribute__((tls_model("initial-exec")));
+
+void counters_watch(CounterWatcher *watcher) {
+    thread_watcher = watcher;
+}
 
 void counter_add(Counter *counter, uint64_t amount) {
+    if (UNLIKELY(thread_watcher) && amount) thread_watcher(counter->name, amount);
     if (!amount || atomic_fetch_add_explicit(&counter->value, amount, memory_order_relaxed)) return;
     counter->next = listed;
     while (!atomic_compare_exchange_weak(&listed, &counter->next, counter)) continue;
@@ -20,8 +26,7 @@ uint64_t counter_value(const char *name) {
     return sum;
 }
 
-// The first name that sorts after `previous`, or NULL.
-static const char *name_after(const char *previous) {
+const char *counter_name_after(const char *previous) {
     const char *first = NULL;
     for (const Counter *counter = listed; counter; counter = counter->next)
         if (strcmp(counter->name, previous) > 0 && (!first || strcmp(counter->name, first) < 0)) first = counter->name;
@@ -29,6 +34,6 @@ static const char *name_after(const char *previous) {
 }
 
 void counters_print(void) {
-    for (const char *name = name_after(""); name; name = name_after(name))
+    for (const char *name = counter_name_after(""); name; name = counter_name_after(name))
         (void)fprintf(stderr, "counter %s %" PRIu64 "\n", name, counter_value(name));
 }

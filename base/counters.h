@@ -20,6 +20,12 @@ void counter_add(Counter *counter, uint64_t amount);
     } while (0)
 #define COUNT(counter_name) COUNT_BY(counter_name, 1)
 
+// If set, it also hears of what the calling thread counts.
+typedef void CounterWatcher(const char *name, uint64_t amount);
+void counters_watch(CounterWatcher *watcher);
+
+// The first name in use that sorts after `previous`, or NULL.
+const char *counter_name_after(const char *previous);
 uint64_t counter_value(const char *name);
 // Prints "counter NAME VALUE" lines to standard error, sorted by name.
 void counters_print(void);

@@ -32,6 +32,7 @@ typedef struct {
     VEC(Method *) inlined; // Once for each copy.
     Map trap_indices;      // Each trap's index plus one.
     uint32_t inlined_bytes;
+    struct Observation *observation; // NULL unless events or decisions are wanted.
     Arena arena;
     const char *failure; // Why the compile was given up.
 } Compilation;

@@ -61,6 +61,11 @@ typedef struct {
     uint32_t first_root, root_count;
 } MachineSite;
 
+// The instructions from this offset up to the next entry's come from nodes with this origin.
+typedef struct {
+    uint32_t offset, origin;
+} MachineOrigin;
+
 typedef struct {
     VEC(uint8_t) bytes; // The instructions, which start with the entry, then read-only data.
     uint32_t instruction_bytes;
@@ -70,6 +75,7 @@ typedef struct {
     VEC(CodeRoot) roots;
     VEC(int64_t) numbers; // For LOCATION_NUMBER.
     VEC(NullCheck) null_checks;
+    VEC(MachineOrigin) origins; // Sorted by offset. Empty unless the nodes have origins.
 } MachineCode;
 
 // The location of a constant, which is added to `numbers` if it is not small.

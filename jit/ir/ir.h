@@ -112,6 +112,7 @@ typedef struct {
     uint32_t first_input, input_count; // In Graph.operands.
     StateId state;
     uint32_t aux;
+    uint32_t origin; // The bytecode that it comes from, if the compile is observed, or 0. See observe/observation.h.
     int64_t constant;
     Stamp stamp;
 } Node;
@@ -160,6 +161,7 @@ typedef struct {
     VEC(BasicType) parameters; // Widened.
     BasicType result;          // Widened.
     Map floating;              // Finds equal floating nodes.
+    uint32_t origin;           // For new nodes, while the graph is built.
     uint32_t edits;            // Counts the changes of edges that the functions below have made.
     uint32_t edits_in_order;   // That count as of the last ir_compute_order.
 } Graph;

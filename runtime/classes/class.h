@@ -217,6 +217,7 @@ struct Class {
     bool is_local;     // The JDK's own, which BytecodeVerificationLocal covers.
     bool is_magic;     // One of reflection's generated accessors, which are exempt from access control.
     bool is_published; // Its definition succeeded.
+    bool is_cached;    // It came from the cache, not from parsing its class file.
     bool owns_arena;
     bool declares_defaults;
     Class *_Atomic nest_host;

@@ -140,6 +140,9 @@ struct Code {
     uint32_t tables_size; // With this header.
     uint32_t trap_count;  // How often its guesses have failed.
     Code *next_osr;       // In use for another loop of the same method.
+    // Only while events are on: how often its frames have been deoptimized, and the bytecode behind each instruction.
+    uint32_t deoptimizations;
+    struct CodeOrigins *origins;
     CodeCounts counts;
 #define X(Type, name) Type *name;
     CODE_TABLES(X)
