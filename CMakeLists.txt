@@ -63,6 +63,8 @@ target_sources(jvm PRIVATE src/entry.h)
 set_target_properties(jvm PROPERTIES LINKER_LANGUAGE C LINK_DEPENDS ${CMAKE_SOURCE_DIR}/src/exports.map)
 target_link_libraries(jvm PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,kiln_src>)
 target_link_options(jvm PRIVATE -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/exports.map -Wl,-z,defs -Wl,-Bsymbolic)
+# The cache tells builds apart by this hash.
+target_link_options(jvm PRIVATE -Wl,--build-id=fast)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
 add_executable(kiln ${launcher_sources})

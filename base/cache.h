@@ -15,13 +15,19 @@ typedef enum {
 void cache_open(uint64_t boot_key, uint64_t program_key, const char *program);
 bool cache_is_on(CacheScope scope);
 
+// Makes this process the one that fills the boot scope. It runs none of the user's code, and reads no file of the cache.
+void cache_begin_training(void);
+bool cache_is_training(void);
+
 typedef struct {
     const void *bytes;
     size_t size;
 } CacheBytes;
 
 // The contents of a scope's file for one purpose, such as "code", after checking its checksum. They are a private copy,
-// aligned to 64 bytes, which lasts for ever. `bytes` is NULL if there is none.
+// aligned to 64 bytes, which lasts for ever. `bytes` is NULL if there is none. A purpose is a few lower-case letters.
 CacheBytes cache_read(CacheScope scope, const char *purpose);
-// Replaces that file, in one step, by the parts one after another, and evicts others if the folder is over its limit.
+// Replaces that file, in one step, by the parts one after another.
 void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts, size_t part_count);
+// If this run has written, evicts files until the folder is within its limit.
+void cache_close(void);

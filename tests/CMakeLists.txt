@@ -22,6 +22,10 @@ include(launch/launch.cmake)
 include(random/random.cmake)
 include(modes.cmake)
 
+# No test touches the user's own cache.
+get_directory_property(all_tests TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT KILN_CACHE=${CMAKE_BINARY_DIR}/cache)
+
 if(KILN_SANITIZE)
     add_subdirectory(fuzz)
 endif()

@@ -27,6 +27,10 @@ __attribute__((constructor)) static void find_helper(void) {
     if (path) text_printf(&helper_path, "%s/kiln-llvm", dirname(path));
 }
 
+const char *llvm_helper_path(void) {
+    return text_string(&helper_path);
+}
+
 typedef struct {
     const char *program;
     int niceness;
@@ -61,7 +65,7 @@ static int spawn_orphan(Spawn *spawn) {
 }
 
 static int start_helper(const LlvmClient *client, int its_end) {
-    Spawn spawn = {client->program ?: text_string(&helper_path), client->niceness};
+    Spawn spawn = {client->program ?: llvm_helper_path(), client->niceness};
     posix_spawn_file_actions_init(&spawn.actions);
     posix_spawn_file_actions_adddup2(&spawn.actions, its_end, STDIN_FILENO);
     posix_spawn_file_actions_addopen(&spawn.actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);

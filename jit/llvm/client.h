@@ -22,3 +22,5 @@ bool llvm_is_broken(const LlvmClient *client);
 void llvm_disconnect(LlvmClient *client);
 // The same from any thread. A compile that is under way fails at once, and is_interrupted says why.
 void llvm_interrupt(LlvmClient *client);
+// The kiln-llvm beside libjvm.so.
+const char *llvm_helper_path(void);

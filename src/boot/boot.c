@@ -12,6 +12,7 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
 #include "src/boot/jdk_release.h"
+#include "src/cache/session.h"
 #include "src/jni/jni_internal.h"
 #include "src/library/builtins.h"
 #include "src/library/verifier_support.h"
@@ -71,6 +72,7 @@ static void start_runtime(void) {
     if (!jdk_is_supported(home, &problem)) check(text_string(&problem));
     properties_add_defaults(home);
     check(jit_check_options());
+    session_open(home);
     check(native_load_java_library(home));
 
     library_hooks = (LibraryHooks){
@@ -164,6 +166,7 @@ void boot_stop(void) {
     // If several threads get here, the others wait for ever for their turn to stop the world.
     safepoint_begin();
     has_stopped = true;
+    session_save();
     if (flags.PrintCounters) counters_print();
 }
 

@@ -11,3 +11,7 @@ int launcher_run(const char *jdk, const char *vm_folder, int argc, char **argv);
 
 // Makes a JDK image whose only VM is the one in `vm_folder`.
 void launcher_make_jdk(const char *jdk, const char *vm_folder, const char *image);
+
+// These act on the folder that a run would use.
+void launcher_list_cache(void);
+void launcher_clear_cache(void);

@@ -51,7 +51,21 @@ static void find_vm_folder(Text *folder) {
     if (access(text_string(&library), R_OK) != 0) launcher_fail("Cannot read %s: %m", text_string(&library));
 }
 
+static bool is_command(int argc, char **argv, const char *command) {
+    if (argc < 2 || strcmp(argv[1], command) != 0) return false;
+    if (argc > 2) launcher_fail("%s takes no arguments. KILN_CACHE names the folder.", command);
+    return true;
+}
+
 int main(int argc, char **argv) {
+    if (is_command(argc, argv, "--list-cache")) {
+        launcher_list_cache();
+        return 0;
+    }
+    if (is_command(argc, argv, "--clear-cache")) {
+        launcher_clear_cache();
+        return 0;
+    }
     SCOPED_TEXT(jdk);
     SCOPED_TEXT(vm_folder);
     SCOPED_TEXT(problem);

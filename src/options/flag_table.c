@@ -10,7 +10,7 @@
 #include <string.h>
 
 FlagInfo flag_table[] = {
-#define FLAG(kind, name, initial, meaning) {#name, meaning, (void *)&flags.name, FLAG_##kind},
+#define FLAG(kind, name, initial, meaning) {#name, meaning, (void *)&flags.name, FLAG_##kind, FLAG_ROLE},
 #include "base/flags.def"
 #undef FLAG
 };

@@ -6,10 +6,19 @@
 
 typedef enum { FLAG_BOOL, FLAG_INT, FLAG_SIZE, FLAG_TEXT } FlagKind;
 
+// What a flag means for the cache.
+typedef enum {
+    FLAG_NEUTRAL,  // Nothing that is saved depends on it.
+    FLAG_SHAPES,   // It shapes classes, objects or code, so each value has its own files.
+    FLAG_STEERS,   // It steers the compilers, which turns the program cache off.
+    FLAG_OBSERVES, // It watches them, which does too.
+} FlagRole;
+
 typedef struct {
     const char *name, *meaning;
     void *value; // Its member of `flags`.
     FlagKind kind;
+    FlagRole role;
     bool is_set; // By an option.
 } FlagInfo;
 
