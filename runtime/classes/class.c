@@ -80,6 +80,20 @@ bool field_is_trusted_final(const Field *field) {
            ((field->access & ACC_STATIC) || field->holder->is_hidden || field->holder->is_record);
 }
 
+static int32_t find_modifiers(const Class *klass) {
+    enum {
+        VISIBILITY = ACC_PUBLIC | ACC_PRIVATE | ACC_PROTECTED,
+        KIND = ACC_STATIC | ACC_FINAL | ACC_SYNTHETIC | ACC_INTERFACE | ACC_ABSTRACT | ACC_ANNOTATION | ACC_ENUM,
+    };
+    if (class_is_array(klass)) return (class_modifiers(klass->component) & VISIBILITY) | ACC_ABSTRACT | ACC_FINAL;
+    return class_nesting(klass, INNER_ACCESS, klass->access) & (VISIBILITY | KIND);
+}
+
+int32_t class_modifiers(const Class *klass) {
+    if (UNLIKELY(!klass->modifiers)) ((Class *)klass)->modifiers = ~find_modifiers(klass);
+    return ~klass->modifiers;
+}
+
 const Class *class_innermost(const Class *klass) {
     while (klass->component) klass = klass->component;
     return klass;

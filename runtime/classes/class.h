@@ -286,6 +286,13 @@ int method_line_number(const Method *method, int bci);
 // NULL if the class file does not say.
 const Symbol *class_source_file(const Class *klass);
 
+// The columns of the InnerClasses attribute.
+enum { INNER_CLASS, OUTER_CLASS, INNER_NAME, INNER_ACCESS, INNER_COLUMNS };
+// A column of the row in which a nested class describes itself, or `otherwise` for a top-level class.
+uint16_t class_nesting(const Class *klass, int column, uint16_t otherwise);
+// As Class.getModifiers().
+int32_t class_modifiers(const Class *klass);
+
 // The class of an array's innermost elements, or the class itself.
 const Class *class_innermost(const Class *klass);
 

@@ -15,6 +15,7 @@
     X(System, "java/lang/System")                                              \
     X(Record, "java/lang/Record")                                              \
     X(Thread, "java/lang/Thread")                                              \
+    X(ThreadFields, jdk.thread_fields_class)                                   \
     X(ThreadGroup, "java/lang/ThreadGroup")                                    \
     X(Throwable, "java/lang/Throwable")                                        \
     X(Error, "java/lang/Error")                                                \
@@ -42,7 +43,6 @@
     X(ReflectField, "java/lang/reflect/Field")                                 \
     X(ReflectMethod, "java/lang/reflect/Method")                               \
     X(ReflectConstructor, "java/lang/reflect/Constructor")                     \
-    X(MagicAccessorImpl, "jdk/internal/reflect/MagicAccessorImpl")             \
     X(MethodAccessorImpl, "jdk/internal/reflect/MethodAccessorImpl")           \
     X(ConstructorAccessorImpl, "jdk/internal/reflect/ConstructorAccessorImpl") \
     X(MethodHandle, "java/lang/invoke/MethodHandle")                           \
@@ -56,7 +56,8 @@
     X(CallSite, "java/lang/invoke/CallSite")                                   \
     X(Buffer, "java/nio/Buffer")
 
-// Fields that the VM adds to library classes: X(class, name, descriptor). A "J" field holds a C pointer or a number.
+// Fields that the VM adds to library classes that do not declare them: X(class, name, descriptor). A "J" field holds a
+// C pointer or a number.
 #define INJECTED_FIELDS(X)                           \
     X(Class, vmclass, "J")                           \
     X(Class, kept, "[Ljava/lang/Object;")            \

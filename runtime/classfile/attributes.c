@@ -26,7 +26,7 @@ Attribute attribute_find(const Class *klass, Attributes attributes, const Symbol
     const uint8_t *cursor = attributes.bytes + 2;
     uint32_t remaining = read_u16(attributes.bytes);
     Attribute found = find_next(klass, &cursor, &remaining, name);
-    bool is_too_new = found.bytes && attribute_kind(name, klass->major_version) != attribute_kind(name, VERSION_NEWEST);
+    bool is_too_new = found.bytes && attribute_kind(name, klass->major_version) != attribute_kind(name, UINT16_MAX);
     return is_too_new ? (Attribute){0} : found;
 }
 
@@ -35,6 +35,16 @@ bool attribute_lists_class(const Class *klass, Attribute attribute, const Symbol
         if (pool_symbol(&klass->pool, read_u16(attribute.bytes + at)) == name) return true;
     }
     return false;
+}
+
+uint16_t class_nesting(const Class *klass, int column, uint16_t otherwise) {
+    Attribute table = attribute_find(klass, klass->attributes, SYMBOL("InnerClasses"));
+    for (uint32_t at = 2; at < table.length; at += 2 * INNER_COLUMNS) {
+        uint16_t inner = read_u16(table.bytes + at);
+        if (inner && pool_symbol(&klass->pool, inner) == klass->name)
+            return read_u16(table.bytes + at + (2 * (size_t)column));
+    }
+    return otherwise;
 }
 
 int method_line_number(const Method *method, int bci) {

@@ -15,7 +15,6 @@ enum {
     VERSION_JAVA_12 = 56,
     VERSION_JAVA_16 = 60,
     VERSION_JAVA_17 = 61,
-    VERSION_NEWEST = VERSION_JAVA_17,
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 // Resolves what a bootstrap method is given, and has the library run it (JVMS 5.4.3.6).
 #include "runtime/invoke/bootstrap.h"
 
+#include "base/jdk.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
@@ -69,7 +70,10 @@ static Object *static_arguments(Class *from, const BootstrapMethod *bootstrap) {
 }
 
 #define OBJECT "Ljava/lang/Object;"
-#define BOOTSTRAP_PARAMETERS OBJECT "I" OBJECT OBJECT OBJECT OBJECT
+#define BOOTSTRAP_PARAMETERS OBJECT OBJECT OBJECT OBJECT
+// What follows the caller, and the index if there is one, in the descriptors of the library's methods.
+#define CONSTANT_REST BOOTSTRAP_PARAMETERS ")" OBJECT
+#define CALL_SITE_REST BOOTSTRAP_PARAMETERS "[" OBJECT ")Ljava/lang/invoke/MemberName;"
 
 static Object *call_library(Class *from, uint32_t index, Handle appendix_box) {
     const Pool *pool = &from->pool;
@@ -82,15 +86,16 @@ static Object *call_library(Class *from, uint32_t index, Handle appendix_box) {
     if (!type) return NULL;
     Handle arguments = handle_new(static_arguments(from, bootstrap));
     Handle caller = handle_new(class_mirror(from));
-    if (pool->tags[index] == POOL_DYNAMIC) {
-        return call_static(known.MethodHandleNatives, "linkDynamicConstant", "(" BOOTSTRAP_PARAMETERS ")" OBJECT,
-                           caller, (int32_t)index, method, name, type, arguments)
+    bool is_constant = pool->tags[index] == POOL_DYNAMIC;
+    const char *linker = is_constant ? "linkDynamicConstant" : "linkCallSite";
+    if (jdk.linkage_takes_pool_index) {
+        const char *descriptor = is_constant ? "(" OBJECT "I" CONSTANT_REST : "(" OBJECT "I" CALL_SITE_REST;
+        return call_static(known.MethodHandleNatives, linker, descriptor, caller, (int32_t)index, method, name, type,
+                           arguments, appendix_box)
             .ref;
     }
-    return call_static(known.MethodHandleNatives, "linkCallSite",
-                       "(" BOOTSTRAP_PARAMETERS "[" OBJECT ")Ljava/lang/invoke/MemberName;", caller, (int32_t)index,
-                       method, name, type, arguments, appendix_box)
-        .ref;
+    const char *descriptor = is_constant ? "(" OBJECT CONSTANT_REST : "(" OBJECT CALL_SITE_REST;
+    return call_static(known.MethodHandleNatives, linker, descriptor, caller, method, name, type, arguments, appendix_box).ref;
 }
 
 Object *bootstrap_run(Class *from, uint32_t index, Handle appendix_box) {

@@ -144,6 +144,16 @@ Thread *thread_of(const Object *java_thread) {
     return OBJECT_FIELD(Thread *const, java_thread, OFFSET(Thread, eetop));
 }
 
+Object *thread_fields(Object *java_thread) {
+    return known.ThreadFields == known.Thread ? java_thread : object_get_ref(java_thread, OFFSET(Thread, holder));
+}
+
+ThreadStatus thread_status(Object *java_thread) {
+    const Object *fields = thread_fields(java_thread);
+    return fields ? (ThreadStatus)OBJECT_FIELD(const int32_t, fields, OFFSET(ThreadFields, threadStatus)) : THREAD_NEW;
+}
+
 void thread_set_status(Thread *thread, ThreadStatus status) {
-    if (thread->object) OBJECT_FIELD(volatile int32_t, thread->object, OFFSET(Thread, threadStatus)) = status;
+    Object *fields = thread->object ? thread_fields(thread->object) : NULL;
+    if (fields) OBJECT_FIELD(volatile int32_t, fields, OFFSET(ThreadFields, threadStatus)) = status;
 }

@@ -133,4 +133,8 @@ extern Thread *all_threads;
 
 // The live thread of a java.lang.Thread, from its `eetop` field, or NULL.
 Thread *thread_of(const Object *java_thread);
+// The object with its fields of known.ThreadFields: itself or its holder. NULL for a virtual thread, and for one whose
+// constructor has only begun.
+Object *thread_fields(Object *java_thread);
+ThreadStatus thread_status(Object *java_thread);
 void thread_set_status(Thread *thread, ThreadStatus status);

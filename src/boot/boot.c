@@ -11,7 +11,6 @@
 #include "runtime/objects/backtrace.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
-#include "src/boot/jdk_release.h"
 #include "src/cache/session.h"
 #include "src/jni/jni_internal.h"
 #include "src/library/builtins.h"
@@ -25,7 +24,6 @@
 
 #define MAX_CAUSES 16
 
-const char *boot_java_home;
 int64_t boot_start_nanos, boot_done_millis;
 static _Atomic bool has_stopped;
 
@@ -66,10 +64,7 @@ static Class *initialize(const char *name) {
 }
 
 static void start_runtime(void) {
-    const char *home = boot_java_home = boot_find_java_home();
-    if (!home) check("No JDK found. Set JAVA_HOME, or load libjvm.so from an image that `kiln --make-jdk` made.");
-    SCOPED_TEXT(problem);
-    if (!jdk_is_supported(home, &problem)) check(text_string(&problem));
+    const char *home = boot_java_home;
     properties_add_defaults(home);
     check(jit_check_options());
     session_open(home);

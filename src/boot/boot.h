@@ -21,8 +21,9 @@ void boot_start(void);
 void boot_stop(void);
 bool boot_has_stopped(void);
 
-// Finds the JDK or JDK image that the VM belongs to. Returns NULL if nothing says.
-char *boot_find_java_home(void);
+// Finds the JDK or JDK image that the VM belongs to, and sets boot_java_home and `jdk`. If there is none that kiln can
+// run on, returns false and appends why.
+bool boot_find_jdk(Text *problem);
 
 // Installs the signal handlers that print the crash report, as a part of signals_install.
 void crash_install(void);

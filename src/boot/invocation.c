@@ -1,5 +1,6 @@
 // JNI's invocation API: creating and destroying the VM, and attaching threads to it.
 #include "base/host.h"
+#include "base/jdk.h"
 #include "runtime/classes/loader.h"
 #include "runtime/frames/walker.h"
 #include "runtime/interpreter/call.h"
@@ -17,13 +18,16 @@ typedef struct {
     jint check_source, native_stack_size, java_stack_size;
 } OldInitArgs;
 
+#define JNI_VERSION_OF(release) ((release) << 16)
+
 static _Atomic bool is_claimed, is_created, is_destroyed;
 
 EXPORT jboolean JVM_IsSupportedJNIVersion(jint version) {
     static const jint versions[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
-                                    JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10};
+                                    JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10,  JNI_VERSION_OF(19),
+                                    JNI_VERSION_OF(20), JNI_VERSION_OF(21), JNI_VERSION_OF(24)};
     for (size_t i = 0; i < COUNT_OF(versions); i++)
-        if (versions[i] == version) return true;
+        if (versions[i] == version) return version <= jdk.jni_version;
     return false;
 }
 
@@ -113,6 +117,9 @@ JavaVM java_vm = &invocation_functions;
 
 EXPORT jint JNI_GetDefaultJavaVMInitArgs(void *args) {
     OldInitArgs *old = args;
+    // The JDK decides which versions there are. If there is none, JNI_CreateJavaVM says so.
+    SCOPED_TEXT(problem);
+    boot_find_jdk(&problem);
     if (takes_init_args(old->version)) return JNI_OK;
     if (old->version == JNI_VERSION_1_1) {
         old->version = JNI_VERSION_1_2;
@@ -139,6 +146,8 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **pvm, void **penv, void *args) {
     const JavaVMInitArgs *given = args;
     *pvm = NULL;
     *penv = NULL;
+    SCOPED_TEXT(problem);
+    if (!boot_find_jdk(&problem)) host_fail_to_start("%s", text_string(&problem));
     if (!takes_init_args(given->version)) return JNI_EVERSION;
     if (atomic_exchange(&is_claimed, true)) return is_destroyed ? JNI_ERR : JNI_EEXIST;
     if (!parse_or_forget(given)) {

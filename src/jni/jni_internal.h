@@ -26,6 +26,7 @@ void jni_add_fields(JniTable *table);
 void jni_add_natives(JniTable *table);
 void jni_add_references(JniTable *table);
 void jni_add_strings(JniTable *table);
+jlong jni_string_utf_length(JNIEnv *env, jstring string);
 
 // Gives the calling thread its JNIEnv and its outermost local frame.
 void jni_begin_thread(void);

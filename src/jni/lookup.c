@@ -1,4 +1,5 @@
 // Finds the function of a native method by its name.
+#include "base/jdk.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/interpreter/call.h"
@@ -70,10 +71,19 @@ static int function_names(const Method *method, const char *names[2]) {
     return 2;
 }
 
-static void *find_in_loaded_libraries(const Loader *loader, const char *name) {
+static void *find_in_loaded_libraries(const Method *method, const char *name) {
     Handle string = handle_new(string_new(name));
-    return (void *)call_static(known.ClassLoader, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
-                               handle_new(loader_object(loader)), string)
+    Handle loader = handle_new(loader_object(method->holder->loader));
+    if (!jdk.restricts_native_methods) {
+        return (void *)call_static(known.ClassLoader, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
+                                   loader, string)
+            .j;
+    }
+    if (!string) return NULL;
+    Handle java_name = handle_new(string_new(method->name->text));
+    return (void *)call_static(known.ClassLoader, "findNative",
+                               "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J", loader,
+                               handle_new(class_mirror(method->holder)), string, java_name)
         .j;
 }
 
@@ -86,7 +96,7 @@ void *native_lookup(Method *method) {
     for (int i = 0; i < count && !function && loader == boot_loader; i++)
         function = native_java_library_symbol(names[i]);
     for (int i = 0; i < count && !function && !exception_pending(); i++)
-        function = find_in_loaded_libraries(loader, names[i]);
+        function = find_in_loaded_libraries(method, names[i]);
     if (!function && !exception_pending()) throw_new("UnsatisfiedLinkError", "'%s'", method_external_name(method));
     return function;
 }

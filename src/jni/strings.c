@@ -55,9 +55,14 @@ static Text whole_utf8(jstring reference) {
     return text;
 }
 
-static jsize get_string_utf_length(JNIEnv *env, jstring string) {
+jlong jni_string_utf_length(JNIEnv *env, jstring string) {
     CLEANUP(text_free) Text text = whole_utf8(string);
-    return (jsize)MIN(text.length, INT32_MAX);
+    return (jlong)text.length;
+}
+
+static jsize get_string_utf_length(JNIEnv *env, jstring string) {
+    jlong length = jni_string_utf_length(env, string);
+    return (jsize)MIN(length, INT32_MAX);
 }
 
 static const char *get_string_utf_chars(JNIEnv *env, jstring string, jboolean *is_copy) {

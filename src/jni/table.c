@@ -1,5 +1,6 @@
 // The JNI function table, and its functions for exceptions, monitors and direct buffers.
 #include "base/host.h"
+#include "base/jdk.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
@@ -9,10 +10,16 @@
 #include "src/jni/jni_internal.h"
 #include "src/services/services.h"
 
-static JniTable functions;
+// The functions that are newer than the jni.h that kiln is built with have only numbers.
+enum { FIRST_FUNCTION = 4, IS_VIRTUAL_THREAD = 234, GET_STRING_UTF_LENGTH_AS_LONG, TABLE_LENGTH };
+
+static union {
+    JniTable named;
+    void *entries[TABLE_LENGTH];
+} functions;
 
 static jint get_version(JNIEnv *env) {
-    return JNI_VERSION_10;
+    return jdk.jni_version;
 }
 
 static jint get_java_vm(JNIEnv *env, JavaVM **vm) {
@@ -97,7 +104,9 @@ static jint exit_monitor(JNIEnv *env, jobject reference) {
 
 Object *jni_new_direct_buffer(void *address, int32_t capacity) {
     HANDLE_SCOPE;
-    Handle buffer = call_new(boot_class("java/nio/DirectByteBuffer"), "(JI)V", (int64_t)address, capacity);
+    Class *klass = boot_class("java/nio/DirectByteBuffer");
+    Handle buffer = jdk.direct_capacity_is_long ? call_new(klass, "(JJ)V", (int64_t)address, (int64_t)capacity)
+                                                : call_new(klass, "(JI)V", (int64_t)address, capacity);
     return exception_pending() ? NULL : handle_get(buffer);
 }
 
@@ -125,8 +134,15 @@ static jlong get_direct_buffer_capacity(JNIEnv *env, jobject reference) {
     return is_direct_buffer(buffer) ? OBJECT_FIELD(const int32_t, buffer, OFFSET(Buffer, capacity)) : -1;
 }
 
+static jboolean is_virtual_thread(JNIEnv *env, jobject reference) {
+    ENTER_VM;
+    const Object *object = jni_object(reference);
+    const Class *virtual_thread = loader_find_loaded(boot_loader, SYMBOL("java/lang/BaseVirtualThread"));
+    return object && virtual_thread && class_is_subtype(object_class(object), virtual_thread);
+}
+
 void jni_initialize(void) {
-    functions = (JniTable){
+    functions.named = (JniTable){
         .GetVersion = get_version,
         .GetJavaVM = get_java_vm,
         .Throw = throw_given,
@@ -142,17 +158,16 @@ void jni_initialize(void) {
         .GetDirectBufferAddress = get_direct_buffer_address,
         .GetDirectBufferCapacity = get_direct_buffer_capacity,
     };
-    jni_add_arrays(&functions);
-    jni_add_calls(&functions);
-    jni_add_classes(&functions);
-    jni_add_fields(&functions);
-    jni_add_natives(&functions);
-    jni_add_references(&functions);
-    jni_add_strings(&functions);
-
-    // Four reserved entries come first.
-    void *const *entries = (void *const *)&functions;
-    for (size_t i = 4; i < sizeof functions / sizeof *entries; i++) CHECK(entries[i]);
+    jni_add_arrays(&functions.named);
+    jni_add_calls(&functions.named);
+    jni_add_classes(&functions.named);
+    jni_add_fields(&functions.named);
+    jni_add_natives(&functions.named);
+    jni_add_references(&functions.named);
+    jni_add_strings(&functions.named);
+    functions.entries[IS_VIRTUAL_THREAD] = (void *)is_virtual_thread;
+    functions.entries[GET_STRING_UTF_LENGTH_AS_LONG] = (void *)jni_string_utf_length;
+    for (size_t i = FIRST_FUNCTION; i < TABLE_LENGTH; i++) CHECK(functions.entries[i]);
 }
 
 void jni_begin_thread(void) {

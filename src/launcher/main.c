@@ -1,9 +1,12 @@
 // The `kiln` command: finds the JDK and kiln's libjvm.so, then runs a program or makes a JDK image.
-#include "src/boot/jdk_release.h"
+#include "base/jdk_release.h"
 #include "src/launcher/launcher.h"
 
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 void launcher_fail(const char *format, ...) {
@@ -40,7 +43,7 @@ static void find_jdk(Text *jdk) {
         if (find_installation(text_string(&java), jdk)) return;
         path += length + (path[length] == ':');
     }
-    launcher_fail("No JDK found. Set JAVA_HOME to an OpenJDK %d, or put its java on PATH.", SUPPORTED_JDK);
+    launcher_fail("No JDK found. Set JAVA_HOME to an OpenJDK " SUPPORTED_JDKS ", or put its java on PATH.");
 }
 
 static void find_vm_folder(Text *folder) {
@@ -70,7 +73,7 @@ int main(int argc, char **argv) {
     SCOPED_TEXT(vm_folder);
     SCOPED_TEXT(problem);
     find_jdk(&jdk);
-    if (!jdk_is_supported(text_string(&jdk), &problem)) launcher_fail("%s", text_string(&problem));
+    if (!jdk_select(text_string(&jdk), &problem)) launcher_fail("%s", text_string(&problem));
     find_vm_folder(&vm_folder);
 
     if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0)

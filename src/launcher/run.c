@@ -1,8 +1,9 @@
 // Hands the command line to libjli, the library behind the JDK's `java`, and steers it to kiln's libjvm.so.
-#include "src/boot/jdk_release.h"
+#include "base/jdk_release.h"
 #include "src/launcher/launcher.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 typedef struct {
     char **elements;

@@ -38,12 +38,16 @@ static ReferenceKind call_kind(const Method *method, const Class *referenced, bo
     return is_interface_call ? REF_INVOKE_INTERFACE : REF_INVOKE_VIRTUAL;
 }
 
-bool member_name_set_method(Handle member_name, Method *method, const Class *referenced, bool is_special) {
+Object *resolved_method_name_new(Method *method) {
     Object *resolved = class_initialize(known.ResolvedMethodName) ? object_new(known.ResolvedMethodName) : NULL;
-    if (!resolved) return false;
+    if (!resolved) return NULL;
     OBJECT_FIELD(Method *, resolved, OFFSET(ResolvedMethodName, vmtarget)) = method;
     object_set_ref(resolved, OFFSET(ResolvedMethodName, vmholder), class_mirror(method->holder));
-    object_set_ref(*member_name, OFFSET(MemberName, method), resolved);
+    return resolved;
+}
+
+bool member_name_set_method(Handle member_name, Method *method, const Class *referenced, bool is_special) {
+    if (!store_field(member_name, OFFSET(MemberName, method), resolved_method_name_new(method))) return false;
 
     ReferenceKind kind = call_kind(method, referenced, is_special);
     FLAGS_OF(*member_name) = (method->access & METHOD_MODIFIERS) | kind << MEMBER_KIND_SHIFT |

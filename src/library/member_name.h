@@ -12,6 +12,7 @@ enum {
     MEMBER_IS_FIELD = 0x40000,
     MEMBER_CALLER_SENSITIVE = 0x100000,
     MEMBER_TRUSTED_FINAL = 0x200000,
+    MEMBER_HIDDEN = 0x400000,
     MEMBER_KIND_SHIFT = 24,
 };
 
@@ -22,6 +23,8 @@ void member_name_set_field(Object *member_name, Field *field, bool is_setter);
 
 // The rest may collect, and return false with an exception pending.
 
+// A new ResolvedMethodName, or NULL.
+Object *resolved_method_name_new(Method *method);
 // `referenced` is the linked class that the method was looked up in. A special call is not dispatched.
 bool member_name_set_method(Handle member_name, Method *method, const Class *referenced, bool is_special);
 // Looks the member up by its class, name and type. A NULL caller skips access checks and loader constraints.

@@ -9,7 +9,6 @@ enum {
     FIELD_MODIFIERS = SHARED_MODIFIERS | ACC_VOLATILE | ACC_TRANSIENT | ACC_ENUM,
     METHOD_MODIFIERS =
         SHARED_MODIFIERS | ACC_SYNCHRONIZED | ACC_BRIDGE | ACC_VARARGS | ACC_NATIVE | ACC_ABSTRACT | ACC_STRICT,
-    CLASS_MODIFIERS = SHARED_MODIFIERS | ACC_INTERFACE | ACC_ABSTRACT | ACC_ANNOTATION | ACC_ENUM,
 };
 
 // These may collect, and return NULL with an exception pending. A constructor gives a Constructor.
@@ -21,9 +20,8 @@ Method *reflection_method(const Object *executable);
 
 // A new StackTraceElement. It may collect, and returns NULL with an exception pending.
 Object *stack_trace_element_new(Method *method, int bci);
+bool stack_trace_element_fill(Handle element, const Method *method, int bci);
 
-// As Class.getModifiers(). It never collects.
-int32_t reflection_class_modifiers(const Class *klass);
 // As Class.getName(), which is cached in the mirror. It may collect.
 Object *reflection_class_name(const Class *klass);
 

@@ -1,20 +1,23 @@
 // JVM_GetManagement, and the attributes and switches that cut across the beans.
 #include "src/management/management.h"
 #include "base/flags.h"
+#include "base/jdk.h"
 #include "base/pages.h"
 #include "jit/jit.h"
 #include "runtime/classes/loader.h"
 #include "src/boot/boot.h"
 #include "src/services/services.h"
 
+#include <string.h>
 #include <unistd.h>
 
-#define MANAGEMENT_VERSION 0x20030000
+#define OLDEST_MANAGEMENT_VERSION 0x20030000
 // One bit each: memory thresholds, compile time, contention times, the current and other threads' CPU times, monitor
 // and synchronizer usage, allocated bytes, and diagnostic commands.
 #define ALL_OPTIONAL_FEATURES 0x1ff
 
 static ManagementTable table;
+static void *newer_table[(sizeof table / sizeof(void *)) + 1];
 static bool measures_contention, measures_cpu = true, measures_allocation = true;
 
 static bool *const switches[] = {
@@ -26,7 +29,7 @@ static bool *const switches[] = {
 };
 
 static jint get_version(JNIEnv *env) {
-    return MANAGEMENT_VERSION;
+    return jdk.management_version;
 }
 
 static jint get_optional_support(JNIEnv *env, uint32_t *features) {
@@ -91,6 +94,14 @@ static jboolean reset_statistic(JNIEnv *env, jvalue subject, Statistic statistic
     }
 }
 
+// Later versions have one more entry near the start, for a function that the oldest has in a reserved place.
+static void fill_newer_table(void) {
+    const size_t place = offsetof(ManagementTable, thread_allocated_bytes), index = place / sizeof(void *);
+    memcpy((void *)newer_table, &table, place);
+    newer_table[index] = (void *)table.total_allocated_bytes;
+    memcpy((void *)&newer_table[index + 1], (char *)&table + place, sizeof table - place);
+}
+
 static void fill_table(void) {
     table = (ManagementTable){
         .version = get_version,
@@ -105,10 +116,12 @@ static void fill_table(void) {
     management_add_memory(&table);
     management_add_notifications(&table);
     management_add_threads(&table);
+    fill_newer_table();
 }
 
 EXPORT void *JVM_GetManagement(jint version) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_table);
-    return version == MANAGEMENT_VERSION ? &table : NULL;
+    if (version != jdk.management_version) return NULL;
+    return version == OLDEST_MANAGEMENT_VERSION ? &table : (void *)newer_table;
 }

@@ -4,6 +4,8 @@
 #include "runtime/classes/loader.h"
 #include "runtime/frames/walker.h"
 #include "runtime/threads/monitor.h"
+#include "src/library/reflection.h"
+#include "src/library/results.h"
 #include "src/services/services.h"
 
 #include <time.h>
@@ -36,9 +38,11 @@ static Object *awaited_object(const Thread *thread, ThreadStatus status) {
                                                                                                   : NULL;
 }
 
-static void record_stack(ThreadSnapshot *record, const Thread *thread, int32_t max_depth) {
+static void record_stack(ThreadSnapshot *record, const Thread *thread, SnapshotDetail detail) {
     Walker walker = walker_start(thread);
-    for (int32_t depth = 0; depth != max_depth && walker_next(&walker); depth++) {
+    while ((int32_t)record->frames.count != detail.max_depth && walker_next(&walker)) {
+        if (detail.hides_frames && walker.method->hints & HINT_HIDDEN && !walker.lock_count) continue;
+        int32_t depth = (int32_t)record->frames.count;
         vec_push(&record->frames, (BacktraceEntry){walker.method, walker.bci});
         // The handle keeps the method from being unloaded.
         if (walker.method->holder->layout.unloadable) handle_new(class_mirror(walker.method->holder));
@@ -63,8 +67,8 @@ static Object *synchronizer_owner(const Survey *survey, const Object *object) {
     return object_get_ref(object, survey->owner_offset);
 }
 
-static void record_thread(ThreadSnapshot *record, const Thread *thread, const Survey *survey, int32_t max_depth) {
-    ThreadStatus status = (ThreadStatus)OBJECT_FIELD(const int32_t, thread->object, OFFSET(Thread, threadStatus));
+static void record_thread(ThreadSnapshot *record, const Thread *thread, const Survey *survey, SnapshotDetail detail) {
+    ThreadStatus status = thread_status(thread->object);
     Object *awaited = awaited_object(thread, status), *owner = NULL;
     if (awaited) owner = is_parked(status) ? synchronizer_owner(survey, awaited) : monitor_owner(awaited);
     bool is_stuck = owner && (status == THREAD_BLOCKED || is_parked(status));
@@ -82,7 +86,7 @@ static void record_thread(ThreadSnapshot *record, const Thread *thread, const Su
         .waited_count = (int64_t)thread->waited_count,
         .waited_nanos = thread->waited_nanos,
     };
-    record_stack(record, thread, max_depth);
+    if (!detail.only || *detail.only == thread->object) record_stack(record, thread, detail);
 }
 
 static void record_if_synchronizer(Object *object, void *context) {
@@ -109,7 +113,7 @@ Snapshot snapshot_take(SnapshotDetail detail) {
     }
     THREAD_EACH (thread) {
         if (java_thread_is_alive(thread))
-            record_thread(map_get(&survey.by_thread, thread->object), thread, &survey, detail.max_depth);
+            record_thread(map_get(&survey.by_thread, thread->object), thread, &survey, detail);
     }
     if (detail.find_synchronizers) heap_each_object(record_if_synchronizer, &survey);
     safepoint_end();
@@ -124,6 +128,24 @@ void snapshot_free(Snapshot *snapshot) {
         vec_free(&record->synchronizers);
     }
     vec_free(snapshot);
+}
+
+Handle snapshot_stack_trace(const ThreadSnapshot *record) {
+    Handle trace = handle_new(array_new_of(known.StackTraceElement, (int32_t)record->frames.count));
+    for (uint32_t i = 0; trace && i < record->frames.count; i++) {
+        BacktraceEntry frame = record->frames.items[i];
+        if (!store_element(trace, (int32_t)i, stack_trace_element_new(frame.method, frame.bci))) return NULL;
+    }
+    return trace;
+}
+
+void snapshot_keep_held_monitors(ThreadSnapshot *record) {
+    uint32_t kept = 0;
+    VEC_EACH (monitor, &record->monitors) {
+        bool is_given_up = *monitor->object == handle_get(record->awaited) && !is_parked(record->status);
+        if (!is_given_up) record->monitors.items[kept++] = *monitor;
+    }
+    record->monitors.count = kept;
 }
 
 // A thread has at most one rival, so the walk from each thread either ends, joins an earlier walk or meets itself.

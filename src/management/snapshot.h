@@ -32,11 +32,18 @@ typedef VEC(ThreadSnapshot) Snapshot;
 typedef struct {
     int32_t max_depth;       // Negative for whole stacks.
     bool find_synchronizers; // This reads the whole heap.
+    Handle only;             // If there is one, the stacks of all other threads are left out.
+    bool hides_frames;       // Those that an exception leaves out.
 } SnapshotDetail;
 
 // Stops the world, so it may collect.
 Snapshot snapshot_take(SnapshotDetail detail);
 void snapshot_free(Snapshot *snapshot);
+
+// The frames as a StackTraceElement[]. It may collect, and fails with an exception pending.
+Handle snapshot_stack_trace(const ThreadSnapshot *record);
+// Keeps the monitors that the thread really holds, which the one it waits on is not.
+void snapshot_keep_held_monitors(ThreadSnapshot *record);
 
 // One thread of each cycle of rivals.
 typedef VEC(ThreadSnapshot *) Deadlocks;

@@ -4,7 +4,6 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
-#include "src/library/reflection.h"
 #include "src/management/management.h"
 #include "src/management/snapshot.h"
 #include "src/services/services.h"
@@ -126,35 +125,15 @@ static Handle new_array(Class *array_class, uint32_t length) {
     return exception_pending() ? NULL : handle_new(array_new(array_class, (int32_t)length));
 }
 
-static Handle new_stack_trace(const ThreadSnapshot *record) {
-    Handle trace = new_array(class_array_of(known.StackTraceElement), record->frames.count);
-    for (uint32_t i = 0; i < record->frames.count && !exception_pending(); i++) {
-        const Object *element = stack_trace_element_new(record->frames.items[i].method, record->frames.items[i].bci);
-        array_set_ref(*trace, (int32_t)i, element);
-    }
-    return trace;
-}
-
-// Keeps the monitors that the thread really holds, which the one it waits on is not.
-static void keep_held_monitors(ThreadSnapshot *record) {
-    uint32_t kept = 0;
-    VEC_EACH (monitor, &record->monitors) {
-        bool is_given_up = *monitor->object == handle_get(record->awaited) && record->status != THREAD_PARKED &&
-                           record->status != THREAD_PARKED_TIMED;
-        if (!is_given_up) record->monitors.items[kept++] = *monitor;
-    }
-    record->monitors.count = kept;
-}
-
 static int64_t contention_millis(int64_t nanos) {
     return management_switch_is_on(SWITCH_CONTENTION_TIMES) ? millis_of(nanos) : -1;
 }
 
 static Object *new_thread_info(ThreadSnapshot *record, bool with_monitors) {
     HANDLE_SCOPE;
-    keep_held_monitors(record);
+    snapshot_keep_held_monitors(record);
     uint32_t monitor_count = with_monitors ? record->monitors.count : 0;
-    Handle trace = new_stack_trace(record);
+    Handle trace = snapshot_stack_trace(record);
     Handle monitors = new_array(known.arrays[T_REF], monitor_count);
     Handle depths = new_array(known.arrays[T_INT], monitor_count);
     Handle synchronizers = new_array(known.arrays[T_REF], record->synchronizers.count);

@@ -59,11 +59,11 @@ static void append_stack(Text *text, const ThreadSnapshot *record) {
 }
 
 static void append_thread(Text *text, const ThreadSnapshot *record) {
-    const Object *thread = *record->thread;
+    const Object *fields = thread_fields(*record->thread);
     const StatusWords *words = words_for(record);
     text_printf(text, "\"%s\" #%ld %sprio=%d cpu=%.2fms %s\n   java.lang.Thread.State: %s\n", name_of(record),
-                record->id, OBJECT_FIELD(const bool, thread, OFFSET(Thread, daemon)) ? "daemon " : "",
-                OBJECT_FIELD(const int32_t, thread, OFFSET(Thread, priority)), (double)record->cpu_nanos / 1e6,
+                record->id, fields && OBJECT_FIELD(const bool, fields, OFFSET(ThreadFields, daemon)) ? "daemon " : "",
+                fields ? OBJECT_FIELD(const int32_t, fields, OFFSET(ThreadFields, priority)) : 0, (double)record->cpu_nanos / 1e6,
                 words->activity, words->state);
     append_stack(text, record);
     text_append(text, "\n");

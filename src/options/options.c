@@ -1,6 +1,7 @@
 // Parses the VM's options. Messages for bad ones are those that `java` prints.
 #include "src/options/options.h"
 #include "base/host.h"
+#include "base/jdk.h"
 #include "src/options/flag_table.h"
 
 #include <ctype.h>
@@ -27,6 +28,7 @@ struct Rule {
     const char *prefix;
     Handler *handle;
     const char *detail; // A property's key, a message or flag settings, as the handler needs.
+    const bool *exists; // Whether the JDK has this option. NULL if all do.
 };
 
 static bool parse_option(Parser *parser, const char *option);
@@ -211,6 +213,17 @@ static bool parse_single_property(Parser *parser, const Rule *rule, const char *
     return true;
 }
 
+static bool parse_unsafe_access(Parser *parser, const Rule *rule, const char *rest) {
+    static const char *const modes[] = {"allow", "warn", "debug", "deny"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (strcmp(rest, modes[i]) == 0) return parse_single_property(parser, rule, rest);
+    return refuse(parser, "Value specified to --sun-misc-unsafe-memory-access not recognized: '%s'", rest);
+}
+
+static bool parse_unknown_finalization(Parser *parser, const Rule *rule, const char *rest) {
+    return refuse(parser, "Invalid finalization value '%s', must be 'disabled' or 'enabled'.", rest);
+}
+
 // Each use of the option sets the next of KEY.0, KEY.1 and so on.
 static bool parse_numbered_property(Parser *parser, const Rule *rule, const char *rest) {
     for (int number = 0;; number++) {
@@ -355,6 +368,9 @@ static const Rule rules[] = {
     {"-Xbatch", parse_alias, "-BackgroundCompilation"},
     {"-Xrs", parse_alias, "+ReduceSignalUsage"},
     {"--enable-preview", parse_alias, "+EnablePreview"},
+    {"--finalization=enabled", parse_alias, "+RegisterFinalizers", &jdk.has_finalization_option},
+    {"--finalization=disabled", parse_alias, "-RegisterFinalizers", &jdk.has_finalization_option},
+    {"--finalization=", parse_unknown_finalization, NULL, &jdk.has_finalization_option},
 
     {"-Xverify:none", parse_alias, NO_VERIFICATION},
     {"-Xverify:remote", parse_alias, "+BytecodeVerificationRemote -BytecodeVerificationLocal"},
@@ -387,6 +403,8 @@ static const Rule rules[] = {
     {"--add-exports=", parse_numbered_property, "jdk.module.addexports"},
     {"--add-opens=", parse_numbered_property, "jdk.module.addopens"},
     {"--enable-native-access=", parse_numbered_property, "jdk.module.enable.native.access"},
+    {"--illegal-native-access=", parse_single_property, "jdk.module.illegal.native.access", &jdk.has_integrity_options},
+    {"--sun-misc-unsafe-memory-access=", parse_unsafe_access, "sun.misc.unsafe.memory.access", &jdk.has_integrity_options},
     {"--patch-module=", parse_patch, "jdk.module.patch"},
     {"--illegal-access=", parse_ignored, "support was removed in 17.0"},
     {"-Xbootclasspath/a:", parse_boot_append, "jdk.boot.class.path.append"},
@@ -429,8 +447,10 @@ static bool parse_option(Parser *parser, const char *option) {
     parser->option = option;
     if (!is_from_launcher(option) && !starts_with(option, "-XX:VMOptionsFile="))
         vec_push(&options.arguments, memory_copy_string(option));
-    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-        if (starts_with(option, rule->prefix)) return rule->handle(parser, rule, option + strlen(rule->prefix));
+    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        if (starts_with(option, rule->prefix) && (!rule->exists || *rule->exists))
+            return rule->handle(parser, rule, option + strlen(rule->prefix));
+    }
     return unrecognized(parser);
 }
 

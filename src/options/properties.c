@@ -1,7 +1,11 @@
 // The system properties that the VM hands to the library.
-#include "src/boot/jdk_release.h"
+#include "base/jdk.h"
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define SYSTEM_LIBRARY_PATH                                                                                          \
     "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/" \
@@ -68,7 +72,7 @@ void properties_add_defaults(const char *java_home) {
     add_paths(java_home);
     add_direct_memory_limit();
     SCOPED_TEXT(version);
-    text_printf(&version, "%d", SUPPORTED_JDK);
+    text_printf(&version, "%d", jdk.version);
     property_set("java.vm.specification.version", text_string(&version));
     property_set("java.vm.specification.name", "Java Virtual Machine Specification");
     property_set("java.vm.specification.vendor", "Oracle Corporation");

@@ -99,9 +99,27 @@ EXPORT jobject JVM_AssertionStatusDirectives(JNIEnv *env, jclass unused) {
     return (jobject)directives;
 }
 
+EXPORT jboolean JVM_IsPreviewEnabled(void) {
+    return flags.EnablePreview;
+}
+
+// Only an agent asks, and none can be loaded.
+EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad(void) {
+    return true;
+}
+
 // There is no class data sharing archive, so the library builds everything itself.
 
 EXPORT jboolean JVM_IsSharingEnabled(JNIEnv *env) {
+    return false;
+}
+
+// The answers to the questions around this one, as a set of bits.
+EXPORT jint JVM_GetCDSConfigStatus(void) {
+    return 0;
+}
+
+EXPORT jboolean JVM_NeedsClassInitBarrierForCDS(JNIEnv *env, jclass type) {
     return false;
 }
 

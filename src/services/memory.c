@@ -61,3 +61,11 @@ EXPORT void JVM_ReferenceClear(JNIEnv *env, jobject reference) {
     ENTER_VM;
     object_set_ref(jni_object(reference), OFFSET(Reference, referent), NULL);
 }
+
+EXPORT jboolean JVM_IsFinalizationEnabled(JNIEnv *env) {
+    return flags.RegisterFinalizers;
+}
+
+// Only a flight recorder would count these.
+EXPORT void JVM_ReportFinalizationComplete(JNIEnv *env, jobject object) {
+}

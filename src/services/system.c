@@ -2,10 +2,12 @@
 #include "base/host.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
+#include "src/boot/boot.h"
 #include "src/services/services.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
 #define NANOS_PER_SECOND 1000000000
@@ -47,6 +49,16 @@ EXPORT jboolean JVM_IsUseContainerSupport(void) {
     return true;
 }
 
+// A container's processes may read their control group but not change it.
+EXPORT jboolean JVM_IsContainerized(void) {
+    struct statvfs mount;
+    return statvfs("/sys/fs/cgroup", &mount) == 0 && mount.f_flag & ST_RDONLY;
+}
+
+EXPORT jboolean JVM_IsStaticallyLinked(void) {
+    return false;
+}
+
 // Whether the processor can compare and swap 64 bits.
 EXPORT jboolean JVM_SupportsCX8(void) {
     return true;
@@ -69,6 +81,13 @@ EXPORT void *JVM_LoadLibrary(const char *path, jboolean should_throw) {
     ENTER_VM;
     throw_new("UnsatisfiedLinkError", "%s: %s", path, reason);
     return NULL;
+}
+
+// For libjimage, when the image is compressed.
+EXPORT void *JVM_LoadZipLibrary(void) {
+    SCOPED_TEXT(path);
+    text_printf(&path, "%s/lib/libzip.so", boot_java_home);
+    return dlopen(text_string(&path), RTLD_LAZY);
 }
 
 EXPORT void JVM_UnloadLibrary(void *library) {

@@ -1,6 +1,7 @@
 // The life of a java.lang.Thread, and the natives of that class.
 #include "base/flags.h"
 #include "base/host.h"
+#include "base/jdk.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
@@ -17,10 +18,11 @@
 
 #define NORMAL_PRIORITY 5
 #define SERVICE_PRIORITY 9
-#define NANOS_PER_MILLI 1000000
 // No stack this large can be reserved, and sums of such sizes do not overflow.
 #define HOPELESS_STACK_SIZE ((int64_t)1 << 48)
 #define GROUP_AND_NAME "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+
+#define THREAD_FIELD(type, object, name) OBJECT_FIELD(type, thread_fields(object), OFFSET(ThreadFields, name))
 
 static Handle system_group, main_group;
 
@@ -70,9 +72,9 @@ static void set_eetop(Object *object, Thread *thread) {
     atomic_store(&OBJECT_FIELD(Thread * _Atomic, object, OFFSET(Thread, eetop)), thread);
 }
 
-static void bind_thread(Thread *thread, Object *object) {
+static void bind_thread(Thread *thread, Object *object, bool is_daemon) {
     thread->object = object;
-    thread->is_daemon = OBJECT_FIELD(bool, object, OFFSET(Thread, daemon));
+    thread->is_daemon = is_daemon;
     count_thread(thread, 1);
     set_eetop(object, thread);
 }
@@ -97,15 +99,18 @@ static bool construct_current_thread(const char *name, Handle group, bool is_dae
     Handle text = handle_new(string_new(name));
     Handle object = exception_pending() ? NULL : handle_new(reflection_allocate(known.Thread));
     if (!object) return false;
-    OBJECT_FIELD(int32_t, *object, OFFSET(Thread, priority)) = NORMAL_PRIORITY;
-    OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = is_daemon;
-    bind_thread(thread_current(), *object);
+    if (thread_fields(*object)) THREAD_FIELD(int32_t, *object, priority) = NORMAL_PRIORITY;
+    bind_thread(thread_current(), *object, is_daemon);
     call_special(object, known.Thread, "<init>",
                  name ? GROUP_AND_NAME : "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", group, text);
-    // The field's initializer has cleared it.
-    OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = is_daemon;
+    if (exception_pending()) return false;
+    THREAD_FIELD(bool, *object, daemon) = is_daemon;
     thread_set_status(thread_current(), THREAD_RUNNABLE);
-    return !exception_pending();
+    return true;
+}
+
+static void add_to_group(Handle group, Handle object) {
+    if (jdk.groups_list_their_threads) call_special(group, known.ThreadGroup, "add", "(Ljava/lang/Thread;)V", object);
 }
 
 void java_threads_initialize(void) {
@@ -124,8 +129,7 @@ bool java_thread_attach(const char *name, Handle group, bool is_daemon) {
     HANDLE_SCOPE;
     Thread *thread = thread_current();
     if (!handle_get(group)) group = main_group;
-    if (construct_current_thread(name, group, is_daemon))
-        call_special(group, known.ThreadGroup, "add", "(Ljava/lang/Thread;)V", handle_new(thread->object));
+    if (construct_current_thread(name, group, is_daemon)) add_to_group(group, handle_new(thread->object));
     if (exception_pending() && thread->object) unbind_thread(thread, THREAD_TERMINATED);
     return !exception_pending();
 }
@@ -169,7 +173,7 @@ static void run_thread(void *service) {
     jni_begin_thread();
     HANDLE_SCOPE;
     name_os_thread(java_thread_name(thread->object));
-    bool was_stopped = OBJECT_FIELD(bool, thread->object, OFFSET(Thread, stillborn));
+    bool was_stopped = jdk.has_thread_stop && OBJECT_FIELD(bool, thread->object, OFFSET(Thread, stillborn));
     if (service) {
         ((void (*)(void))service)();
     } else if (!was_stopped) {
@@ -178,8 +182,8 @@ static void run_thread(void *service) {
     java_thread_finish();
 }
 
-static size_t stack_size_of(const Object *object) {
-    int64_t wanted = OBJECT_FIELD(const int64_t, object, OFFSET(Thread, stackSize));
+static size_t stack_size_of(Object *object) {
+    int64_t wanted = THREAD_FIELD(const int64_t, object, stackSize);
     if (wanted <= 0) return (size_t)flags.ThreadStackSize * KIB;
     return MAX((size_t)MIN(wanted, HOPELESS_STACK_SIZE), MIN_THREAD_STACK_SIZE);
 }
@@ -188,7 +192,7 @@ static void start_thread(Handle object, void (*service)(void)) {
     size_t stack_size = stack_size_of(*object);
     Thread *thread = thread_create(stack_size);
     if (thread) {
-        bind_thread(thread, *object);
+        bind_thread(thread, *object, THREAD_FIELD(bool, *object, daemon));
         thread_set_status(thread, THREAD_RUNNABLE);
         if (thread_start(thread, stack_size, run_thread, (void *)service) == 0) return;
         unbind_thread(thread, THREAD_NEW);
@@ -202,9 +206,9 @@ void java_thread_start_service(const char *name, void (*body)(void)) {
     HANDLE_SCOPE;
     Handle object = call_new(known.Thread, GROUP_AND_NAME, system_group, handle_new(string_new(name)));
     if (exception_pending()) return;
-    OBJECT_FIELD(int32_t, *object, OFFSET(Thread, priority)) = SERVICE_PRIORITY;
-    OBJECT_FIELD(bool, *object, OFFSET(Thread, daemon)) = true;
-    call_special(system_group, known.ThreadGroup, "add", "(Ljava/lang/Thread;)V", object);
+    THREAD_FIELD(int32_t, *object, priority) = SERVICE_PRIORITY;
+    THREAD_FIELD(bool, *object, daemon) = true;
+    add_to_group(system_group, object);
     if (!exception_pending()) start_thread(object, body);
 }
 
@@ -226,13 +230,28 @@ EXPORT void JVM_Yield(JNIEnv *env, jclass unused) {
     sched_yield();
 }
 
-EXPORT void JVM_Sleep(JNIEnv *env, jclass unused, jlong millis) {
+static void sleep_for(int64_t amount, int64_t nanos_each) {
     ENTER_VM;
-    if (millis < 0) {
+    if (amount < 0) {
         throw_new("IllegalArgumentException", "timeout value is negative");
     } else {
-        thread_sleep(MIN(millis, INT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI);
+        thread_sleep(MIN(amount, INT64_MAX / nanos_each) * nanos_each);
     }
+}
+
+EXPORT void JVM_Sleep(JNIEnv *env, jclass unused, jlong amount) {
+    sleep_for(amount, jdk.sleep_unit_nanos);
+}
+
+EXPORT void JVM_SleepNanos(JNIEnv *env, jclass unused, jlong nanos) {
+    sleep_for(nanos, 1);
+}
+
+// The library asks once, and then takes ids from the counter at this address.
+EXPORT jlong JVM_GetNextThreadIdOffset(JNIEnv *env, jclass unused) {
+    static _Atomic int64_t next_id;
+    atomic_compare_exchange_strong(&next_id, &(int64_t){0}, jdk.second_thread_id);
+    return (intptr_t)&next_id;
 }
 
 EXPORT void JVM_Interrupt(JNIEnv *env, jobject object) {
@@ -252,7 +271,7 @@ EXPORT jboolean JVM_HoldsLock(JNIEnv *env, jclass unused, jobject reference) {
 // Linux lets only privileged processes raise a priority again, so priorities stay a hint that only Java code sees.
 EXPORT void JVM_SetThreadPriority(JNIEnv *env, jobject object, jint priority) {
     ENTER_VM;
-    OBJECT_FIELD(int32_t, jni_object(object), OFFSET(Thread, priority)) = priority;
+    THREAD_FIELD(int32_t, jni_object(object), priority) = priority;
 }
 
 EXPORT void JVM_SetNativeThreadName(JNIEnv *env, jobject object, jstring name) {

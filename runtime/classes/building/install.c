@@ -41,6 +41,7 @@ static void install_fields(Class *klass, const ClassFile *file, const uint8_t *b
     uint32_t added_count = 0;
     for (size_t i = 0; i < COUNT_OF(injected_fields); i++) {
         if (!receives_field(klass, i)) continue;
+        if (class_declared_field(&file->klass, symbol_from(injected_fields[i].name), NULL)) continue;
         added[added_count++] = (Field){
             .name = symbol_from(injected_fields[i].name),
             .descriptor = symbol_from(injected_fields[i].descriptor),

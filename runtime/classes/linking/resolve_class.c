@@ -1,4 +1,5 @@
 // Resolves references to classes (JVMS 5.4.3.1), and remembers the resolutions that failed.
+#include "base/jdk.h"
 #include "gc/barrier.h"
 #include "runtime/classes/linking/linking.h"
 #include "runtime/interpreter/call.h"
@@ -77,7 +78,7 @@ static Object *domain_of(const Class *klass) {
 
 // With a security manager, a loader is asked whether code of a protection domain may use each class.
 static Object *domain_to_check(const Class *from, const Loader *loader) {
-    if (loader->resolver == boot_loader) return NULL;
+    if (!jdk.has_security_manager || loader->resolver == boot_loader) return NULL;
     if (!object_get_ref(class_mirror(known.System), OFFSET(System, security))) return NULL;
     return domain_of(from);
 }

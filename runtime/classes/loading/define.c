@@ -235,7 +235,7 @@ static Class *build(const ClassFile *file, const ClassDefinition *definition, Sy
     layout_instance(klass);
     hierarchy_place(klass);
     dispatch_build(klass);
-    klass->has_finalizer = has_finalizer(klass);
+    klass->has_finalizer = flags.RegisterFinalizers && has_finalizer(klass);
     klass->is_cloneable = known.Cloneable && class_is_subtype(klass, known.Cloneable);
     klass->is_record = klass->is_record && (klass->access & ACC_FINAL) && klass->super == known.Record;
     if (!mirror_create(klass)) {

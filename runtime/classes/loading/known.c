@@ -1,31 +1,32 @@
 // Loads the first classes, and finds the members that the VM knows by name.
 #include "base/host.h"
+#include "base/jdk.h"
 #include "runtime/classes/building/building.h"
 #include "runtime/classes/loading/loading.h"
 
 KnownClasses known;
 
-static const struct {
+typedef struct {
     Class **slot;
     const char *name;
-} known_classes[] = {
-#define X(id, name) {&known.id, name},
-    KNOWN_CLASSES(X)
-#undef X
-};
+} KnownClass;
 
-static bool load(size_t index) {
-    const char *name = known_classes[index].name;
-    *known_classes[index].slot = loader_try_load(boot_loader, symbol_from(name));
-    if (*known_classes[index].slot) return true;
-    if (early_failure->length == 0) text_printf(early_failure, "java.lang.NoClassDefFoundError: %s", name);
+static bool load(KnownClass entry) {
+    *entry.slot = loader_try_load(boot_loader, symbol_from(entry.name));
+    if (*entry.slot) return true;
+    if (early_failure->length == 0) text_printf(early_failure, "java.lang.NoClassDefFoundError: %s", entry.name);
     return false;
 }
 
 // Arrays need Object, Cloneable and Serializable, and mirrors need Class, so the list has them first.
 static bool load_all(void) {
+    const KnownClass known_classes[] = {
+#define X(id, name) {&known.id, name},
+        KNOWN_CLASSES(X)
+#undef X
+    };
     for (size_t i = 0; i < COUNT_OF(known_classes); i++) {
-        if (!load(i)) return false;
+        if (!load(known_classes[i])) return false;
         if (known_classes[i].slot != &known.Serializable) continue;
         primitive_classes_create();
         if (!mirrors_create_delayed()) return false;

@@ -1,4 +1,5 @@
 // The outline of a class file: its header, supertypes, fields and methods.
+#include "base/jdk.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/classfile/members.h"
 #include "runtime/classfile/parse/reader.h"
@@ -33,26 +34,27 @@ static void parse_version(Parser *parser) {
     const char *name = parser->class_name;
     unsigned minor = parser->klass->minor_version = take_u16(parser);
     unsigned major = parser->klass->major_version = parser->version = take_u16(parser);
+    unsigned newest = jdk.class_file_version;
     if (major < VERSION_OLDEST) {
         parser_fail(parser, error, "%s (class file version %u.%u) was compiled with an invalid major version", name,
                     major, minor);
     }
-    if (major > VERSION_NEWEST) {
+    if (major > newest) {
         parser_fail(parser, error,
                     "%s has been compiled by a more recent version of the Java Runtime (class file version %u.%u), "
                     "this version of the Java Runtime only recognizes class file versions up to %u.0",
-                    name, major, minor, VERSION_NEWEST);
+                    name, major, minor, newest);
     }
     if (major < VERSION_JAVA_12 || minor == 0) return;
     if (minor != PREVIEW_MINOR_VERSION) {
         parser_fail(parser, error, "%s (class file version %u.%u) was compiled with an invalid non-zero minor version",
                     name, major, minor);
     }
-    if (major != VERSION_NEWEST) {
+    if (major != newest) {
         parser_fail(parser, error,
                     "%s (class file version %u.%u) was compiled with preview features that are unsupported. This "
                     "version of the Java Runtime only recognizes preview features for class file version %u.%u",
-                    name, major, minor, VERSION_NEWEST, PREVIEW_MINOR_VERSION);
+                    name, major, minor, newest, PREVIEW_MINOR_VERSION);
     }
     if (!parser->request->allows_preview) {
         parser_fail(parser, error,

@@ -92,7 +92,7 @@ CLASS_QUERY(is_array, class_is_array(klass))
 CLASS_QUERY(is_interface, class_is_interface(klass))
 CLASS_QUERY(is_primitive, klass->is_primitive)
 CLASS_QUERY(is_hidden, klass->is_hidden)
-CLASS_QUERY(get_modifiers, reflection_class_modifiers(klass))
+CLASS_QUERY(get_modifiers, class_modifiers(klass))
 CLASS_QUERY(get_access_flags, klass->access)
 
 static Value get_superclass(Value *args) {
@@ -117,6 +117,7 @@ const BuiltinEntry object_builtins[] = {
     {"java/lang/Object", "hashCode", NULL, hash_code},
     {"java/lang/Object", "clone", NULL, clone_object},
     {"java/lang/Object", "wait", "(J)V", wait_for_notify},
+    {"java/lang/Object", "wait0", NULL, wait_for_notify},
     {"java/lang/Object", "notify", NULL, notify_one},
     {"java/lang/Object", "notifyAll", NULL, notify_all},
     {"java/lang/System", "arraycopy", NULL, copy_array},

@@ -1,4 +1,5 @@
 // What java.lang.Class asks about a class by itself.
+#include "base/jdk.h"
 #include "runtime/objects/strings.h"
 #include "src/entry.h"
 #include "src/library/reflection.h"
@@ -45,12 +46,19 @@ EXPORT jboolean JVM_IsRecord(JNIEnv *env, jclass mirror) {
 
 EXPORT jint JVM_GetClassModifiers(JNIEnv *env, jclass mirror) {
     ENTER_VM;
-    return reflection_class_modifiers(jni_class(mirror));
+    return class_modifiers(jni_class(mirror));
 }
 
 EXPORT jint JVM_GetClassAccessFlags(JNIEnv *env, jclass mirror) {
     ENTER_VM;
     return jni_class(mirror)->access;
+}
+
+// The minor version is in the high half.
+EXPORT jint JVM_GetClassFileVersion(JNIEnv *env, jclass mirror) {
+    ENTER_VM;
+    const Class *klass = class_innermost(jni_class(mirror));
+    return klass->is_primitive ? jdk.class_file_version : (jint)((uint32_t)klass->minor_version << 16 | klass->major_version);
 }
 
 EXPORT jobjectArray JVM_GetClassInterfaces(JNIEnv *env, jclass mirror) {
@@ -85,9 +93,7 @@ EXPORT jobject JVM_GetProtectionDomain(JNIEnv *env, jclass mirror) {
         throw_null_pointer();
         return NULL;
     }
-    const Class *klass = jni_class(mirror);
-    while (class_is_array(klass)) klass = klass->component;
-    return jni_local(object_get_ref(class_mirror(klass), OFFSET(Class, protectionDomain)));
+    return jni_local(object_get_ref(jni_object(mirror), OFFSET(Class, protectionDomain)));
 }
 
 EXPORT jstring JVM_GetClassSignature(JNIEnv *env, jclass mirror) {

@@ -4,9 +4,6 @@
 #include "src/library/reflection.h"
 #include "src/library/results.h"
 
-// The columns of the InnerClasses attribute.
-enum { INNER_CLASS, OUTER_CLASS, INNER_NAME, INNER_ACCESS, INNER_COLUMNS };
-
 static AttributeTable inner_classes(const Class *klass) {
     return attribute_table(klass, klass->attributes, SYMBOL("InnerClasses"), INNER_COLUMNS);
 }
@@ -14,29 +11,6 @@ static AttributeTable inner_classes(const Class *klass) {
 // Compares names, so that looking through the table loads no class.
 static bool entry_names(const Class *from, uint32_t index, const Class *klass) {
     return index && pool_symbol(&from->pool, index) == klass->name;
-}
-
-// A column of the row in which a nested class describes itself, or `otherwise` for a top-level class.
-static uint16_t own_inner_class_entry(const Class *klass, int column, uint16_t otherwise) {
-    AttributeTable table = inner_classes(klass);
-    for (int i = 0; i < table.count; i++) {
-        if (entry_names(klass, attribute_table_at(table, i, INNER_CLASS), klass)) {
-            return attribute_table_at(table, i, column);
-        }
-    }
-    return otherwise;
-}
-
-static int32_t find_modifiers(const Class *klass) {
-    if (klass->is_primitive) return ACC_PUBLIC | ACC_ABSTRACT | ACC_FINAL;
-    if (!class_is_array(klass)) return own_inner_class_entry(klass, INNER_ACCESS, klass->access) & CLASS_MODIFIERS;
-    int32_t visibility = reflection_class_modifiers(klass->component) & (ACC_PUBLIC | ACC_PRIVATE | ACC_PROTECTED);
-    return visibility | ACC_ABSTRACT | ACC_FINAL;
-}
-
-int32_t reflection_class_modifiers(const Class *klass) {
-    if (UNLIKELY(!klass->modifiers)) ((Class *)klass)->modifiers = ~find_modifiers(klass);
-    return ~klass->modifiers;
 }
 
 // The pool index of the member class in this row, or 0 if the row is not about a member of `outer`.
@@ -73,7 +47,7 @@ EXPORT jobjectArray JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror) {
 EXPORT jclass JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
     ENTER_VM;
     Class *inner = jni_class(mirror);
-    uint16_t index = own_inner_class_entry(inner, OUTER_CLASS, 0);
+    uint16_t index = class_nesting(inner, OUTER_CLASS, 0);
     Class *outer = index ? resolve_class(inner, index) : NULL;
     return outer && check_is_member(outer, inner) ? jni_local_class(outer) : NULL;
 }
@@ -81,7 +55,7 @@ EXPORT jclass JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
 EXPORT jstring JVM_GetSimpleBinaryName(JNIEnv *env, jclass mirror) {
     ENTER_VM;
     const Class *klass = jni_class(mirror);
-    return jni_local(result_pool_string(klass, own_inner_class_entry(klass, INNER_NAME, 0)));
+    return jni_local(result_pool_string(klass, class_nesting(klass, INNER_NAME, 0)));
 }
 
 // Returns the enclosing class, and the name and descriptor of the enclosing method if there is one.

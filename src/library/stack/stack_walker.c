@@ -4,11 +4,14 @@
 // under it stay put while the program looks at them. Its Walker lives in its C frame, and the library passes that
 // address back, as the "anchor", when it wants another batch.
 #include "base/flags.h"
+#include "base/jdk.h"
 #include "runtime/classes/loader.h"
 #include "runtime/frames/walker.h"
 #include "runtime/interpreter/call.h"
+#include "runtime/objects/strings.h"
 #include "src/entry.h"
 #include "src/library/member_name.h"
+#include "src/library/reflection.h"
 #include "src/library/results.h"
 
 // The modes of StackStreamFactory.
@@ -63,7 +66,44 @@ static bool fill_live_frame(Handle info, const Walker *walker) {
            store_field(info, monitors, monitors_new(walker));
 }
 
-static bool report_frame(const StackWalk *walk, int64_t mode, Handle frames, int32_t index) {
+static bool fill_class_frame_info(Handle info, Method *method, int32_t mode) {
+    OBJECT_FIELD(int32_t, *info, OFFSET_IN(*info, flags)) |=
+        (method->access & METHOD_MODIFIERS) | (method->hints & HINT_HIDDEN ? MEMBER_HIDDEN : 0) |
+        (method->hints & HINT_CALLER_SENSITIVE ? MEMBER_CALLER_SENSITIVE : 0);
+    uint32_t offset = OFFSET_IN(*info, classOrMemberName);
+    return store_field(info, offset,
+                       mode & WALK_CLASSES_ONLY ? class_mirror(method->holder) : resolved_method_name_new(method));
+}
+
+static bool fill_member_name(Handle info, Method *method) {
+    Handle member_name = handle_new(object_get_ref(*info, OFFSET_IN(*info, memberName)));
+    return member_name_set_method(member_name, method, method->holder, false);
+}
+
+static Method *frame_info_method(const Object *info) {
+    if (!jdk.has_class_frame_info) return member_name_method(object_get_ref(info, OFFSET_IN(info, memberName)));
+    const Object *resolved = object_get_ref(info, OFFSET_IN(info, classOrMemberName));
+    return OBJECT_FIELD(Method *const, resolved, OFFSET(ResolvedMethodName, vmtarget));
+}
+
+EXPORT void JVM_InitStackTraceElement(JNIEnv *env, jobject element, jobject frame_info) {
+    ENTER_VM;
+    const Object *info = jni_object(frame_info);
+    stack_trace_element_fill(jni_handle(element), frame_info_method(info),
+                             OBJECT_FIELD(const int32_t, info, OFFSET_IN(info, bci)));
+}
+
+// The type may be a MethodType already, which the library makes from the descriptor.
+EXPORT void JVM_ExpandStackFrameInfo(JNIEnv *env, jobject frame_info) {
+    ENTER_VM;
+    Handle info = jni_handle(frame_info);
+    const Method *method = frame_info_method(*info);
+    uint32_t name = OFFSET_IN(*info, name), type = OFFSET_IN(*info, type);
+    if (store_field(info, name, string_intern_symbol(method->name)) && !object_get_ref(*info, type))
+        store_field(info, type, string_intern_symbol(method->descriptor));
+}
+
+static bool report_frame(const StackWalk *walk, int32_t mode, Handle frames, int32_t index) {
     HANDLE_SCOPE;
     Method *method = walk->walker.method;
     if (mode & WALK_FOR_CALLER && walk->reported == 0 && method->hints & HINT_CALLER_SENSITIVE) {
@@ -71,26 +111,42 @@ static bool report_frame(const StackWalk *walk, int64_t mode, Handle frames, int
                   method_external_name(method));
         return false;
     }
-    if (mode & WALK_CLASSES_ONLY) return store_element(frames, index, class_mirror(method->holder));
+    if (mode & WALK_CLASSES_ONLY && !jdk.has_class_frame_info)
+        return store_element(frames, index, class_mirror(method->holder));
 
     Handle info = handle_new(array_get_ref(*frames, index));
+    if (!(jdk.has_class_frame_info ? fill_class_frame_info(info, method, mode) : fill_member_name(info, method)))
+        return false;
+    if (mode & WALK_CLASSES_ONLY) return true;
     OBJECT_FIELD(int32_t, *info, OFFSET_IN(*info, bci)) = MAX(walk->walker.bci, 0);
-    Handle member_name = handle_new(object_get_ref(*info, OFFSET_IN(*info, memberName)));
-    return member_name_set_method(member_name, method, method->holder, false) &&
-           (!(mode & WALK_LIVE_FRAMES) || fill_live_frame(info, &walk->walker));
+    return !(mode & WALK_LIVE_FRAMES) || fill_live_frame(info, &walk->walker);
+}
+
+// A batch as the library asks for it.
+typedef struct {
+    int32_t size; // How many frames to store or, with ClassFrameInfo, the index to stop at.
+    int32_t start;
+    Handle frames;
+} Batch;
+
+// The entry points all end with a batch, after arguments that depend on the JDK.
+static Batch take_batch(va_list arguments) {
+    int32_t size = va_arg(arguments, jint), start = va_arg(arguments, jint);
+    return (Batch){size, start, jni_handle(va_arg(arguments, jobjectArray))};
 }
 
 // Returns the index after the last frame that it stored.
-static int32_t fill_batch(StackWalk *walk, int64_t mode, int32_t count, int32_t start, Handle frames) {
-    if (array_length(*frames) - start < count) {
+static int32_t fill_batch(StackWalk *walk, int32_t mode, Batch batch) {
+    int64_t limit = jdk.has_class_frame_info ? batch.size : (int64_t)batch.start + batch.size;
+    if (limit > array_length(*batch.frames)) {
         throw_new("IllegalArgumentException", "not enough space in buffers");
-        return start;
+        return batch.start;
     }
     bool show_hidden = flags.ShowHiddenFrames || (mode & WALK_SHOW_HIDDEN && !(mode & WALK_FOR_CALLER));
-    int32_t end = start;
-    for (; walk->has_frame && end < start + count; advance(walk)) {
+    int32_t end = batch.start;
+    for (; walk->has_frame && end < limit; advance(walk)) {
         if (walk->walker.method->hints & HINT_HIDDEN && !show_hidden) continue;
-        if (!report_frame(walk, mode, frames, end++)) break;
+        if (!report_frame(walk, mode, batch.frames, end++)) break;
         walk->reported++;
     }
     return end;
@@ -101,23 +157,38 @@ static bool is_walking_machinery(const Class *klass, const Class *abstract_walke
            (klass->loader == boot_loader && klass->name == SYMBOL("java/lang/StackWalker"));
 }
 
-EXPORT jobject JVM_CallStackWalk(JNIEnv *env, jobject stream, jlong mode, jint skip, jint count, jint start,
-                                 jobjectArray frames) {
+// Some JDKs pass the mode as a long, whose low half is read here.
+EXPORT jobject JVM_CallStackWalk(JNIEnv *env, jobject stream, jint mode, jint skip, ...) {
     ENTER_VM;
+    va_list arguments;
+    va_start(arguments, skip);
+    if (jdk.has_virtual_threads) {
+        (void)va_arg(arguments, jobject); // The scope to stop at.
+        (void)va_arg(arguments, jobject); // The continuation to walk.
+    }
+    Batch batch = take_batch(arguments);
+    va_end(arguments);
+
     StackWalk walk = {.walker = walker_start(thread_current())};
     advance(&walk);
     Class *abstract_walker = walk.walker.method->holder; // It declares the native that is running.
     while (walk.has_frame && is_walking_machinery(walk.walker.method->holder, abstract_walker)) advance(&walk);
     for (int32_t i = 0; walk.has_frame && i < skip; i++) advance(&walk);
-    int32_t end = fill_batch(&walk, mode, count, start, jni_handle(frames));
+    int32_t end = fill_batch(&walk, mode, batch);
+    int32_t count = jdk.has_class_frame_info ? end - batch.start : batch.size;
     return jni_local(call_special(jni_handle(stream), abstract_walker, "doStackWalk", "(JIIII)Ljava/lang/Object;",
-                                  (int64_t)(intptr_t)&walk, skip, count, start, end)
+                                  (int64_t)(intptr_t)&walk, skip, count, batch.start, end)
                          .ref);
 }
 
 // The library has checked that the walk is still open, and that this is its thread.
-EXPORT jint JVM_MoreStackWalk(JNIEnv *env, jobject stream, jlong mode, jlong anchor, jint count, jint start,
-                              jobjectArray frames) {
+EXPORT jint JVM_MoreStackWalk(JNIEnv *env, jobject stream, jint mode, jlong anchor, ...) {
     ENTER_VM;
-    return fill_batch((StackWalk *)(intptr_t)anchor, mode, count, start, jni_handle(frames));
+    va_list arguments;
+    va_start(arguments, anchor);
+    if (jdk.has_class_frame_info) (void)va_arg(arguments, jint); // The size of the batch before.
+    Batch batch = take_batch(arguments);
+    va_end(arguments);
+    int32_t end = fill_batch((StackWalk *)(intptr_t)anchor, mode, batch);
+    return jdk.has_class_frame_info ? end - batch.start : end;
 }

@@ -1,10 +1,10 @@
 // Stack traces of exceptions and of other threads.
 #include "base/flags.h"
+#include "base/jdk.h"
 #include "runtime/bytecode/null_message.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/module.h"
 #include "runtime/frames/walker.h"
-#include "runtime/invoke/linkage.h"
 #include "runtime/objects/backtrace.h"
 #include "runtime/objects/strings.h"
 #include "src/entry.h"
@@ -51,10 +51,14 @@ static bool element_fill(Handle element, const Method *method, int bci, Neighbou
            store_name(element, OFFSET(StackTraceElement, moduleVersion), class_module_version(holder), same_class);
 }
 
+bool stack_trace_element_fill(Handle element, const Method *method, int bci) {
+    return element_fill(element, method, bci, (Neighbour){0});
+}
+
 Object *stack_trace_element_new(Method *method, int bci) {
     HANDLE_SCOPE;
     Handle element = result_new(known.StackTraceElement);
-    return element && element_fill(element, method, bci, (Neighbour){0}) ? *element : NULL;
+    return element && stack_trace_element_fill(element, method, bci) ? *element : NULL;
 }
 
 EXPORT void JVM_FillInStackTrace(JNIEnv *env, jobject throwable) {
@@ -68,10 +72,10 @@ static Object *throwable_backtrace(const Object *throwable, int32_t *depth) {
     return backtrace;
 }
 
-EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, jobject throwable) {
+// The source is a backtrace with its depth, or else a Throwable.
+EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, jobject source, jint depth) {
     ENTER_VM;
-    int32_t depth;
-    Handle backtrace = handle_new(throwable_backtrace(jni_object(throwable), &depth));
+    Handle backtrace = jdk.passes_bare_backtrace ? jni_handle(source) : handle_new(throwable_backtrace(jni_object(source), &depth));
     if (depth != array_length(jni_object(elements))) {
         throw_without_message("IndexOutOfBoundsException");
         return;
@@ -83,13 +87,6 @@ EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, j
         if (!element_fill(element, entry.method, entry.bci, neighbour)) return;
         neighbour = (Neighbour){element, entry.method};
     }
-}
-
-EXPORT void JVM_InitStackTraceElement(JNIEnv *env, jobject element, jobject frame_info) {
-    ENTER_VM;
-    const Object *info = jni_object(frame_info);
-    const Method *method = member_name_method(object_get_ref(info, OFFSET_IN(info, memberName)));
-    element_fill(jni_handle(element), method, OBJECT_FIELD(const int32_t, info, OFFSET_IN(info, bci)), (Neighbour){0});
 }
 
 EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable) {
@@ -106,8 +103,9 @@ EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable) {
 typedef VEC(BacktraceEntry) FrameList;
 
 // The thread runs on before the frames are read, so local handles keep their classes from being unloaded.
-static void record_frames(FrameList *frames, const Thread *thread) {
+static void record_frames(FrameList *frames, const Thread *thread, bool show_hidden) {
     for (Walker walker = walker_start(thread); walker_next(&walker);) {
+        if (walker.method->hints & HINT_HIDDEN && !show_hidden) continue;
         if (walker.method->holder->layout.unloadable) handle_new(class_mirror(walker.method->holder));
         vec_push(frames, (BacktraceEntry){walker.method, walker.bci});
     }
@@ -121,6 +119,20 @@ static Object *trace_new(const FrameList *frames) {
         if (!store_element(trace, (int32_t)i, stack_trace_element_new(frame.method, frame.bci))) return NULL;
     }
     return handle_get(trace);
+}
+
+// As an exception of the thread would have it. It is null if the thread is not alive.
+EXPORT jobject JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
+    ENTER_VM;
+    FrameList frames = {0};
+    safepoint_begin();
+    const Thread *thread = thread_of(jni_object(java_thread));
+    if (thread) record_frames(&frames, thread, flags.ShowHiddenFrames);
+    safepoint_end();
+    if (flags.MaxJavaStackTraceDepth > 0) frames.count = MIN(frames.count, flags.MaxJavaStackTraceDepth);
+    Object *trace = thread ? trace_new(&frames) : NULL;
+    vec_free(&frames);
+    return jni_local(trace);
 }
 
 // Takes the stacks of all the threads at one moment. The trace of a thread that is not alive is null.
@@ -140,7 +152,7 @@ EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, jclass thread_class, jobjectArr
         const Object *java_thread = array_get_ref(jni_object(threads), i);
         const Thread *thread = java_thread ? thread_of(java_thread) : NULL;
         stacks[i].is_alive = thread != NULL;
-        if (thread) record_frames(&stacks[i].frames, thread);
+        if (thread) record_frames(&stacks[i].frames, thread, true);
     }
     safepoint_end();
 

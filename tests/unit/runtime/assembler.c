@@ -228,7 +228,7 @@ Method *assemble(Arena *arena, const char *signature, int max_stack, int max_loc
     Class *klass = arena_array(arena, Class, 1);
     Method *method = arena_array(arena, Method, 1);
     klass->name = SYMBOL("Test");
-    klass->major_version = VERSION_NEWEST;
+    klass->major_version = VERSION_JAVA_17;
     klass->arena = (MetaArena *)arena;
     klass->methods = method;
     klass->method_count = 1;

@@ -67,7 +67,7 @@ static void put_pool(Text *out, const Recipe *recipe, int extra_methods) {
 static Text cook(Recipe recipe) {
     Text out = {0};
     int extra_methods = OR(recipe.method_count, 1) - 1;
-    PUT(&out, 0xcafe, 0xbabe, recipe.minor, OR(recipe.major, VERSION_NEWEST));
+    PUT(&out, 0xcafe, 0xbabe, recipe.minor, OR(recipe.major, VERSION_JAVA_17));
     put_pool(&out, &recipe, extra_methods);
     PUT(&out, OR(recipe.class_access, ACC_SUPER), THIS, SUPER, 0);
     PUT(&out, 1, OR(recipe.field_access, ACC_STATIC), FIELD_NAME, FIELD_TYPE, 1);
@@ -152,7 +152,7 @@ static void each_fault_gets_its_error(void **state) {
         Recipe recipe;
         const char *error, *message;
     } cases[] = {
-        {{.major = VERSION_NEWEST + 1}, version, "<Unknown> has been compiled by a more recent version"},
+        {{.major = VERSION_JAVA_17 + 1}, version, "<Unknown> has been compiled by a more recent version"},
         {{.major = VERSION_OLDEST - 1}, version, "<Unknown> (class file version 44.0)"},
         {{.minor = 0xffff}, version, "Preview features are not enabled"},
         {{.class_access = ACC_MODULE}, "NoClassDefFoundError", "<Unknown> is not a class"},

@@ -1,0 +1,50 @@
+// Fills in jdk.internal.vm.ThreadSnapshot, from which HotSpotDiagnosticMXBean.dumpThreads writes its file.
+#include "runtime/classes/loader.h"
+#include "src/library/results.h"
+#include "src/management/snapshot.h"
+
+// The ordinals of ThreadSnapshot.BlockerLockType.
+enum { PARK_BLOCKER, WAITING_TO_LOCK, WAITING_ON };
+
+static int32_t blocker_type(ThreadStatus status) {
+    if (status == THREAD_BLOCKED) return WAITING_TO_LOCK;
+    return status == THREAD_IN_WAIT || status == THREAD_IN_TIMED_WAIT ? WAITING_ON : PARK_BLOCKER;
+}
+
+static Object *locks_new(const ThreadSnapshot *record) {
+    Class *lock_class = boot_class("jdk/internal/vm/ThreadSnapshot$ThreadLock");
+    Handle locks = lock_class ? handle_new(array_new_of(lock_class, (int32_t)record->monitors.count)) : NULL;
+    for (uint32_t i = 0; locks && i < record->monitors.count; i++) {
+        Handle lock = result_new(lock_class);
+        if (!lock) return NULL;
+        OBJECT_FIELD(int32_t, *lock, OFFSET_IN(*lock, depth)) = record->monitors.items[i].depth;
+        object_set_ref(*lock, OFFSET_IN(*lock, obj), *record->monitors.items[i].object);
+        array_set_ref(*locks, (int32_t)i, *lock);
+    }
+    return handle_get(locks);
+}
+
+static Handle describe(ThreadSnapshot *record) {
+    Handle result = result_new(boot_class("jdk/internal/vm/ThreadSnapshot"));
+    if (!result) return NULL;
+    snapshot_keep_held_monitors(record);
+    OBJECT_FIELD(int32_t, *result, OFFSET_IN(*result, threadStatus)) = record->status;
+    OBJECT_FIELD(int32_t, *result, OFFSET_IN(*result, blockerTypeOrdinal)) = blocker_type(record->status);
+    object_set_ref(*result, OFFSET_IN(*result, blockerObject), handle_get(record->awaited));
+    object_set_ref(*result, OFFSET_IN(*result, name), object_get_ref(*record->thread, OFFSET(Thread, name)));
+    uint32_t trace = OFFSET_IN(*result, stackTrace), locks = OFFSET_IN(*result, locks);
+    bool ok = store_field(result, trace, handle_get(snapshot_stack_trace(record))) &&
+              store_field(result, locks, locks_new(record));
+    return ok ? result : NULL;
+}
+
+// Null if the thread is not alive.
+EXPORT jobject JVM_CreateThreadSnapshot(JNIEnv *env, jobject thread) {
+    ENTER_VM;
+    CLEANUP(snapshot_free)
+    Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1, .only = jni_handle(thread), .hides_frames = true});
+    VEC_EACH (record, &snapshot) {
+        if (*record->thread == jni_object(thread)) return (jobject)describe(record);
+    }
+    return NULL;
+}
