@@ -151,3 +151,16 @@ void flow_shape_loops(Flow *flow) {
         ir_gather_predecessors(graph, header, sorted + entries, count - entries);
     }
 }
+
+NodeId flow_stride(const Flow *flow, LoopId loop, NodeId id) {
+    const Graph *graph = flow->graph;
+    const Node *node = ir_node(graph, id);
+    if (node->op != IR_PHI || node->block != flow->loops[loop].header || node->lanes) return 0;
+    NodeId next = ir_uncast(graph, ir_input(graph, id, LOOP_BACK_EDGE));
+    if (ir_op(graph, next) != IR_ADD || type_is_floating(node->type)) return 0;
+    for (uint32_t side = 0; side < 2; side++) {
+        NodeId stride = ir_input(graph, next, !side);
+        if (ir_uncast(graph, ir_input(graph, next, side)) == id && !flow_is_in_loop(flow, loop, stride)) return stride;
+    }
+    return 0;
+}

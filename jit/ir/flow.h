@@ -60,3 +60,15 @@ static inline bool flow_loop_contains(const Flow *flow, LoopId loop, BlockId blo
     while (inner && inner < loop) inner = flow->loops[inner].parent;
     return inner == loop;
 }
+
+static inline bool flow_is_in_loop(const Flow *flow, LoopId loop, NodeId id) {
+    return flow_loop_contains(flow, loop, ir_node(flow->graph, id)->block);
+}
+
+static inline bool flow_is_innermost(const Flow *flow, LoopId loop) {
+    return loop == 1 || flow->loops[loop - 1].parent != loop;
+}
+
+// What an integer phi of a shaped loop's header grows by in each trip. It is 0 for any other node, or if that is not
+// invariant.
+NodeId flow_stride(const Flow *flow, LoopId loop, NodeId id);

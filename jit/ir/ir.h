@@ -88,15 +88,15 @@ typedef struct {
 } Stamp;
 
 enum {
-    NODE_NO_SIGNED_WRAP = 1,  // On ADD, SUB, MUL and SHL: proved not to overflow.
-    NODE_CONSTANT_FIELD = 2,  // On a LOAD: a trusted final field, which calls and fences do not change.
-    NODE_PATTERNED = 2,       // On a BRANCH: the processor can predict it, whatever its probability.
-    NODE_INITIALIZING = 4,    // On a store: fills in an object whose allocation was moved here.
-    NODE_ENDS_NARROWING = 32, // On a terminator: in its block, the branches above have told what a reference is.
-    NODE_UNPREDICTABLE = 64,  // On a SELECT, or a BRANCH that tests several things: must not become more branches.
-    NODE_ENDS_COUNT = 128,    // On a BRANCH: the test of a counted loop.
-    NODE_BRIEF_LOOP = 8,      // On the only phi of a loop's header: the loop seldom makes a second trip.
-    NODE_BOOLEAN = 16,        // On a PHI or CALL: it gives 0 or 1.
+    NODE_NO_SIGNED_WRAP = 1, // On ADD, SUB, MUL and SHL: proved not to overflow.
+    NODE_CONSTANT_FIELD = 2, // On a LOAD: a trusted final field, which calls and fences do not change.
+    NODE_PATTERNED = 2,      // On a BRANCH: the processor can predict it, whatever its probability.
+    NODE_INITIALIZING = 4,   // On a store: fills in an object whose allocation was moved here.
+    NODE_NO_NARROWING = 32,  // On a terminator: no load from its block on needs a branch above to say what its base is.
+    NODE_UNPREDICTABLE = 64, // On a SELECT, or a BRANCH that tests several things: must not become more branches.
+    NODE_ENDS_COUNT = 128,   // On a BRANCH: the test of a counted loop.
+    NODE_BRIEF_LOOP = 8,     // On the only phi of a loop's header: the loop seldom makes a second trip.
+    NODE_BOOLEAN = 16,       // On a PHI or CALL: it gives 0 or 1.
 };
 
 typedef struct {

@@ -2,8 +2,7 @@
 // boolean method leaves behind, and those that are better done as selects.
 #include "jit/passes/passes.h"
 
-// A branch becomes selects if each way has this share, and both ways and the selects take at most this many nodes.
-#define MIN_UNPREDICTABLE_SHARE 0.15F
+// A branch becomes selects if both ways and the selects take at most this many nodes.
 #define MAX_CONVERTED_WORK 5
 
 static void keep_only_edge(Graph *graph, BlockId block, uint32_t kept) {

@@ -6,6 +6,11 @@
 #include "jit/ir/flow.h"
 #include "jit/ir/fold.h"
 
+// What a mispredicted branch costs, in simple operations.
+#define MISPREDICTION_WORK 60
+// The processor surely predicts a branch whose rarer way has less than this share.
+#define MIN_UNPREDICTABLE_SHARE 0.15F
+
 // Whether -XX:DisablePasses leaves out this name.
 bool pass_is_enabled(const char *name);
 
@@ -32,6 +37,8 @@ bool finish_lowering(Compilation *compilation);
 bool convert_branches(Compilation *compilation);
 // No other pass knows vectors, so only the next two come after this one.
 bool vectorize_loops(Compilation *compilation);
+// Whether a shaped loop is simple enough for LLVM's own vectorizer.
+bool is_vectorized_by_llvm(const Flow *flow, LoopId loop);
 // These two trade mispredicted branches for more work in the loops that stay scalar.
 bool look_ahead_in_scans(Compilation *compilation);
 bool flatten_branches(Compilation *compilation);

@@ -5,20 +5,6 @@
 // loop rules that out.
 #include "jit/passes/loops/loops.h"
 
-NodeId induction_stride(const LoopPlan *loop, NodeId phi) {
-    const Graph *graph = loop->graph;
-    const Node *node = ir_node(graph, phi);
-    if (node->op != IR_PHI || node->block != loop->shape->header || (node->type != T_INT && node->type != T_LONG))
-        return 0;
-    NodeId next = ir_uncast(graph, ir_input(graph, phi, LOOP_BACK_EDGE));
-    if (ir_op(graph, next) != IR_ADD) return 0;
-    for (uint32_t side = 0; side < 2; side++) {
-        NodeId stride = ir_input(graph, next, !side);
-        if (ir_uncast(graph, ir_input(graph, next, side)) == phi && loop_is_invariant(loop, stride)) return stride;
-    }
-    return 0;
-}
-
 // The loop goes on while `phi + offset` compares with `bound` by `condition`.
 typedef struct {
     NodeId phi, stride, bound, offset;
@@ -41,7 +27,7 @@ static bool match_test(const LoopPlan *loop, NodeId compare, bool stays_if_true,
     uint32_t side = loop_is_invariant(loop, ir_input(graph, compare, 0));
     test->bound = ir_input(graph, compare, !side);
     split_offset(loop, ir_uncast(graph, ir_input(graph, compare, side)), test);
-    test->stride = induction_stride(loop, test->phi);
+    test->stride = flow_stride(loop->flow, loop->id, test->phi);
     test->condition = side ? condition_swapped(ir_node(graph, compare)->mode) : ir_node(graph, compare)->mode;
     if (!stays_if_true) test->condition = condition_negated(test->condition, T_INT);
     if (!test->stride || !loop_is_invariant(loop, test->bound) || !loop_is_invariant(loop, test->offset)) return false;
@@ -50,12 +36,9 @@ static bool match_test(const LoopPlan *loop, NodeId compare, bool stays_if_true,
 }
 
 // Adds to `needed` that a sum or difference does not wrap, and returns it.
-static NodeId compute_exactly(const Cursor *cursor, IrOp op, NodeId left, NodeId right, NodeId *needed) {
-    Node test = {.op = op == IR_ADD ? IR_ADD_OVERFLOWS : IR_SUB_OVERFLOWS, .type = T_INT};
-    NodeId overflows = IR_EMIT(cursor, test, left, right);
-    NodeId fits = ir_compare(cursor, COND_EQ, overflows, ir_constant(cursor->graph, T_INT, 0));
-    *needed = ir_binary(cursor, IR_AND, *needed, fits);
-    return ir_binary(cursor, op, left, right);
+static NodeId compute_if_exact(const LoopPlan *loop, IrOp op, NodeId left, NodeId right, NodeId *needed) {
+    *needed = ir_binary(&loop->entry, IR_AND, *needed, loop_result_fits(loop, op, left, right));
+    return ir_binary(&loop->entry, op, left, right);
 }
 
 // Fills in the start and limit, and returns what must hold for them to describe the loop.
@@ -67,14 +50,14 @@ static NodeId restate(const LoopPlan *loop, const Test *test, Count *count) {
     NodeId needed = ir_compare(entry, is_up ? COND_GT : COND_LT, test->stride, ir_constant(graph, type, 0));
     NodeId end = test->bound;
     if (condition_outcomes(test->condition) & OUTCOME_EQUAL)
-        end = compute_exactly(entry, IR_ADD, end, ir_constant(graph, type, count->direction), &needed);
+        end = compute_if_exact(loop, IR_ADD, end, ir_constant(graph, type, count->direction), &needed);
     count->start = ir_input(graph, test->phi, LOOP_ENTRY);
-    count->limit = compute_exactly(entry, IR_SUB, end, test->offset, &needed);
-    compute_exactly(entry, IR_ADD, count->start, test->offset, &needed);
+    count->limit = compute_if_exact(loop, IR_SUB, end, test->offset, &needed);
+    compute_if_exact(loop, IR_ADD, count->start, test->offset, &needed);
     // The last step goes at most this far past the limit.
     NodeId overshoot = ir_binary(entry, IR_SUB, test->stride, ir_constant(graph, type, count->direction));
-    compute_exactly(entry, IR_ADD, count->limit, overshoot, &needed);
-    if (!ir_is_value(graph, test->offset, 0)) compute_exactly(entry, IR_ADD, end, overshoot, &needed);
+    compute_if_exact(loop, IR_ADD, count->limit, overshoot, &needed);
+    if (!ir_is_value(graph, test->offset, 0)) compute_if_exact(loop, IR_ADD, end, overshoot, &needed);
     if (test->condition != COND_NE) return needed;
     return ir_binary(entry, IR_AND, needed, ir_compare(entry, is_up ? COND_LE : COND_GE, count->start, count->limit));
 }

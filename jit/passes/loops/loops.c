@@ -39,6 +39,16 @@ void loop_add_guard(LoopPlan *loop, NodeId condition, uint32_t trap) {
     if (guard) loop_adopt_check(loop, guard, trap);
 }
 
+_Static_assert(IR_SUB_OVERFLOWS - IR_ADD_OVERFLOWS == IR_SUB - IR_ADD &&
+                   IR_MUL_OVERFLOWS - IR_ADD_OVERFLOWS == IR_MUL - IR_ADD,
+               "The tests for overflow are in the order of their operations.");
+
+NodeId loop_result_fits(const LoopPlan *loop, IrOp op, NodeId left, NodeId right) {
+    NodeId overflows =
+        IR_EMIT(&loop->entry, ((Node){.op = IR_ADD_OVERFLOWS + (op - IR_ADD), .type = T_INT}), left, right);
+    return ir_compare(&loop->entry, COND_EQ, overflows, ir_constant(loop->graph, T_INT, 0));
+}
+
 bool loop_is_worth_hoisting(const LoopPlan *loop, BlockId block) {
     return 2 * loop->flow->blocks[block].frequency >= loop->flow->blocks[loop->preheader].frequency;
 }

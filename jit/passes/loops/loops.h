@@ -33,7 +33,7 @@ typedef struct {
 } LoopPlan;
 
 static inline bool loop_is_invariant(const LoopPlan *loop, NodeId id) {
-    return !flow_loop_contains(loop->flow, loop->id, ir_node(loop->graph, id)->block);
+    return !flow_is_in_loop(loop->flow, loop->id, id);
 }
 
 static inline bool loop_always_runs(const LoopPlan *loop, BlockId block) {
@@ -59,6 +59,8 @@ uint32_t loop_trap(const LoopPlan *loop, TrapReason reason);
 // Makes a guard or bounds check in the preheader resume at the loop's start.
 void loop_adopt_check(LoopPlan *loop, NodeId check, uint32_t trap);
 void loop_add_guard(LoopPlan *loop, NodeId condition, uint32_t trap);
+// Whether an ADD, SUB or MUL of two invariants gives the mathematical result, computed in the preheader.
+NodeId loop_result_fits(const LoopPlan *loop, IrOp op, NodeId left, NodeId right);
 // Whether a block runs often enough for its work to be done before the loop instead.
 bool loop_is_worth_hoisting(const LoopPlan *loop, BlockId block);
 // Whether a check may be tried before the loop, and the trap for its failure there.
@@ -69,8 +71,6 @@ NodeId loop_controlling_condition(const LoopPlan *loop, BlockId block);
 
 void hoist_invariants(LoopPlan *loop);
 
-// What a phi of the header grows by in each trip, or 0 if that is not invariant.
-NodeId induction_stride(const LoopPlan *loop, NodeId phi);
 void find_count(LoopPlan *loop);
 // Whether the first trip fails the test, computed in the preheader.
 NodeId count_is_empty(const LoopPlan *loop);

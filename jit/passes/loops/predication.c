@@ -62,7 +62,7 @@ static Trend trend_of_operation(const LoopPlan *loop, IrOp op, NodeId left, Node
 static Trend trend_of_phi(const LoopPlan *loop, NodeId phi) {
     const Count *count = &loop->count;
     if (phi == count->phi) return (Trend){true, true, count->direction > 0, count->direction < 0};
-    NodeId stride = induction_stride(loop, phi);
+    NodeId stride = flow_stride(loop->flow, loop->id, phi);
     if (!stride || ir_type(loop->graph, phi) < ir_type(loop->graph, count->phi)) return erratic;
     return scaled((Trend){true, true, .may_rise = true}, ir_range(loop->graph, stride));
 }
@@ -105,15 +105,9 @@ static void require_comparison(Predicator *predicator, Condition condition, Node
 }
 
 static NodeId compute_exactly(Predicator *predicator, IrOp op, NodeId left, NodeId right) {
-    const Cursor *entry = &predicator->loop->entry;
-    Node test = {.op = IR_ADD_OVERFLOWS + (op - IR_ADD), .type = T_INT};
-    require_comparison(predicator, COND_EQ, IR_EMIT(entry, test, left, right), ir_constant(entry->graph, T_INT, 0));
-    return ir_binary(entry, op, left, right);
+    require(predicator, loop_result_fits(predicator->loop, op, left, right));
+    return ir_binary(&predicator->loop->entry, op, left, right);
 }
-
-_Static_assert(IR_SUB_OVERFLOWS - IR_ADD_OVERFLOWS == IR_SUB - IR_ADD &&
-                   IR_MUL_OVERFLOWS - IR_ADD_OVERFLOWS == IR_MUL - IR_ADD,
-               "The tests for overflow are in the order of their operations.");
 
 // How many trips come before the last one that reaches the check, as an unsigned number.
 static NodeId trips_before_last(const Predicator *predicator) {
@@ -134,7 +128,8 @@ static Span span_of_phi(Predicator *predicator, NodeId phi) {
     Graph *graph = predicator->graph;
     const Cursor *entry = &predicator->loop->entry;
     const Count *count = &predicator->loop->count;
-    NodeId first = ir_input(graph, phi, LOOP_ENTRY), stride = induction_stride(predicator->loop, phi);
+    NodeId first = ir_input(graph, phi, LOOP_ENTRY),
+           stride = flow_stride(predicator->loop->flow, predicator->loop->id, phi);
     if (phi == count->phi && ir_is_value(graph, stride, count->direction)) {
         if (predicator->is_after_test) return (Span){first, ir_binary(entry, IR_SUB, count->limit, stride)};
         return (Span){first, ir_binary(entry, count->direction > 0 ? IR_MAX : IR_MIN, first, count->limit)};

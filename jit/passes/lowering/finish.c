@@ -44,18 +44,21 @@ static void forget_real_locks(Graph *graph) {
     }
 }
 
-// Notes where a branch has justified the cast of a reference, for the passes that move loads afterwards.
+// Notes where a branch has justified the cast of a reference, for the passes that move loads afterwards. They trust
+// only the blocks that are cleared here, so a later pass may protect a load with a branch of its own.
 static void mark_narrowing(Graph *graph, NodeId id) {
     if (ir_op(graph, id) != IR_CAST || ir_type(graph, id) != T_REF) return;
     NodeId evidence = ir_optional_input(graph, id, 1) ?: id;
     if (ir_op(graph, evidence) != IR_GUARD)
-        ir_node(graph, ir_block(graph, ir_node(graph, evidence)->block ?: ENTRY_BLOCK)->last)->flags |=
-            NODE_ENDS_NARROWING;
+        ir_node(graph, ir_block(graph, ir_node(graph, evidence)->block ?: ENTRY_BLOCK)->last)->flags &=
+            ~NODE_NO_NARROWING;
 }
 
 bool finish_lowering(Compilation *compilation) {
     Graph *graph = &compilation->graph;
+    if (compilation->tier == TIER_LLVM) flow_shape_loops(compilation_flow(compilation));
     ir_update_order(graph);
+    IR_EACH_BLOCK (block, graph) ir_node(graph, ir_block(graph, block)->last)->flags |= NODE_NO_NARROWING;
     IR_EACH_BLOCK (block, graph)
         IR_EACH_NODE (id, graph, block) mark_narrowing(graph, id);
     IR_EACH_BLOCK (block, graph)

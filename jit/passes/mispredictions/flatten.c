@@ -13,8 +13,6 @@
 #define MAX_STORES 4
 #define MAX_WORK 40
 #define MAX_CONDITION_DEPTH 6
-// The processor surely predicts a branch whose rarer way has less than this share.
-#define MIN_UNPREDICTABLE_SHARE 0.15F
 #define RARE_SHARE 0.03F
 // How often the rarer way is taken to be mispredicted. A survey shows only the simplest patterns.
 #define MISPREDICTED_PART 0.7
@@ -174,7 +172,8 @@ static bool grow(Region *region) {
 // Whether a value comes from memory or from a recurrence, and not just from counters.
 static bool depends_on_data(const Region *region, NodeId id, int depth) {
     const Node *node = ir_node(region->graph, id);
-    if (!is_in_loop(region->flow, region->loop, id) || constant_stride(region->flow, region->loop, id)) return false;
+    if (!flow_is_in_loop(region->flow, region->loop, id) || constant_stride(region->flow, region->loop, id))
+        return false;
     if (!ir_op_is(node->op, IR_IS_PURE) || depth == MAX_CONDITION_DEPTH) return true;
     for (uint32_t i = 0; i < node->input_count; i++)
         if (depends_on_data(region, ir_input(region->graph, id, i), depth + 1)) return true;
@@ -292,42 +291,11 @@ static void flatten(Region *region) {
     map_free(&speculation.copies);
 }
 
-// Whether the loop reads what an earlier trip may just have stored, as in `a[i] = f(a[i - 1])`.
-static bool reads_back(const Flow *flow, LoopId loop, NodeId store) {
-    const Graph *graph = flow->graph;
-    Sum stored = ir_as_sum(graph, ir_input(graph, store, 1));
-    for (uint32_t i = 0; i < flow->loops[loop].block_count; i++)
-        IR_EACH_NODE (id, graph, flow->loops[loop].blocks[i]) {
-            if (ir_op(graph, id) != IR_LOAD_ELEMENT || ir_input(graph, id, 0) != ir_input(graph, store, 0)) continue;
-            Sum loaded = ir_as_sum(graph, ir_input(graph, id, 1));
-            if (loaded.base == stored.base &&
-                (stored.offset - loaded.offset) * constant_stride(flow, loop, stored.base) > 0)
-                return true;
-        }
-    return false;
-}
-
-static bool stops_vectorizer(const Flow *flow, LoopId loop, NodeId id) {
-    const Graph *graph = flow->graph;
-    IrOp op = ir_op(graph, id);
-    if (op == IR_STORE_ELEMENT)
-        return !is_linear_index(flow, loop, ir_input(graph, id, 1)) || reads_back(flow, loop, id);
-    return ir_op_is(op, IR_IS_EFFECT | IR_IS_SAFEPOINT) && op != IR_STORE;
-}
-
 // LLVM's vectorizer does better with masks, and an interpreter's dispatch would only inherit the mispredictions.
 static bool is_left_alone(const Flow *flow, LoopId loop) {
-    const Graph *graph = flow->graph;
-    bool may_vectorize = true;
-    int exits = 0;
-    for (uint32_t i = 0; i < flow->loops[loop].block_count; i++) {
-        const Block *block = ir_block(graph, flow->loops[loop].blocks[i]);
-        if (ir_op(graph, block->last) == IR_SWITCH) return true;
-        VEC_EACH (edge, &block->successors) exits += flow->blocks[edge->target].loop != loop;
-        for (NodeId id = block->first; id && may_vectorize; id = ir_node(graph, id)->next)
-            may_vectorize = !stops_vectorizer(flow, loop, id);
-    }
-    return may_vectorize && exits == 1;
+    for (uint32_t i = 0; i < flow->loops[loop].block_count; i++)
+        if (ir_op(flow->graph, ir_block(flow->graph, flow->loops[loop].blocks[i])->last) == IR_SWITCH) return true;
+    return is_vectorized_by_llvm(flow, loop);
 }
 
 bool flatten_branches(Compilation *compilation) {

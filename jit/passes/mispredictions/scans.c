@@ -35,7 +35,7 @@ static bool is_range_check(const Scan *scan, NodeId guard) {
     NodeId test = ir_input(graph, guard, 0);
     if (ir_op(graph, test) != IR_COMPARE || ir_node(graph, test)->mode != COND_ULT) return false;
     NodeId length = ir_input(graph, test, 1);
-    return ir_type(graph, length) == T_INT && !is_in_loop(scan->flow, scan->loop, length) &&
+    return ir_type(graph, length) == T_INT && !flow_is_in_loop(scan->flow, scan->loop, length) &&
            ir_range(graph, length).low >= 0 && is_linear_index(scan->flow, scan->loop, ir_input(graph, test, 0));
 }
 
@@ -69,7 +69,7 @@ static bool admit(Scan *scan, NodeId id) {
         if (!is_linear_index(scan->flow, scan->loop, ir_input(graph, id, 1))) return false;
         [[fallthrough]];
     case IR_LOAD:
-    case IR_ARRAY_LENGTH: return !is_in_loop(scan->flow, scan->loop, ir_input(graph, id, 0));
+    case IR_ARRAY_LENGTH: return !flow_is_in_loop(scan->flow, scan->loop, ir_input(graph, id, 0));
     default: return true;
     }
 }

@@ -35,7 +35,7 @@ double speculation_work(const Graph *graph, NodeId id) {
 
 bool speculation_bars_loads(const Graph *graph, BlockId block) {
     NodeId last = ir_block(graph, block)->last;
-    if (ir_node(graph, last)->flags & NODE_ENDS_NARROWING) return true;
+    if (!(ir_node(graph, last)->flags & NODE_NO_NARROWING)) return true;
     // Lowering's own tests for null leave no mark.
     NodeId condition = ir_op(graph, last) == IR_BRANCH ? ir_input(graph, last, 0) : 0;
     return condition && ir_op(graph, condition) == IR_COMPARE && ir_type(graph, ir_input(graph, condition, 0)) == T_REF;
@@ -91,18 +91,17 @@ NodeId speculation_select(const Speculation *speculation, NodeId condition, Node
 }
 
 int64_t constant_stride(const Flow *flow, LoopId loop, NodeId id) {
-    const Node *node = ir_node(flow->graph, id);
-    if (node->op != IR_PHI || node->block != flow->loops[loop].header || node->type != T_INT || node->lanes) return 0;
-    Sum next = ir_as_sum(flow->graph, ir_input(flow->graph, id, LOOP_BACK_EDGE));
-    return next.base == id ? next.offset : 0;
+    NodeId stride = flow_stride(flow, loop, id);
+    bool is_known = stride && ir_is_constant(flow->graph, stride) && ir_type(flow->graph, id) == T_INT;
+    return is_known ? ir_node(flow->graph, stride)->constant : 0;
 }
 
 bool is_linear_index(const Flow *flow, LoopId loop, NodeId id) {
     const Graph *graph = flow->graph;
-    while (is_in_loop(flow, loop, id) && (ir_op(graph, id) == IR_ADD || ir_op(graph, id) == IR_SUB)) {
+    while (flow_is_in_loop(flow, loop, id) && (ir_op(graph, id) == IR_ADD || ir_op(graph, id) == IR_SUB)) {
         NodeId left = ir_input(graph, id, 0), right = ir_input(graph, id, 1);
-        if (is_in_loop(flow, loop, left) && is_in_loop(flow, loop, right)) return false;
-        id = is_in_loop(flow, loop, left) ? left : right;
+        if (flow_is_in_loop(flow, loop, left) && flow_is_in_loop(flow, loop, right)) return false;
+        id = flow_is_in_loop(flow, loop, left) ? left : right;
     }
-    return !is_in_loop(flow, loop, id) || constant_stride(flow, loop, id);
+    return !flow_is_in_loop(flow, loop, id) || constant_stride(flow, loop, id);
 }

@@ -6,8 +6,6 @@
 
 #include "jit/passes/passes.h"
 
-// What a mispredicted branch costs, in simple operations.
-#define MISPREDICTION_WORK 60
 // For each run of the method. Code that runs less often is not worth copying.
 #define MIN_SPECULATED_FREQUENCY 0.5
 
@@ -37,7 +35,3 @@ NodeId speculation_select(const Speculation *speculation, NodeId condition, Node
 int64_t constant_stride(const Flow *flow, LoopId loop, NodeId id);
 // Whether an int is invariant, or is such a phi plus or minus invariants.
 bool is_linear_index(const Flow *flow, LoopId loop, NodeId id);
-
-static inline bool is_in_loop(const Flow *flow, LoopId loop, NodeId id) {
-    return flow_loop_contains(flow, loop, ir_node(flow->graph, id)->block);
-}

@@ -18,7 +18,6 @@
 
 #define VECTOR_COST 2
 #define DIVISION_COST 16
-#define MISPREDICTION_COST 70
 #define GROUP_COST 16
 // No trip is quicker than the operations that it must wait for: a floating-point sum, or the test of a mask.
 #define FLOATING_LATENCY 10
@@ -56,10 +55,6 @@ static bool has_floating_phi(const Graph *graph, BlockId header) {
     IR_EACH_PHI (phi, graph, header)
         if (type_is_floating(ir_type(graph, phi))) return true;
     return false;
-}
-
-static bool is_innermost(const Flow *flow, LoopId loop) {
-    return loop == 1 || flow->loops[loop - 1].parent != loop;
 }
 
 static bool is_integer_reduction(const Graph *graph, NodeId phi) {
@@ -104,9 +99,8 @@ static bool feeds_itself(const Nest *nest) {
     return false;
 }
 
-// Whether LLVM can be left to vectorize the loop.
-static bool is_simple(const Flow *flow, LoopId loop) {
-    if (!is_innermost(flow, loop) || flow->loops[loop].trips < MIN_SIMPLE_TRIPS) return false;
+bool is_vectorized_by_llvm(const Flow *flow, LoopId loop) {
+    if (!flow_is_innermost(flow, loop) || flow->loops[loop].trips < MIN_SIMPLE_TRIPS) return false;
     CLEANUP(nest_free) Nest nest;
     if (!nest_analyze(&nest, flow, loop) || nest.has_scattered_loads || nest.guard_count || nest.exit_count > 1 ||
         works_in_place(&nest))
@@ -124,7 +118,7 @@ static double cost_of_guessing(const Nest *nest, BlockId block) {
     bool is_exit = !flow_loop_contains(nest->flow, loop, edges->successors.items[0].target) ||
                    !flow_loop_contains(nest->flow, loop, edges->successors.items[1].target);
     double probability = edges->successors.items[0].probability;
-    return MIN(probability, 1 - probability) * MISPREDICTION_COST / (is_exit ? 1 : 4);
+    return MIN(probability, 1 - probability) * MISPREDICTION_WORK / (is_exit ? 1 : 4);
 }
 
 static double runs_per_trip(const Flow *flow, LoopId loop, BlockId block) {
@@ -145,7 +139,7 @@ static double scalar_cost(const Nest *nest, LoopId loop) {
             cost += runs * scalar_cost(nest, inner);
         }
     }
-    if (is_simple(flow, loop)) return (cost / SIMPLE_GAIN) + (GROUP_COST / flow->loops[loop].trips);
+    if (is_vectorized_by_llvm(flow, loop)) return (cost / SIMPLE_GAIN) + (GROUP_COST / flow->loops[loop].trips);
     return has_floating_phi(nest->graph, flow->loops[loop].header) ? MAX(cost, FLOATING_LATENCY) : cost;
 }
 
@@ -224,7 +218,7 @@ static double expected_trips(const Nest *nest, double trip_cost) {
     NodeId test = ir_input(graph, ir_block(graph, nest->shape->header)->last, 0);
     if (nest->exit_count == 1 && ir_op(graph, test) == IR_COMPARE && ir_op(graph, ir_input(graph, test, 0)) == IR_PHI) {
         NodeId phi = ir_input(graph, test, 0), limit = ir_input(graph, test, 1);
-        NodeId start = ir_input(graph, phi, LOOP_ENTRY), stride = nest_stride(nest, phi);
+        NodeId start = ir_input(graph, phi, LOOP_ENTRY), stride = flow_stride(nest->flow, nest->loop, phi);
         if (ir_is_constant(graph, start) && ir_is_constant(graph, limit) && ir_is_constant(graph, stride)) {
             double distance = (double)ir_node(graph, limit)->constant - (double)ir_node(graph, start)->constant;
             double exact = distance / (double)ir_node(graph, stride)->constant;
@@ -258,7 +252,8 @@ Widening choose_widening(const Nest *nest) {
         best.saving = INFINITY;
         return best;
     }
-    if (instructions < INSTRUCTIONS_AVX2 || is_simple(nest->flow, nest->loop) || feeds_itself(nest)) return best;
+    if (instructions < INSTRUCTIONS_AVX2 || is_vectorized_by_llvm(nest->flow, nest->loop) || feeds_itself(nest))
+        return best;
     if (works_in_place(nest)) most_lanes = MIN(most_lanes, MAX_LANES_IN_PLACE);
     double scalar = scalar_cost(nest, nest->loop), trips = expected_trips(nest, scalar);
     double least = trips * scalar / MIN_GAIN;

@@ -12,20 +12,6 @@ bool is_plain_arithmetic(const Graph *graph, NodeId id) {
     return type_is_floating(node->type) || (ir_is_constant(graph, divisor) && !ir_is_value(graph, divisor, 0));
 }
 
-static bool is_invariant(const Nest *nest, NodeId id) {
-    return !nest_contains(nest, ir_node(nest->graph, id)->block);
-}
-
-NodeId nest_stride(const Nest *nest, NodeId phi) {
-    const Graph *graph = nest->graph;
-    NodeId next = ir_input(graph, phi, LOOP_BACK_EDGE);
-    if (ir_op(graph, next) != IR_ADD || type_is_floating(ir_type(graph, phi))) return 0;
-    for (uint32_t side = 0; side < 2; side++)
-        if (ir_input(graph, next, side) == phi && is_invariant(nest, ir_input(graph, next, !side)))
-            return ir_input(graph, next, !side);
-    return 0;
-}
-
 static BlockId preheader_of(const Nest *nest, LoopId loop) {
     return ir_predecessor(nest->graph, nest->flow->loops[loop].header, LOOP_ENTRY);
 }
@@ -92,7 +78,7 @@ static bool share_out_paths(Nest *nest) {
 
 Spread nest_spread_at(const Nest *nest, NodeId id, BlockId user) {
     Spread spread = nest->spreads[id];
-    if (is_invariant(nest, id)) return spread;
+    if (!flow_is_in_loop(nest->flow, nest->loop, id)) return spread;
     LoopId loop = nest_loop_of(nest, ir_node(nest->graph, id)->block);
     for (; !flow_loop_contains(nest->flow, loop, user); loop = nest->flow->loops[loop].parent)
         if (nest->is_divergent[loop]) return MAX(spread, SPREAD_VARYING);
@@ -134,7 +120,7 @@ static Spread incoming_control(const Nest *nest, BlockId block) {
 static Spread spread_of_phi(const Nest *nest, NodeId phi, bool is_first_round) {
     const Node *node = ir_node(nest->graph, phi);
     if (node->block == nest->shape->header) {
-        NodeId stride = nest_stride(nest, phi);
+        NodeId stride = flow_stride(nest->flow, nest->loop, phi);
         if (!stride) return SPREAD_SERIAL;
         return node->type == T_INT && ir_is_value(nest->graph, stride, nest->is_descending ? -1 : 1)
                    ? SPREAD_CONSECUTIVE
@@ -205,7 +191,7 @@ bool nest_is_scattered(const Nest *nest, NodeId id) {
 // Whether the value is known as soon as a trip starts.
 static bool is_early(const Nest *nest, NodeId id, int depth) {
     const Node *node = ir_node(nest->graph, id);
-    if (is_invariant(nest, id)) return true;
+    if (!flow_is_in_loop(nest->flow, nest->loop, id)) return true;
     if (node->op == IR_PHI) return node->block == nest->shape->header;
     if (depth > MAX_INDEX_DEPTH || !is_plain_arithmetic(nest->graph, id)) return false;
     for (uint32_t i = 0; i < node->input_count; i++)
@@ -233,7 +219,7 @@ int nest_find_cell(const Nest *nest, NodeId access) {
 
 static bool accept_store(Nest *nest, NodeId id) {
     const Graph *graph = nest->graph;
-    if (ir_node(graph, id)->mode == T_REF || !is_invariant(nest, ir_input(graph, id, 0)) ||
+    if (ir_node(graph, id)->mode == T_REF || flow_is_in_loop(nest->flow, nest->loop, ir_input(graph, id, 0)) ||
         input_spread(nest, id, 1) != SPREAD_CONSECUTIVE || !is_early(nest, ir_input(graph, id, 1), 0))
         return false;
     if (nest_find_cell(nest, id) < 0) vec_push(&nest->cells, id);
@@ -319,7 +305,7 @@ static bool is_candidate(const Graph *graph, const Loop *shape) {
 
 static bool steps_by(const Nest *nest, int step) {
     IR_EACH_PHI (phi, nest->graph, nest->shape->header)
-        if (ir_is_value(nest->graph, nest_stride(nest, phi), step)) return true;
+        if (ir_is_value(nest->graph, flow_stride(nest->flow, nest->loop, phi), step)) return true;
     return false;
 }
 

@@ -55,8 +55,6 @@ static inline LoopId nest_loop_of(const Nest *nest, BlockId block) {
 Spread nest_spread_at(const Nest *nest, NodeId id, BlockId user);
 // Of the choice to go from one block to the other.
 Spread nest_edge_control(const Nest *nest, BlockId from, BlockId to);
-// What a phi of the nest's header grows by in each trip, or 0 if that is not invariant.
-NodeId nest_stride(const Nest *nest, NodeId phi);
 // The cell that an access to an element names, or -1.
 int nest_find_cell(const Nest *nest, NodeId access);
 // Whether a node is computed from each lane's own inputs by a scalar instruction.

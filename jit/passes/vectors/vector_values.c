@@ -144,8 +144,6 @@ static NodeId copy_if_wanted(Widener *widener, NodeId id) {
     ir_add_input(graph, phi, ir_constant(graph, type, 0));
     ir_add_input(graph, phi, copy_as_scalar(widener, id, 0));
     ir_jump(graph, widener->at.block, join);
-    // Only the branch says that the load's base is an object, so no later pass may run it regardless.
-    ir_node(graph, ir_block(graph, widener->at.block)->last)->flags |= NODE_ENDS_NARROWING;
     widener->at.block = join;
     return phi;
 }

@@ -17,7 +17,8 @@
 static NodeId stepped(Widener *widener, NodeId phi, NodeId trips) {
     const Cursor *at = &widener->at;
     NodeId count = ir_unary(at, IR_CONVERT, ir_type(widener->graph, phi), trips);
-    return ir_binary(at, IR_ADD, phi, ir_binary(at, IR_MUL, count, nest_stride(widener->nest, phi)));
+    return ir_binary(at, IR_ADD, phi,
+                     ir_binary(at, IR_MUL, count, flow_stride(widener->nest->flow, widener->nest->loop, phi)));
 }
 
 static void start_induction(Widener *widener, NodeId phi) {

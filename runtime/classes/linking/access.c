@@ -57,7 +57,7 @@ bool resolver_can_access(Resolver resolver, const Class *klass, Class *holder, u
     return (access & ACC_STATIC) || class_is_subtype(from, klass) || class_is_subtype(klass, from);
 }
 
-const char *describe_restriction(uint16_t access) {
+static const char *describe_restriction(uint16_t access) {
     if (access & ACC_PRIVATE) return "private ";
     return access & ACC_PROTECTED ? "protected " : "";
 }
@@ -81,11 +81,19 @@ static const char *describe_failed_claim(Class *klass) {
                           describe_loader(host->loader), objection);
 }
 
-const char *describe_denial(Class *from, Class *holder, uint16_t access) {
+// Where the two classes are, and what is wrong with their nests, in parentheses. It may collect.
+static const char *describe_denial(Class *from, Class *holder, uint16_t access) {
     const char *origins = describe_origins(from, holder);
     const char *first = access & ACC_PRIVATE ? describe_failed_claim(from) : NULL;
     const char *second = access & ACC_PRIVATE ? describe_failed_claim(holder) : NULL;
     if (!first && !second) return scratch_printf("(%s)", origins);
     return scratch_printf("(%s), (%s%s%s)", origins, first ? first : "", first && second ? ", " : "",
                           second ? second : "");
+}
+
+bool resolver_deny(Resolver resolver, Class *holder, uint16_t access, const char *member) {
+    return !exception_pending() &&
+           THROW("IllegalAccessError", "class %s tried to access %s%s%s %s", class_external_name(resolver.from),
+                 access & ACC_ABSTRACT ? "abstract " : "", describe_restriction(access), member,
+                 describe_denial(resolver.from, holder, access));
 }

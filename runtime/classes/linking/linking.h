@@ -28,9 +28,8 @@ static inline Class *resolver_class(Resolver resolver, uint32_t index) {
 // Whether the resolver's class may use a member of `holder` that it named through `klass` (JVMS 5.4.4). It leaves an
 // exception pending only if finding a nest's host met a VirtualMachineError.
 bool resolver_can_access(Resolver resolver, const Class *klass, Class *holder, uint16_t access);
-// "private ", "protected " or nothing.
-const char *describe_restriction(uint16_t access);
+// Throws the error for a member that cannot be accessed, unless an exception is pending. `member` is its kind and
+// name, such as "field A.b".
+bool resolver_deny(Resolver resolver, Class *holder, uint16_t access, const char *member);
 // Names the default methods among which the class cannot choose.
 const char *describe_conflict(const Class *klass, const Method *method);
-// Where the two classes are, and what is wrong with their nests, in parentheses. It may collect.
-const char *describe_denial(Class *from, Class *holder, uint16_t access);

@@ -3,11 +3,10 @@
 #include "runtime/classfile/parser.h"
 
 static bool check_access(Resolver resolver, const Class *klass, const Field *field) {
-    if (resolver_can_access(resolver, klass, field->holder, field->access)) return true;
-    return !exception_pending() && FAIL(resolver, "IllegalAccessError", "class %s tried to access %sfield %s.%s %s",
-                                        class_external_name(resolver.from), describe_restriction(field->access),
-                                        class_external_name(field->holder), field->name->text,
-                                        describe_denial(resolver.from, field->holder, field->access));
+    return resolver_can_access(resolver, klass, field->holder, field->access) ||
+           (!resolver.is_quiet &&
+            resolver_deny(resolver, field->holder, field->access,
+                          scratch_printf("field %s.%s", class_external_name(field->holder), field->name->text)));
 }
 
 static bool check_constraints(Resolver resolver, const Field *field) {

@@ -29,12 +29,9 @@ static Method *find_method(const Class *klass, const Symbol *name, const Symbol 
 
 static bool check_access(Resolver resolver, const Class *klass, const Method *method) {
     if (class_is_array(klass) && method->name == SYMBOL("clone")) return true;
-    if (resolver_can_access(resolver, klass, method->holder, method->access)) return true;
-    return !exception_pending() &&
-           FAIL(resolver, "IllegalAccessError", "class %s tried to access %s%smethod '%s' %s",
-                class_external_name(resolver.from), method->access & ACC_ABSTRACT ? "abstract " : "",
-                describe_restriction(method->access), method_external_name(method),
-                describe_denial(resolver.from, method->holder, method->access));
+    return resolver_can_access(resolver, klass, method->holder, method->access) ||
+           (!resolver.is_quiet && resolver_deny(resolver, method->holder, method->access,
+                                                scratch_printf("method '%s'", method_external_name(method))));
 }
 
 static bool check_constraints(Resolver resolver, const Class *klass, const Method *method) {
