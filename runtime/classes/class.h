@@ -40,7 +40,7 @@ enum {
     HINT_CONTENDED = 1 << 7,
     HINT_RESERVED_STACK = 1 << 8,
     HINT_SCOPED = 1 << 9,
-    HINT_INJECTED = 1 << 10, // A field that the VM added, which reflection and resolution do not see.
+    HINT_INJECTED = 1 << 10, // A member that the VM added, which reflection does not see.
 };
 
 // A run of attributes, kept as the class file had them, for reflection and the verifier to read on demand.

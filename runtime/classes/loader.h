@@ -36,6 +36,7 @@ typedef struct {
     bool is_hidden;
     bool is_strong;     // A hidden class that lives as long as its loader.
     bool is_privileged; // Honour the JDK's internal annotations whatever the loader.
+    bool is_generated;  // The VM wrote it, so it needs no verification.
 } ClassDefinition;
 
 // Nothing but its mirror keeps a weak hidden class alive, so the mirror is left in a handle of the caller's scope.

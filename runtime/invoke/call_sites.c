@@ -1,8 +1,10 @@
 // Links invokedynamic and the calls of signature-polymorphic methods to the adapters that the library picks.
+#include "base/flags.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/invoke/bootstrap.h"
+#include "runtime/invoke/generated/generated.h"
 #include "runtime/invoke/linkage.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
@@ -38,6 +40,8 @@ static LinkedCall adopt_adapter(Class *from, Object *member_name, Handle appendi
 }
 
 LinkedCall linkage_call_site(Method *caller, int bci, uint32_t index) {
+    const LinkedCall generated = flags.GenerateCallSites ? generated_link(caller->holder, index) : LINK_FAILED;
+    if (generated.target) return generated;
     HANDLE_SCOPE;
     Handle appendix_box = appendix_box_new();
     if (!appendix_box) return LINK_FAILED;

@@ -100,7 +100,7 @@ int32_t object_hash(Object *object) {
     return (int32_t)(status >> STATUS_HASH_SHIFT);
 }
 
-static Class *box_class(BasicType type) {
+Class *box_class(BasicType type) {
     Class *const boxes[T_COUNT] = {[T_BOOLEAN] = known.Boolean, [T_CHAR] = known.Character, [T_FLOAT] = known.Float,
                                    [T_DOUBLE] = known.Double,   [T_BYTE] = known.Byte,      [T_SHORT] = known.Short,
                                    [T_INT] = known.Integer,     [T_LONG] = known.Long};

@@ -53,6 +53,8 @@ static inline void object_set(Object *object, size_t offset, BasicType type, Val
     }
 }
 
+// Integer or the like; NULL unless the type is primitive.
+Class *box_class(BasicType type);
 // A new Integer or the like. A reference is returned as it is.
 Object *box_new(BasicType type, Value value);
 // Returns the primitive type in the box, or T_VOID if the object is no box.

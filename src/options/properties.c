@@ -68,7 +68,16 @@ static void add_direct_memory_limit(void) {
     property_set("sun.nio.MaxDirectMemorySize", text_string(&limit));
 }
 
+// These ask something of the library's own way of making lambdas.
+static void heed_lambda_properties(void) {
+    if (find_property("jdk.internal.lambda.dumpProxyClasses") ||
+        find_property("jdk.internal.lambda.disableEagerInitialization") ||
+        find_property("jdk.invoke.LambdaMetafactory.dumpProxyClassFiles"))
+        flags.GenerateCallSites = false;
+}
+
 void properties_add_defaults(const char *java_home) {
+    heed_lambda_properties();
     add_paths(java_home);
     add_direct_memory_limit();
     SCOPED_TEXT(version);

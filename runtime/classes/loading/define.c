@@ -330,7 +330,7 @@ Class *class_define(const ClassDefinition *definition) {
                          strncmp(definition->source, "jrt:/", strlen("jrt:/")) == 0;
     Provenance provenance = {
         .is_trusted = is_from_image || (loader == boot_loader && definition->is_hidden),
-        .is_local = is_from_image || loader == boot_loader,
+        .is_local = is_from_image || loader == boot_loader || definition->is_generated,
     };
     bool is_new = false;
     Class *klass = derive(definition, provenance, &is_new);

@@ -111,7 +111,7 @@ EXPORT jobjectArray JVM_GetClassDeclaredFields(JNIEnv *env, jclass mirror, jbool
 }
 
 static bool method_is_listed(const Method *method, const Class *kind, bool public_only) {
-    if (public_only && !(method->access & ACC_PUBLIC)) return false;
+    if ((public_only && !(method->access & ACC_PUBLIC)) || (method->hints & HINT_INJECTED)) return false;
     return kind == known.ReflectConstructor ? method->name == SYMBOL("<init>") : method->name->text[0] != '<';
 }
 
