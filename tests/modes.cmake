@@ -29,6 +29,7 @@ java_counters("^programs/JitInnerPointers/(tier1|llvm)$" gc.moved_under_compiled
 java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.vectorized_divergent_loops=1
               jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1
               jit.loads_hoisted_over_stores=1)
+java_counters("^programs/JitRowSweeps/tiles" jit.tiled_nests=5)
 java_counters("^programs/JitValueGuesses/tiered" jit.specialized_values=4 jit.traps=2)
 java_counters("^programs/JitDataBranches/avx" jit.flattened_branches=4 jit.scans_with_lookahead=3 jit.progressing_loops=4)
 java_counters("^programs/InvokeGeneratedSites/(default|collect_always|verified)" sites.generated=70)
@@ -55,6 +56,8 @@ java_mode(tiered "^programs/(${hot})" -Xbatch -XX:PollsPerSample=1009)
 foreach(level 0 2 3)
     java_mode(avx${level} "^programs/JitDataBranches" ${llvm} -XX:CompileThreshold=200 -XX:UseAVX=${level} -XX:+VerifyIR
               -XX:CompileCommand=compileonly,JitDataBranches::* -XX:CompileCommand=exclude,JitDataBranches::run)
+    java_mode(tiles_avx${level} "^programs/JitRowSweeps" ${llvm} -XX:CompileThreshold=200 -XX:UseAVX=${level} -XX:+VerifyIR
+              -XX:CompileCommand=compileonly,JitRowSweeps::sweep* -XX:CompileCommand=inline,java.lang.Math::*)
     java_mode(lanes_avx${level} "^programs/JitVectorLoops" ${llvm} -XX:CompileThreshold=200 -XX:ForceVectorLanes=8
               -XX:UseAVX=${level} -XX:CompileCommand=compileonly,JitVectorLoops::* -XX:CompileCommand=inline,java.lang.Math::*
               -XX:CompileCommand=exclude,JitVectorLoops::run)

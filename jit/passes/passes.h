@@ -35,6 +35,8 @@ bool mark_cards(Compilation *compilation);
 bool finish_lowering(Compilation *compilation);
 // Turns small diamonds that go either way into selects.
 bool convert_branches(Compilation *compilation);
+// Does several rows and sweeps of a nest like that of a matrix product at once.
+bool tile_loops(Compilation *compilation);
 // No other pass knows vectors, so only the next two come after this one.
 bool vectorize_loops(Compilation *compilation);
 // Whether a shaped loop is simple enough for LLVM's own vectorizer.
@@ -56,6 +58,9 @@ bool refold_node(Compilation *compilation, NodeId id);
 // itself. The caller frees the result.
 uint32_t *count_uses(Graph *graph);
 bool remove_unused(Graph *graph, const uint32_t *uses);
+
+// Whether a node depends on its inputs alone, and is harmless wherever it runs.
+bool is_plain_arithmetic(const Graph *graph, NodeId id);
 
 // The memory that a loop may change.
 typedef struct {

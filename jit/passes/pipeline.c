@@ -79,6 +79,7 @@ static void lower(Compilation *compilation) {
     // LLVM makes this choice itself.
     if (compilation->tier == TIER_FAST) run(compilation, "selects", convert_branches);
     if (compilation->tier == TIER_LLVM) {
+        run(compilation, "tiling", tile_loops);
         run(compilation, "vectors", vectorize_loops);
         run(compilation, "scans", look_ahead_in_scans);
         run(compilation, "flattening", flatten_branches);

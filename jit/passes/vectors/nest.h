@@ -59,8 +59,6 @@ Spread nest_edge_control(const Nest *nest, BlockId from, BlockId to);
 int nest_find_cell(const Nest *nest, NodeId access);
 // Whether a node is computed from each lane's own inputs by a scalar instruction.
 bool nest_is_scattered(const Nest *nest, NodeId id);
-// Whether a node depends on its inputs alone, and is harmless in a lane that is not active.
-bool is_plain_arithmetic(const Graph *graph, NodeId id);
 
 typedef struct {
     int lanes;      // Or 0 if no number of them pays.
