@@ -1,13 +1,16 @@
 // The tables that a compile collects for its code: objects, traps and assumptions.
 #include "jit/compilation.h"
 
+#include "runtime/classes/known.h"
 #include "runtime/objects/handles.h"
 
 // Objects move between calls, so they cannot be hashed by address.
 uint32_t compilation_add_object(Compilation *compilation, Object *object) {
     for (uint32_t index = 0; index < compilation->objects.count; index++)
         if (*compilation->objects.items[index] == object) return index;
-    return vec_push(&compilation->objects, handle_new(object));
+    const uint32_t index = vec_push(&compilation->objects, handle_new(object));
+    if (object_class(object) == known.Class) premises_note_mirror(compilation, object);
+    return index;
 }
 
 uint32_t compilation_add_trap(Compilation *compilation, Method *method, int bci, TrapReason reason) {
@@ -25,8 +28,13 @@ void compilation_assume(Compilation *compilation, Assumption assumption) {
     vec_push(&compilation->assumptions, assumption);
 }
 
-void compilation_mention_class(Compilation *compilation, Class *klass) {
+void compilation_keep_class(Compilation *compilation, Class *klass) {
     if (klass->layout.unloadable) compilation_add_object(compilation, class_mirror(klass));
+}
+
+void compilation_mention_class(Compilation *compilation, Class *klass) {
+    compilation_keep_class(compilation, klass);
+    premises_use_class(compilation, klass);
 }
 
 Flow *compilation_flow(Compilation *compilation) {
@@ -53,5 +61,6 @@ void compilation_free(Compilation *compilation) {
     vec_free(&compilation->assumptions);
     vec_free(&compilation->traps);
     vec_free(&compilation->inlined);
+    premises_clear(&compilation->premises);
     arena_free(&compilation->arena);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "jit/cache/premises.h"
 #include "jit/ir/flow.h"
 
 typedef struct Survey Survey;
@@ -16,7 +17,7 @@ typedef enum : uint8_t {
     PURPOSE_INTERIM, // Code that follows the surveys and counts no more, for the time that LLVM takes.
 } Purpose;
 
-typedef struct {
+typedef struct Compilation {
     uint32_t id;
     Tier tier;
     Purpose purpose;
@@ -32,6 +33,7 @@ typedef struct {
     VEC(Method *) inlined; // Once for each copy.
     Map trap_indices;      // Each trap's index plus one.
     uint32_t inlined_bytes;
+    Premises premises;
     struct Observation *observation; // NULL unless events or decisions are wanted.
     Arena arena;
     const char *failure; // Why the compile was given up.
@@ -48,6 +50,8 @@ uint32_t compilation_add_trap(Compilation *compilation, Method *method, int bci,
 void compilation_assume(Compilation *compilation, Assumption assumption);
 // Must be called for each class that the IR mentions, by itself or by a method, before the next poll.
 void compilation_mention_class(Compilation *compilation, Class *klass);
+// The same for a class that only a declaration names, and whose state does not matter.
+void compilation_keep_class(Compilation *compilation, Class *klass);
 // The graph's flow, which is analyzed anew, with a fresh arena, only if an edge has changed.
 Flow *compilation_flow(Compilation *compilation);
 // Starts with an empty graph, and forgets what any earlier one collected.

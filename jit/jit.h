@@ -9,4 +9,6 @@ const char *jit_check_options(void);
 void jit_start(void);
 // Ends the helper, without waiting for a compile.
 void jit_stop(void);
+// Leaves profiles and code in the cache. The world must be stopped.
+void jit_save(void);
 int64_t jit_total_compile_nanos(void);

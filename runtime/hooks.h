@@ -25,6 +25,8 @@ typedef struct {
     void (*code_retired)(const Code *code, const char *reason);
     // A frame of the code is going back to the interpreter, because of this instruction.
     void (*frame_deoptimized)(const Code *code, const Method *method, int bci, const char *reason);
+    // What earlier runs have left for the method, or NULL. This one is also NULL without a cache. It never collects.
+    const struct EarlierProfile *(*find_earlier_profile)(Method *method);
 } CompilerHooks;
 
 extern LibraryHooks library_hooks;

@@ -33,11 +33,11 @@ const Outline *build_outline(Builder *builder, const Method *method) {
 
 // A lambda form serves every method handle of its shape.
 bool method_is_profiled(const Method *method) {
-    return flags.UseInterpreter && method->cells && !(method->hints & HINT_LAMBDA_FORM);
+    return flags.UseInterpreter && profile_has_run(method) && !(method->hints & HINT_LAMBDA_FORM);
 }
 
 bool method_is_mature(const Method *method) {
-    return method_is_profiled(method) && (uint64_t)method->calls + method->loop_trips >= MATURE_PROFILE;
+    return method_is_profiled(method) && profile_calls(method) + profile_loop_trips(method) >= MATURE_PROFILE;
 }
 
 void scope_enter(Builder *builder, Scope *scope, const Call *call) {
@@ -119,8 +119,10 @@ Stamp *build_local_stamps(Builder *builder, const CodeBlock *block) {
     Class **classes = arena_array(builder->arena, Class *, method->max_locals + 1);
     Stamp *stamps = arena_array(builder->arena, Stamp, method->max_locals + 1);
     outline_declared_classes(method, block->first->bci, classes);
-    for (int local = 0; local < method->max_locals; local++)
+    for (int local = 0; local < method->max_locals; local++) {
+        premises_note_visible(builder->compilation, method->holder, classes[local]);
         stamps[local] = build_declared_stamp(builder, classes[local]);
+    }
     return stamps;
 }
 

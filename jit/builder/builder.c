@@ -155,9 +155,9 @@ static NodeId build_from_frame(Builder *builder) {
 static void build_method_graph(Builder *builder) {
     Compilation *compilation = builder->compilation;
     Method *method = compilation->method;
-    float calls = (float)MAX(method->calls, 1);
+    float calls = (float)MAX(profile_calls(method), 1);
     Scope scope;
-    float frequency = calls / (calls + (float)method->loop_trips / LOOP_FREQUENCY);
+    float frequency = calls / (calls + (float)profile_loop_trips(method) / LOOP_FREQUENCY);
     scope_enter(builder, &scope, &(Call){method, .frequency = frequency, .certainty = 1});
     if (scope.frame_slots > MAX_DEOPTIMIZED_SLOTS) {
         compilation->failure = "the frame is too large";

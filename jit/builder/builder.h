@@ -163,6 +163,9 @@ NodeId build_long(Builder *builder, int64_t value);
 NodeId build_zero(Builder *builder, BasicType type);
 NodeId build_constant(Builder *builder, BasicType type, Value value);
 NodeId build_object(Builder *builder, Object *object);
+// What a constant object holds at an offset, for a field or element that will not change. A zero may, if it
+// `is_stable`, and then the result is 0.
+NodeId build_folded_load(Builder *builder, Object *object, size_t offset, BasicType type, bool is_stable);
 NodeId build_class(Builder *builder, Class *klass);
 NodeId build_method(Builder *builder, Method *method);
 
@@ -206,7 +209,9 @@ static inline uint32_t alias_of_elements(BasicType type) {
 
 // For a value that the verifier takes to be of this class, which may be NULL.
 Stamp build_declared_stamp(Builder *builder, Class *klass);
-Stamp build_descriptor_stamp(Builder *builder, const Class *from, const char *descriptor);
+Stamp build_descriptor_stamp(Builder *builder, Class *from, const char *descriptor);
+// The class of a pool entry of the current method, or NULL if it is not resolved.
+Class *build_class_entry(Builder *builder, uint32_t index);
 // Returns the value with what `stamp` adds, which holds after `guard` or else from here on, and puts it in the frame.
 NodeId build_cast(Builder *builder, NodeId value, Stamp stamp, NodeId guard);
 // Casts the references that a condition tells something about, now that its outcome is known.

@@ -10,8 +10,6 @@
 #include "runtime/classes/resolve.h"
 #include "runtime/classfile/descriptor.h"
 
-#include <string.h>
-
 Class *outline_descriptor_class(const Class *from, const char *descriptor) {
     if (*descriptor == '[') {
         Class *component = outline_descriptor_class(from, descriptor + 1);
@@ -20,8 +18,7 @@ Class *outline_descriptor_class(const Class *from, const char *descriptor) {
     if (*descriptor != 'L') return known.primitives[descriptor_type(*descriptor)];
     const Symbol *name = symbol_find(descriptor + 1, descriptor_skip(descriptor) - descriptor - 2);
     if (!name) return NULL;
-    // Only the JDK defines classes in java.*, so those names mean the same to every loader.
-    return loader_find_loaded(strncmp(name->text, "java/", 5) == 0 ? boot_loader : from->loader, name);
+    return loader_find_loaded(class_name_is_reserved(name) ? boot_loader : from->loader, name);
 }
 
 // Older class files may have been verified without their stack maps.

@@ -1,5 +1,6 @@
 // What the builder knows of references: from declarations, from tests that have passed, and from the profile.
 #include "jit/builder/builder.h"
+#include "runtime/classes/resolve.h"
 
 static bool is_made_of_interface(const Class *klass) {
     return class_is_array(klass) ? is_made_of_interface(klass->component) : class_is_interface(klass);
@@ -9,12 +10,20 @@ static bool is_made_of_interface(const Class *klass) {
 Stamp build_declared_stamp(Builder *builder, Class *klass) {
     if (!klass || klass->is_primitive || class_is_interface(klass)) return (Stamp){0};
     if (is_made_of_interface(klass)) klass = known.arrays[T_REF];
-    compilation_mention_class(builder->compilation, klass);
+    compilation_keep_class(builder->compilation, klass);
     return (Stamp){klass, .is_exact = class_is_leaf(klass)};
 }
 
-Stamp build_descriptor_stamp(Builder *builder, const Class *from, const char *descriptor) {
-    return build_declared_stamp(builder, outline_descriptor_class(from, descriptor));
+Stamp build_descriptor_stamp(Builder *builder, Class *from, const char *descriptor) {
+    Class *klass = outline_descriptor_class(from, descriptor);
+    premises_note_visible(builder->compilation, from, klass);
+    return build_declared_stamp(builder, klass);
+}
+
+Class *build_class_entry(Builder *builder, uint32_t index) {
+    Class *holder = builder->scope->method->holder, *klass = resolve_class_quietly(holder, index);
+    if (klass) premises_note_class_entry(builder->compilation, holder, index, klass);
+    return klass;
 }
 
 // Only the values that `cast` was made from are replaced: another cast of the same object may depend on other checks.

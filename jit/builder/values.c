@@ -76,6 +76,13 @@ NodeId build_object(Builder *builder, Object *object) {
     return ir_object(builder->graph, compilation_add_object(builder->compilation, object), object_class(object));
 }
 
+NodeId build_folded_load(Builder *builder, Object *object, size_t offset, BasicType type, bool is_stable) {
+    const Value value = object_get(object, offset, type);
+    if (is_stable && (type == T_REF ? !value.ref : !premise_bits(type, value))) return 0;
+    premises_note_read(builder->compilation, object, offset, type, value);
+    return build_constant(builder, type, value);
+}
+
 NodeId build_class(Builder *builder, Class *klass) {
     compilation_mention_class(builder->compilation, klass);
     return ir_address(builder->graph, klass);

@@ -32,9 +32,9 @@ static Text *start_name(Printer *printer, uintptr_t address) {
 static void name_linked_addresses(Printer *printer) {
     const Code *code = printer->code;
     VEC_EACH (relocation, &printer->machine_code->relocations) {
-        if (relocation->target <= LINK_OBJECTS) continue;
+        if (relocation->target <= LINK_OBJECTS || relocation->target == LINK_ADDRESS) continue;
         const char *name = link_target_name(relocation->target);
-        text_append(start_name(printer, install_link_address(code, relocation->target)), name);
+        text_append(start_name(printer, install_link_address(code, relocation)), name);
         if (relocation->offset < printer->machine_code->instruction_bytes) continue;
         text_append(start_name(printer, (uintptr_t)code->start + relocation->offset - VENEER_JUMP_BYTES), name);
     }

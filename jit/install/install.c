@@ -189,8 +189,9 @@ static void builder_free(Builder *builder) {
     vec_free(&builder->site_roots);
 }
 
-uintptr_t install_link_address(const Code *code, LinkTarget target) {
-    switch (target) {
+uintptr_t install_link_address(const Code *code, const Relocation *relocation) {
+    switch (relocation->target) {
+    case LINK_ADDRESS: return relocation->address;
     case LINK_CODE: return (uintptr_t)code->start;
     case LINK_OBJECTS: return (uintptr_t)code->objects;
     case LINK_CARD_TABLE: return (uintptr_t)card_table;
@@ -202,15 +203,15 @@ uintptr_t install_link_address(const Code *code, LinkTarget target) {
     }
 }
 
-static void link_instructions(const Code *code, const MachineCode *machine_code) {
-    uint8_t *bytes = code_writable_start(code);
-    memcpy(bytes, machine_code->bytes.items, machine_code->bytes.count);
-    VEC_EACH (relocation, &machine_code->relocations) {
-        int64_t value = (int64_t)install_link_address(code, relocation->target) + relocation->addend;
-        if (relocation->kind == RELOCATION_RELATIVE_32) value -= (int64_t)(code->start + relocation->offset);
-        bool is_long = relocation->kind == RELOCATION_ABSOLUTE_64;
-        CHECK(is_long || value == (int32_t)value);
-        memcpy(bytes + relocation->offset, &value, is_long ? sizeof(int64_t) : sizeof(int32_t));
+void install_relocate(const Code *code, const Relocation *relocation) {
+    int64_t value = (int64_t)install_link_address(code, relocation) + relocation->addend;
+    if (relocation->kind == RELOCATION_RELATIVE_32) value -= (int64_t)(code->start + relocation->offset);
+    uint8_t *field = code_writable_start(code) + relocation->offset;
+    if (relocation->kind == RELOCATION_ABSOLUTE_64) {
+        memcpy(field, &value, sizeof value);
+    } else {
+        CHECK(value == (int32_t)value);
+        memcpy(field, &value, sizeof(int32_t));
     }
 }
 
@@ -267,6 +268,7 @@ Code *install_code(const Compilation *compilation, const MachineCode *machine_co
     code->id = compilation->id;
     code->osr_bci = compilation->osr_bci;
     code->tier = compilation->tier;
-    link_instructions(code, machine_code);
+    memcpy(code_writable_start(code), machine_code->bytes.items, machine_code->bytes.count);
+    VEC_EACH (relocation, &machine_code->relocations) install_relocate(code, relocation);
     return code;
 }

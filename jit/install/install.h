@@ -9,4 +9,6 @@
 Code *install_code(const Compilation *compilation, const MachineCode *machine_code);
 
 // The address that a relocation's target has for this code.
-uintptr_t install_link_address(const Code *code, LinkTarget target);
+uintptr_t install_link_address(const Code *code, const Relocation *relocation);
+// Fills in one field of the code's instructions.
+void install_relocate(const Code *code, const Relocation *relocation);

@@ -5,6 +5,7 @@ const char *link_target_name(LinkTarget target) {
     static const char *const names[LINK_TARGET_COUNT] = {[LINK_CODE] = "code",
                                                          [LINK_OBJECTS] = "objects",
                                                          [LINK_CARD_TABLE] = "card_table",
+                                                         [LINK_ADDRESS] = "address",
 #define X(name) [LINK_##name] = #name,
                                                          LINKED_FUNCTIONS(X)
 #undef X

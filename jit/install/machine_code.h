@@ -26,11 +26,12 @@
     X(rint)                    \
     X(rintf)
 
-// The first three lie below 2 GiB. The functions do not.
+// The first three lie below 2 GiB, and so does metadata. The functions do not.
 typedef enum : uint8_t {
     LINK_CODE,    // Code.start.
     LINK_OBJECTS, // Code.objects.
     LINK_CARD_TABLE,
+    LINK_ADDRESS, // One that the IR names. It is linked so that the code can serve another run.
 #define X(name) LINK_##name,
     LINKED_FUNCTIONS(X)
 #undef X
@@ -49,7 +50,8 @@ typedef struct {
     uint32_t offset;
     RelocationKind kind;
     LinkTarget target;
-    int64_t addend;
+    int32_t addend;
+    uintptr_t address; // For LINK_ADDRESS.
 } Relocation;
 
 // A call that stands for a safepoint or an exit. A node may have several, and exits with one state may share one.

@@ -76,9 +76,10 @@ NodeId ir_constant(Graph *graph, BasicType type, int64_t bits) {
     return shared_floating(graph, (Node){.op = IR_CONSTANT, .type = type, .constant = bits});
 }
 
-NodeId ir_address(Graph *graph, const void *address) {
+NodeId ir_address_of_kind(Graph *graph, const void *address, AddressKind kind) {
     if (!address) return ir_constant(graph, T_LONG, 0);
-    return shared_floating(graph, (Node){.op = IR_ADDRESS, .type = T_LONG, .constant = (intptr_t)address});
+    return shared_floating(graph,
+                           (Node){.op = IR_ADDRESS, .type = T_LONG, .mode = kind, .constant = (intptr_t)address});
 }
 
 static Stamp stamp_of_instance(Class *exact_class) {

@@ -64,6 +64,8 @@ typedef enum : uint8_t {
     ORDERING_VOLATILE
 } Ordering;
 
+typedef enum : uint8_t { ADDRESS_OTHER, ADDRESS_CLASS, ADDRESS_METHOD } AddressKind;
+
 // What a LEAF_CALL touches. One that writes is kept even if its result is unused.
 typedef enum : uint8_t { LEAF_PURE, LEAF_READS, LEAF_WRITES } LeafEffect;
 
@@ -235,7 +237,15 @@ static inline BlockId ir_predecessor(const Graph *graph, BlockId block, uint32_t
 
 // Floating nodes are shared.
 NodeId ir_constant(Graph *graph, BasicType type, int64_t bits);
-NodeId ir_address(Graph *graph, const void *address);
+NodeId ir_address_of_kind(Graph *graph, const void *address, AddressKind kind);
+#define ir_address(graph, address)                         \
+    ir_address_of_kind(graph, address,                     \
+                       _Generic(address,                   \
+                           Class *: ADDRESS_CLASS,         \
+                           const Class *: ADDRESS_CLASS,   \
+                           Method *: ADDRESS_METHOD,       \
+                           const Method *: ADDRESS_METHOD, \
+                           default: ADDRESS_OTHER))
 NodeId ir_object(Graph *graph, uint32_t index, Class *exact_class);
 // Each virtual object is a node of its own.
 NodeId ir_add_virtual(Graph *graph, Class *klass, uint32_t length);

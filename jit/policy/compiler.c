@@ -6,6 +6,7 @@
 #include "jit/install/disassembler.h"
 #include "jit/install/install.h"
 #include "jit/jit.h"
+#include "jit/policy/reuse.h"
 #include "jit/tier1/tier1.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/safepoint.h"
@@ -126,9 +127,20 @@ static Outcome publish(Compilation *compilation, const MachineCode *machine_code
         disassemble(&listing, code, machine_code, compilation);
         log_printf("%s\n", text_string(&listing));
     }
-    if (code_publish(code)) return OUTCOME_PUBLISHED;
+    if (code_publish(code)) {
+        reuse_save(compilation, code, machine_code);
+        return OUTCOME_PUBLISHED;
+    }
     compilation->failure = "an assumption broke or better code came meanwhile";
     return OUTCOME_OVERTAKEN;
+}
+
+bool compiler_publish_saved(Code *code, int64_t nanos) {
+    code->id = ++last_id;
+    if (flags.WritePerfMap) add_to_perf_map(code);
+    if (!code_publish(code)) return false;
+    if (flags.PrintCompilation) print_event(code->id, code->tier, code->method, code->osr_bci, "from the cache");
+    return true;
 }
 
 static void count_compile(const Compilation *compilation, int64_t nanos) {
@@ -174,6 +186,7 @@ Outcome compiler_run(Compilation *compilation, LlvmClient *client) {
     const int64_t start = clock_nanos();
     Method *method = compilation->method;
     compilation->id = ++last_id;
+    compilation->premises.is_wanted = reuse_is_on();
     CLEANUP(reply_free) Reply reply = {0};
     thread_current()->compiling = method;
     Outcome outcome = generate_code(client, compilation, &reply) ? publish(compilation, &reply.code) : OUTCOME_REFUSED;

@@ -22,6 +22,9 @@ typedef enum {
 // running in a HANDLE_SCOPE, and must keep the method's class alive. It may collect.
 Outcome compiler_run(Compilation *compilation, LlvmClient *client);
 
+// Numbers and publishes code that took this long to restore, as code_publish does.
+bool compiler_publish_saved(Code *code, int64_t nanos);
+
 // Whether a tier has given up on the method's entry, or on its loops.
 bool compiler_has_refused(Method *method, Tier tier, bool is_for_loop);
 

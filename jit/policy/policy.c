@@ -11,6 +11,7 @@
 #include "jit/jit.h"
 #include "jit/policy/commands.h"
 #include "jit/policy/promotion.h"
+#include "jit/policy/reuse.h"
 #include "runtime/hooks.h"
 #include "runtime/objects/handles.h"
 
@@ -101,7 +102,7 @@ static void note_publication(const Compilation *compilation) {
     restart_counts(compilation->method);
     // A callee that is still hot by itself is soon sighted again.
     VEC_EACH (callee, &compilation->inlined) queue_withdraw(*callee, compilation->tier);
-    if (compilation->tier == TIER_FAST && queue_is_open(TIER_LLVM)) sampler_start(promotion_take_sample);
+    if (compilation->tier == TIER_FAST) promotion_expect_samples();
 }
 
 // Returns false if the method needs no compile after all.
@@ -153,10 +154,15 @@ static void restart_countdown(Method *method) {
     const int64_t threshold = flags.UseInterpreter ? flags.CompileThreshold : pause_for(profile_compile_state(method));
     const bool has_prospects = next_tier(method, false) || next_tier(method, true) || code_first_osr(method);
     method->countdown = has_prospects ? (int32_t)MIN(threshold, CHECK_INTERVAL - 1) : NEVER;
+    if (!reuse_is_awaited(method)) return;
+    // What saved code is waiting for mostly happens in the first few calls.
+    const Counts recent = recent_counts(method, profile_compile_state(method));
+    method->countdown = (int32_t)MIN(method->countdown, ((int64_t)recent.calls + recent.trips) / 2);
 }
 
 static void method_is_hot(Method *method) {
     restart_countdown(method);
+    if (reuse_saved_code(method, NOT_OSR)) restart_counts(method);
     const Tier tier = tier_due_for_entry(method);
     if (tier) request(&(Sighting){method, tier, .bci = NOT_OSR}, MIN(method->code_length, MAX_BYTES_PER_CALL));
 }
@@ -177,6 +183,7 @@ static void retire_deoptimized_code(const Code *spared) {
 
 static Code *loop_is_hot(Method *method, int bci, int lock_count) {
     restart_countdown(method);
+    reuse_saved_code(method, bci);
     Code *code = code_find_osr(method, bci);
     if (code || tier_due_for_loop(method)) retire_deoptimized_code(code);
     const Tier tier = code ? TIER_INTERPRETER : tier_due_for_entry(method) ?: tier_due_for_loop(method);
@@ -191,12 +198,16 @@ static Code *loop_is_hot(Method *method, int bci, int lock_count) {
 
 static void guess_failed(Code *code, const char *reason) {
     const int64_t tolerated = flags.ToleratedTraps * (code->tier == TIER_LLVM ? LLVM_TRAPS_PER_TIER1_TRAP : 1);
-    if (++code->trap_count > tolerated) code_retire(code, reason);
+    if (++code->trap_count > tolerated || reuse_expects_failure(code)) code_retire(code, reason);
 }
 
 static void code_retired(const Code *code, const char *reason) {
     report_retirement(code, reason);
-    note_retirement(code->method);
+    if (reuse_expects_failure(code))
+        restart_counts(code->method);
+    else
+        note_retirement(code->method);
+    reuse_note_retirement(code);
 }
 
 const char *jit_check_options(void) {
@@ -208,8 +219,13 @@ const char *jit_check_options(void) {
 void jit_start(void) {
     queue_start(take_turn);
     compiler_hooks = (CompilerHooks){method_is_hot, loop_is_hot, guess_failed, code_retired, report_deoptimization};
+    reuse_start();
 }
 
 void jit_stop(void) {
     queue_stop();
+}
+
+void jit_save(void) {
+    reuse_finish();
 }

@@ -12,6 +12,7 @@
 #include "base/counters.h"
 #include "base/flags.h"
 #include "jit/builder/outline.h"
+#include "jit/policy/reuse.h"
 
 // What an LLVM compile takes, by the size of the method's tier 1 code.
 #define COST_MICROS 15000
@@ -25,6 +26,7 @@
 
 // How long a survey lasts, for each percent of Tier2Threshold.
 #define SURVEY_MICROS 240
+#define EARLIER_TIME_PER_SURVEY 8
 
 // What a callee is like if LLVM will probably inline it, and its caller gain by that.
 #define MAX_INLINED_BYTECODE 300
@@ -92,6 +94,12 @@ static bool has_earned_compile(const CompileState *state, double cost_micros, bo
     return (double)(state->tier1_micros + MIN(survey_micros, state->tier1_micros)) >= price * (1 + state->promotions);
 }
 
+// A method whose time has added up over several runs would see no long survey to its end.
+static int64_t survey_length(Method *method) {
+    const int64_t usual = SURVEY_MICROS * flags.Tier2Threshold, earlier = reuse_earlier_micros(method);
+    return earlier ? MIN(usual, earlier / EARLIER_TIME_PER_SURVEY) : usual;
+}
+
 // For a method that has earned LLVM's code for its entry. Returns whether its surveys are over.
 static bool advance_surveys(Method *method, uint32_t micros) {
     CompileState *state = profile_compile_state(method);
@@ -99,7 +107,7 @@ static bool advance_surveys(Method *method, uint32_t micros) {
     const bool is_last = state->surveys >= flags.Surveys;
     if (code && code->is_counting) {
         state->survey_micros += micros;
-        if (state->survey_micros <= SURVEY_MICROS * flags.Tier2Threshold) return false;
+        if (state->survey_micros <= survey_length(method)) return false;
     } else if (is_last) {
         return true;
     }
@@ -112,6 +120,12 @@ static bool credit(const CompiledFrame *frame, Share share) {
     Method *method = frame->code->method;
     CompileState *state = profile_compile_state(method);
     const int bci = outermost_scope(frame)->bci;
+    if (reuse_is_awaited(method)) {
+        const bool has_new_entry = reuse_saved_code(method, NOT_OSR);
+        const int header = loop_around(method, bci);
+        if (header != NOT_OSR) reuse_saved_code(method, header);
+        if (has_new_entry && !has_llvm_loop_around(method, bci)) return true;
+    }
     const bool is_for_loop = !has_entry_in(method, TIER_FAST);
     if (has_llvm_loop_around(method, bci)) {
         leave_tier1(frame);
@@ -138,8 +152,8 @@ static bool credit(const CompiledFrame *frame, Share share) {
 static bool is_short_and_inlinable(const Code *callee) {
     const Method *method = callee->method;
     return callee->osr_bci == NOT_OSR && method->code_length <= MAX_INLINED_BYTECODE &&
-           method->loop_trips / MAX_INLINED_TRIPS_PER_CALL <= method->calls && !(method->hints & HINT_DONT_INLINE) &&
-           flags.Inline && commands_allow_inlining(method);
+           profile_loop_trips(method) / MAX_INLINED_TRIPS_PER_CALL <= profile_calls(method) &&
+           !(method->hints & HINT_DONT_INLINE) && flags.Inline && commands_allow_inlining(method);
 }
 
 static bool would_inline(const CompiledFrame *caller, const Code *callee) {
@@ -149,7 +163,7 @@ static bool would_inline(const CompiledFrame *caller, const Code *callee) {
         return false;
     const TypeProfile receivers = profile_types(call->method, call->bci);
     return !receivers.others && receivers.class_count <= MAX_INLINED_RECEIVERS &&
-           profile_call_count(call->method, call->bci) >= call->method->calls / MAX_CALLS_PER_INLINED_CALL;
+           profile_call_count(call->method, call->bci) >= profile_calls(call->method) / MAX_CALLS_PER_INLINED_CALL;
 }
 
 // Adds time that was spent in a frame to its share, and to those of the callers that would inline it.
@@ -171,7 +185,7 @@ static uint32_t micros_of_newest(const CompiledFrame *frame) {
     return SAMPLE_MICROS * (uint64_t)frame->code->size / (frame->code->size + CODE_BYTES_FOR_HALF);
 }
 
-bool promotion_take_sample(const Sample *sample) {
+static bool take_sample(const Sample *sample) {
     if (!queue_is_open(TIER_LLVM)) return false;
     Share shares[MAX_SAMPLED_FRAMES] = {0};
     const uint32_t own_micros = micros_of_newest(&sample->frames[0]);
@@ -181,6 +195,10 @@ bool promotion_take_sample(const Sample *sample) {
     for (int i = sample->frame_count; i-- > 0;)
         if (shares[i].micros) is_of_use |= credit(&sample->frames[i], shares[i]);
     return is_of_use;
+}
+
+void promotion_expect_samples(void) {
+    if (queue_is_open(TIER_LLVM)) sampler_start(take_sample);
 }
 
 // Returns false if the method has no block there.

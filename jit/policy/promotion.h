@@ -5,7 +5,8 @@
 #include "jit/policy/queue.h"
 #include "runtime/frames/sampler.h"
 
-SampleConsumer promotion_take_sample;
+// There is tier 1 code now.
+void promotion_expect_samples(void);
 // What should be compiled now that a sampled method's turn has come. Returns false for nothing.
 bool promotion_choose_entry(const Sighting *sighting, EntryPoint *entry);
 Purpose promotion_purpose(const Sighting *sighting);

@@ -134,6 +134,10 @@ static inline bool opcode_is_invoke(Opcode opcode) {
     return opcode >= OP_INVOKEVIRTUAL && opcode <= OP_INVOKEDYNAMIC;
 }
 
+static inline bool opcode_is_type_test(Opcode opcode) {
+    return opcode == OP_CHECKCAST || opcode == OP_INSTANCEOF || opcode == OP_AASTORE;
+}
+
 static inline bool opcode_falls_through(Opcode opcode) {
     return !opcode_has(opcode, TRAIT_STOPS);
 }

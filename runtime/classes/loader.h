@@ -16,6 +16,9 @@ bool loader_is_privileged(const Loader *loader);
 // The class that the loader has been recorded as loading under this name, or NULL. It never collects or throws.
 Class *loader_find_loaded(const Loader *loader, const Symbol *name);
 
+// Whether it is in java.*, where only the JDK defines classes, so that it means the same to every loader.
+bool class_name_is_reserved(const Symbol *name);
+
 // Loads a class or an array class. If there is none, the first throws NoClassDefFoundError; the second lets the
 // loader's ClassNotFoundException through, and for the boot loader returns NULL with no exception.
 Class *loader_load(Loader *loader, const Symbol *name);
@@ -67,6 +70,10 @@ void classes_unload(void);
 static inline bool class_is_dead(const Class *klass) {
     return klass->layout.unloadable && !klass->layout.mirror;
 }
+
+// Visits every class, also those whose definitions have not succeeded. The world must be stopped, or the classes
+// locked.
+void classes_each(void (*visit)(Class *klass, void *context), void *context);
 
 typedef struct {
     uint64_t loaded, unloaded;

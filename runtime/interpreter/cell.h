@@ -147,6 +147,10 @@ static inline bool cell_is_glue(const Cell *cell) {
     return cell_operation(cell) >= DO_LABEL && cell_operation(cell) <= DO_CONSTANT;
 }
 
+static inline bool cell_is_branch(const Cell *cell) {
+    return cell_operation(cell) >= DO_IF_ICMPEQ && cell_operation(cell) <= DO_IF_DCMPGLE;
+}
+
 // The cell that a distance in bytes leads to.
 static inline Cell *cell_jump(Cell *cell, intptr_t distance) {
     return (Cell *)((char *)cell + distance);
@@ -193,11 +197,20 @@ typedef struct MethodProfile {
     WatchedValue *_Atomic watched_values;
     FailedGuess *_Atomic failed_guesses;
     struct ResumePoint *_Atomic resume_points;
+    const struct EarlierProfile *_Atomic earlier; // Read it through earlier_profile_of.
     CompileState compile_state;
     Code *_Atomic osr_code; // A list of the code in use for its loops.
 } MethodProfile;
 
 // Made on first use.
 MethodProfile *profile_of(Method *method);
+// The classes that an instruction has seen in this run.
+TypeProfile cell_types(const Method *method, const Cell *cell);
+
+// Counts stop short of the sign bit, since some are kept as ints.
+static inline uint32_t count_sum(uint32_t a, uint32_t b) {
+    return (uint32_t)MIN((uint64_t)a + b, INT32_MAX);
+}
+
 // Gives an operation its Receivers, unless another thread has. The last two are for a call.
 void profile_add_receivers(const Method *method, Cell *cell, const Method *resolved, const Class *interface);

@@ -1,4 +1,4 @@
-// What the interpreter has seen a method do, and which guesses about it have failed.
+// What the interpreter has seen a method do, and which guesses about it have failed, in this run and in earlier ones.
 // Counts are updated without locks, so they are approximate. None of these functions collects or throws, and all
 // accept a method that has never run.
 #pragma once
@@ -42,6 +42,10 @@ bool trap_reason_retires(TrapReason reason);
 // Whether a guess has failed at this instruction. A compiler must not make the same one again.
 bool profile_has_trapped(const Method *method, int bci, TrapReason reason);
 void profile_record_trap(Method *method, int bci, TrapReason reason);
+
+bool profile_has_run(const Method *method);
+uint32_t profile_calls(const Method *method);
+uint32_t profile_loop_trips(const Method *method);
 
 typedef struct {
     uint32_t taken, not_taken;
@@ -93,6 +97,7 @@ typedef struct {
     uint32_t survey_micros;                   // The same since its latest survey began.
     uint8_t surveys;                          // Those that have begun since it last went on.
     const struct Survey *_Atomic survey;      // The latest.
+    struct History *_Atomic history;          // See history_of.
 } CompileState;
 
 CompileState *profile_compile_state(Method *method);

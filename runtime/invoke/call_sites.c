@@ -65,8 +65,17 @@ static LinkedCall link_in_library(Class *from, const Method *declaration, const 
 
 // The method's own entry holds the declaration, so the link is cached in its NAME_AND_TYPE entry. That is enough of a
 // key, because MethodHandle and VarHandle have no polymorphic name in common.
+static _Atomic uint32_t *link_of(const Class *from, uint32_t index) {
+    return &from->pool.entries[from->pool.entries[index].second].resolved;
+}
+
+LinkedCall linkage_peek_polymorphic_call(const Class *from, uint32_t index, const Method *declaration) {
+    const LinkedCall *saved = (const LinkedCall *)(uintptr_t)*link_of(from, index);
+    return saved ? *saved : (LinkedCall){linkage_intrinsic(declaration, pool_member_descriptor(&from->pool, index))};
+}
+
 LinkedCall linkage_polymorphic_call(Class *from, uint32_t index, Method *declaration) {
-    _Atomic uint32_t *cache = &from->pool.entries[from->pool.entries[index].second].resolved;
+    _Atomic uint32_t *cache = link_of(from, index);
     if (!*cache) {
         const Symbol *descriptor = pool_member_descriptor(&from->pool, index);
         LinkedCall call = {.target = linkage_intrinsic(declaration, descriptor)};

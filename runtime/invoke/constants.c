@@ -132,3 +132,10 @@ bool constant_peek(Class *from, uint32_t index, Value *value) {
     *value = resolved_value(from, index, resolved);
     return true;
 }
+
+bool constant_foresee(Class *from, uint32_t index, Value *value) {
+    if (constant_peek(from, index, value)) return true;
+    if (from->pool.tags[index] != POOL_STRING || string_is_contested(pool_symbol(&from->pool, index))) return false;
+    *value = constant_resolve(from, index);
+    return !exception_take();
+}

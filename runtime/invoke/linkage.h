@@ -22,6 +22,8 @@ typedef enum : uint8_t {
 Value constant_resolve(Class *from, uint32_t index);
 // For compilers: the value if the entry is resolved or is a number. It never collects or throws.
 bool constant_peek(Class *from, uint32_t index, Value *value);
+// The same, but it resolves a string if the program is not known to notice. It may collect, and does not throw.
+bool constant_foresee(Class *from, uint32_t index, Value *value);
 
 // What a linked site calls, as if by invokestatic or invokespecial, with the appendix as an extra last argument.
 typedef struct {
@@ -34,6 +36,8 @@ LinkedCall linkage_call_site(Method *caller, int bci, uint32_t index);
 // Links a pool entry that resolved to a signature-polymorphic method. For invokeBasic and the linkTo methods the
 // target is the intrinsic for the erased descriptor, and there is no appendix.
 LinkedCall linkage_polymorphic_call(Class *from, uint32_t index, Method *declaration);
+// For compilers: the same if that needs no Java code, and otherwise a NULL target. It never collects or throws.
+LinkedCall linkage_peek_polymorphic_call(const Class *from, uint32_t index, const Method *declaration);
 
 // The intrinsic that a signature-polymorphic method becomes when it is called with this descriptor, or NULL if the
 // library links its calls. It never collects or throws.

@@ -2,6 +2,7 @@
 #include "runtime/objects/strings.h"
 
 #include "base/flags.h"
+#include "base/map.h"
 #include "runtime/classes/known.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
@@ -189,16 +190,20 @@ const Symbol *string_to_symbol(const Object *string) {
 // The interned strings, in an open-addressed table. An entry whose string has died keeps its place, so that searches
 // pass over it, until the table fills and is rebuilt for the strings that are left.
 typedef struct {
-    Handle string; // Weak. NULL in an unused entry.
-    uint32_t hash; // As a symbol of the same bytes has.
+    Handle string;   // Weak. NULL in an unused entry.
+    uint32_t hash;   // As a symbol of the same bytes has.
+    bool is_literal; // It was made from a symbol, not handed to String.intern.
 } InternEntry;
 
 #define MIN_INTERN_CAPACITY 4096
+// A program that makes classes without end must not fill memory with these.
+#define MAX_CONTESTED 100000
 
 static struct {
     pthread_mutex_t lock;
     InternEntry *entries;
     size_t count, capacity;
+    Map contested; // By a symbol's hash plus one.
 } interned = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void intern_table_rebuild(void) {
@@ -232,8 +237,13 @@ static bool string_has_contents(const Object *string, Contents wanted) {
            memcmp(contents.bytes, wanted.bytes, wanted.size) == 0;
 }
 
+static void mark_contested(uint32_t hash) {
+    if (interned.contested.count < MAX_CONTESTED) map_insert(&interned.contested, hash + 1UL);
+}
+
 // Returns the interned string with these contents. If there is none, `candidate` becomes it, unless that is NULL.
-static Object *intern_table_find(Contents contents, uint32_t hash, Object *candidate) {
+// `literal` is the symbol that the contents are from, if any.
+static Object *intern_table_find(Contents contents, uint32_t hash, Object *candidate, const Symbol *literal) {
     pthread_mutex_lock(&interned.lock);
     if (3 * interned.count >= 2 * interned.capacity) intern_table_rebuild();
     InternEntry *entry;
@@ -241,8 +251,9 @@ static Object *intern_table_find(Contents contents, uint32_t hash, Object *candi
         entry = &interned.entries[index & (interned.capacity - 1)];
         if (!entry->string || (entry->hash == hash && string_has_contents(*entry->string, contents))) break;
     }
+    if (entry->string && literal && !entry->is_literal) mark_contested(literal->hash);
     if (!entry->string && candidate) {
-        *entry = (InternEntry){weak_handle_new(candidate), hash};
+        *entry = (InternEntry){weak_handle_new(candidate), hash, literal != NULL};
         interned.count++;
     }
     Object *string = handle_get(entry->string);
@@ -250,23 +261,44 @@ static Object *intern_table_find(Contents contents, uint32_t hash, Object *candi
     return string;
 }
 
-static Object *intern(Object *string) {
+static Object *intern(Object *string, const Symbol *literal) {
     if (!string) return NULL;
     Contents contents = contents_of(string);
-    return intern_table_find(contents, symbol_hash((const char *)contents.bytes, contents.size), string);
+    return intern_table_find(contents, symbol_hash((const char *)contents.bytes, contents.size), string, literal);
 }
 
 Object *string_intern(Handle string) {
-    return intern(handle_get(string));
+    return intern(handle_get(string), NULL);
 }
 
 Object *string_intern_symbol(const Symbol *symbol) {
     Contents contents = {(const uint8_t *)symbol->text, symbol->length, CODER_LATIN1};
     // The symbol's hash serves only if the string has the same bytes.
     if (!flags.CompactStrings || !is_ascii(contents.bytes, contents.size))
-        return intern(string_from_utf8(symbol->text, symbol->length));
-    Object *found = intern_table_find(contents, symbol->hash, NULL);
+        return intern(string_from_utf8(symbol->text, symbol->length), symbol);
+    Object *found = intern_table_find(contents, symbol->hash, NULL, symbol);
     if (found) return found;
     Object *string = string_from_utf8(symbol->text, symbol->length);
-    return string ? intern_table_find(contents_of(string), symbol->hash, string) : NULL;
+    return string ? intern_table_find(contents_of(string), symbol->hash, string, symbol) : NULL;
+}
+
+bool string_is_contested(const Symbol *literal) {
+    pthread_mutex_lock(&interned.lock);
+    const bool is_contested = map_find(&interned.contested, literal->hash + 1UL);
+    pthread_mutex_unlock(&interned.lock);
+    return is_contested;
+}
+
+void string_mark_contested(uint32_t hash) {
+    pthread_mutex_lock(&interned.lock);
+    mark_contested(hash);
+    pthread_mutex_unlock(&interned.lock);
+}
+
+uint32_t strings_write_contested(Text *bytes) {
+    pthread_mutex_lock(&interned.lock);
+    MAP_EACH (entry, &interned.contested) text_append_bytes(bytes, &(uint64_t){entry->key - 1}, sizeof(uint64_t));
+    const uint32_t count = interned.contested.count;
+    pthread_mutex_unlock(&interned.lock);
+    return count;
 }

@@ -21,3 +21,10 @@ void string_append_utf8(Text *text, const Object *string, int32_t start, int32_t
 const char *string_to_utf8(const Object *string);
 const Symbol *string_to_symbol(const Object *string);
 const Symbol *string_hold_symbol(SymbolSet *holder, const Object *string);
+
+// A literal is contested if, in this run or an earlier one, the program interned an equal string before the literal was
+// first used. Resolving it ahead of time would change what String.intern gives the program.
+bool string_is_contested(const Symbol *literal);
+void string_mark_contested(uint32_t hash);
+// Appends their symbols' hashes as 64-bit numbers, and returns how many.
+uint32_t strings_write_contested(Text *bytes);

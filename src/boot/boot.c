@@ -161,6 +161,7 @@ void boot_stop(void) {
     // If several threads get here, the others wait for ever for their turn to stop the world.
     safepoint_begin();
     has_stopped = true;
+    if (flags.UseCompiler) jit_save();
     session_save();
     if (flags.PrintCounters) counters_print();
 }

@@ -290,7 +290,7 @@ NodeId build_virtual_call(Builder *builder, const Call *call, Class *referenced)
 static float call_frequency(const Scope *scope) {
     if (!scope->is_profiled) return scope->frequency;
     float count = (float)profile_call_count(scope->method, scope->instruction->bci);
-    return scope->frequency * count / (float)MAX(scope->method->calls, 1);
+    return scope->frequency * count / (float)MAX(profile_calls(scope->method), 1);
 }
 
 // Leaves room for an appendix.
@@ -309,9 +309,10 @@ static Call pop_arguments(Builder *builder, Method *target) {
 }
 
 static NodeId call_linked(Builder *builder, const Instruction *instruction) {
-    const Method *method = builder->scope->method;
-    LinkedCall linked = profile_linked_call(method, instruction->bci);
+    Method *method = builder->scope->method;
+    LinkedCall linked = premises_peek_linked_call(method, instruction->bci);
     if (!linked.target) return build_unresolved(builder);
+    premises_note_linked_call(builder->compilation, method, instruction->bci, linked);
     Call call = pop_arguments(builder, linked.target);
     if (linked.appendix)
         call.arguments[call.argument_count++] = build_object(builder, class_kept(method->holder, linked.appendix));
@@ -332,6 +333,7 @@ NodeId build_invoke(Builder *builder, const Instruction *instruction) {
     Method *resolved = resolve_method_quietly(holder, instruction->index, opcode);
     Class *referenced = resolve_class_quietly(holder, holder->pool.entries[instruction->index].first);
     if (!resolved || !referenced) return build_unresolved(builder);
+    premises_note_member_entry(builder->compilation, scope->method, instruction->index, opcode);
     compilation_mention_class(builder->compilation, resolved->holder);
     if (opcode == OP_INVOKESTATIC)
         build_initialization_check(builder, resolved->holder);

@@ -107,13 +107,16 @@ static void enter_handler(Builder *builder, int bci, NodeId exception) {
 }
 
 // NULL if it is not resolved.
-static Class *caught_class(const Method *method, const ExceptionHandler *handler) {
-    return handler->catch_type ? resolve_class_quietly(method->holder, handler->catch_type) : known.Throwable;
+static Class *caught_class(const Builder *builder, const Method *method, const ExceptionHandler *handler) {
+    if (!handler->catch_type) return known.Throwable;
+    Class *klass = resolve_class_quietly(method->holder, handler->catch_type);
+    if (klass) premises_note_class_entry(builder->compilation, method->holder, handler->catch_type, klass);
+    return klass;
 }
 
 // Leaves the current path with the exceptions that the handler does not catch.
 static void try_handler(Builder *builder, const ExceptionHandler *handler, NodeId exception) {
-    Class *caught = caught_class(builder->scope->method, handler);
+    Class *caught = caught_class(builder, builder->scope->method, handler);
     if (!caught) {
         throw_in_runtime(builder, exception, UNWIND_DEOPTIMIZE);
         return;
@@ -151,7 +154,7 @@ bool path_ignores_exception(const Builder *builder, const Class *klass) {
         const Method *method = scope->method;
         for (const ExceptionHandler *at = method->handlers; at < method->handlers + method->handler_count; at++) {
             if (!handler_covers(at, scope->instruction->bci)) continue;
-            const Class *caught = caught_class(method, at);
+            const Class *caught = caught_class(builder, method, at);
             if (!caught) return false;
             if (class_is_subtype(klass, caught)) return handler_drops_exception(scope, at->handler);
         }

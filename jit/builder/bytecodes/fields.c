@@ -2,7 +2,7 @@
 #include "jit/builder/bytecodes/bytecodes.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
-#include "runtime/objects/exceptions.h"
+#include "runtime/interpreter/earlier_profile.h"
 #include "runtime/objects/objects.h"
 
 #include <string.h>
@@ -12,18 +12,18 @@ NodeId build_ldc(Builder *builder, const Instruction *instruction) {
     Class *holder = method->holder;
     PoolTag tag = holder->pool.tags[instruction->index];
     if (tag == POOL_CLASS) {
-        const Class *klass = resolve_class_quietly(holder, instruction->index);
+        const Class *klass = build_class_entry(builder, instruction->index);
         return klass ? build_object(builder, class_mirror(klass)) : build_unresolved(builder);
     }
+    // A path that only earlier runs have taken, or that is compiled for want of a profile, must not trap at each
+    // string.
+    const bool is_ahead = !builder->scope->may_prune || earlier_profile_of(method)->calls;
     Value value;
-    if (constant_peek(holder, instruction->index, &value))
-        return build_constant(builder, bytecode_stack_effect(method, instruction).pushed, value);
-    // Code that has not run is compiled only under -Xcomp or after many traps, and should not trap at every string.
-    if (tag == POOL_STRING && !builder->scope->may_prune) {
-        value = constant_resolve(holder, instruction->index);
-        if (!exception_take()) return build_object(builder, value.ref);
-    }
-    return build_unresolved(builder);
+    if (!(is_ahead ? constant_foresee : constant_peek)(holder, instruction->index, &value))
+        return build_unresolved(builder);
+    const BasicType type = bytecode_stack_effect(method, instruction).pushed;
+    premises_note_constant(builder->compilation, holder, instruction->index, type, value);
+    return build_constant(builder, type, value);
 }
 
 static bool field_is(const Field *field, const Class *holder, const char *name) {
@@ -60,6 +60,7 @@ static NodeId fold_call_site_target(Builder *builder, Object *site, const Field 
     Compilation *compilation = builder->compilation;
     Object *target = object_get_ref(site, field->offset);
     if (!target || profile_compile_state(compilation->method)->retirements >= MAX_CALL_SITE_RETIREMENTS) return 0;
+    premises_note_read(compilation, site, field->offset, T_REF, (Value){.ref = target});
     compilation_assume(compilation, (Assumption){ASSUME_CALL_SITE_TARGET, (uintptr_t)object_hash(site),
                                                  compilation_add_object(compilation, site),
                                                  compilation_add_object(compilation, target)});
@@ -73,8 +74,9 @@ static NodeId fold_field(Builder *builder, Object *object, const Field *field) {
     if (field_is(field, known.CallSite, "target")) return fold_call_site_target(builder, object, field);
     bool is_stable = field->hints & HINT_STABLE, is_final = never_changes(field);
     if (!is_stable && !is_final) return 0;
-    NodeId value = build_constant(builder, field->type, object_get(object, field->offset, field->type));
-    if (value_is_zero(builder, value)) return is_stable ? 0 : value;
+    compilation_mention_class(builder->compilation, field->holder);
+    NodeId value = build_folded_load(builder, object, field->offset, field->type, is_stable);
+    if (!value || value_is_zero(builder, value)) return value;
     size_t dimensions = strspn(field->descriptor->text, "[");
     if (is_stable && dimensions) map_insert(&builder->stable_arrays, value)->value = dimensions;
     return value;
@@ -119,6 +121,7 @@ NodeId build_field_access(Builder *builder, const Instruction *instruction) {
     Opcode opcode = instruction->opcode;
     const Field *field = resolve_field_quietly(builder->scope->method, instruction->index, opcode);
     if (!field) return build_unresolved(builder);
+    premises_note_member_entry(builder->compilation, builder->scope->method, instruction->index, opcode);
     compilation_mention_class(builder->compilation, field->holder);
     bool is_static = field->access & ACC_STATIC;
     if (is_static) build_initialization_check(builder, field->holder);

@@ -13,8 +13,8 @@ static NodeId load_member_method(Builder *builder, NodeId member) {
     return build_load(builder, T_LONG, resolved, OFFSET(ResolvedMethodName, vmtarget), ALIAS_IMMUTABLE);
 }
 
-static const Object *constant_of(const Builder *builder, NodeId value, const Class *klass) {
-    const Object *object = value_object(builder, value);
+static Object *constant_of(const Builder *builder, NodeId value, const Class *klass) {
+    Object *object = value_object(builder, value);
     return object && class_is_subtype(object_class(object), klass) ? object : NULL;
 }
 
@@ -29,9 +29,10 @@ static bool accepts_arguments(const Builder *builder, const Method *target, cons
 
 static NodeId invoke_basic(Builder *builder, Call *call) {
     NodeId handle = call->arguments[0];
-    const Object *constant = constant_of(builder, handle, known.MethodHandle);
+    Object *constant = constant_of(builder, handle, known.MethodHandle);
     Method *entry = constant ? method_handle_entry(constant) : NULL;
     if (entry && accepts_arguments(builder, entry, call)) {
+        premises_note_method_of(builder->compilation, PREMISE_HANDLE_ENTRY, constant, entry);
         call->target = entry;
         return build_direct_call(builder, call);
     }
@@ -60,9 +61,10 @@ static NodeId link_to(Builder *builder, Call *call) {
     MethodKind kind = call->target->kind;
     bool is_direct = kind == METHOD_LINK_TO_STATIC || kind == METHOD_LINK_TO_SPECIAL;
     NodeId member = call->arguments[--call->argument_count];
-    const Object *constant = kind == METHOD_LINK_TO_NATIVE ? NULL : constant_of(builder, member, known.MemberName);
+    Object *constant = kind == METHOD_LINK_TO_NATIVE ? NULL : constant_of(builder, member, known.MemberName);
     Method *target = constant ? member_name_method(constant) : NULL;
     if (target && target->holder->state != CLASS_LOADED && accepts_arguments(builder, target, call)) {
+        premises_note_method_of(builder->compilation, PREMISE_MEMBER_METHOD, constant, target);
         call->target = target;
         compilation_mention_class(builder->compilation, target->holder);
         restore_argument_types(builder, call);

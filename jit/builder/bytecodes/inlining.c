@@ -33,7 +33,7 @@ static bool has_lambda_argument(const Builder *builder, const Call *call) {
 // A loop that is handed a known lambda gains in each of its trips.
 static float weighted_frequency(const Builder *builder, const Call *call) {
     float bonus = has_fresh_argument(builder, call) ? FRESH_ARGUMENT_BONUS : 1;
-    float trips = (float)call->target->loop_trips / (float)MAX(call->target->calls, 1);
+    float trips = (float)profile_loop_trips(call->target) / (float)MAX(profile_calls(call->target), 1);
     if (trips > bonus && builder->budget->ranked_bytes && has_lambda_argument(builder, call)) bonus = trips;
     return call->frequency * bonus;
 }
@@ -141,7 +141,8 @@ static const char *size_refusal(const Builder *builder, const Call *call, uint32
 static const char *policy_refusal(Builder *builder, const Call *call) {
     const InliningBudget *budget = builder->budget;
     const Method *target = call->target;
-    if (target->code_length > budget->trivial_size && flags.UseInterpreter && (!target->cells || call->frequency == 0))
+    if (target->code_length > budget->trivial_size && flags.UseInterpreter &&
+        (!profile_has_run(target) || call->frequency == 0))
         return "has not run";
     if (target->code_length > budget->small_size && !flags.UseInterpreter) return "has no profile";
     if (method_is_constructor(target) && class_is_subtype(target->holder, known.Throwable))

@@ -2,7 +2,6 @@
 #include "runtime/objects/objects.h"
 #include "jit/builder/bytecodes/bytecodes.h"
 #include "jit/passes/passes.h"
-#include "runtime/classes/resolve.h"
 #include "runtime/code/slow_paths.h"
 #include "runtime/objects/boxes.h"
 #include "runtime/threads/thread.h"
@@ -10,10 +9,6 @@
 // A cast tests first for up to this many classes, if they have this share of its operands.
 enum { MAX_USUAL_CLASSES = 2 };
 #define USUAL_SHARE 0.85F
-
-static Class *operand_class(Builder *builder, const Instruction *instruction) {
-    return resolve_class_quietly(builder->scope->method->holder, instruction->index);
-}
 
 NodeId build_instance_allocation(Builder *builder, Class *klass) {
     compilation_mention_class(builder->compilation, klass);
@@ -25,7 +20,7 @@ NodeId build_instance_allocation(Builder *builder, Class *klass) {
 }
 
 NodeId build_new(Builder *builder, const Instruction *instruction) {
-    Class *klass = operand_class(builder, instruction);
+    Class *klass = build_class_entry(builder, instruction->index);
     if (!klass) return build_unresolved(builder);
     if (!class_is_instantiable(klass)) build_deoptimize(builder, TRAP_INTERPRET);
     build_initialization_check(builder, klass);
@@ -40,6 +35,7 @@ bool build_box(Builder *builder, const Call *call, NodeId *result) {
         return false;
     Object *cache = box_cache(klass);
     if (!cache) return false;
+    premises_note_box_cache(builder->compilation, klass, cache);
     inlining_log(builder, call, "box");
     Node shape = {.op = IR_BOX, .type = T_REF, .stamp = exact_stamp(klass), .unwind = path_unwind(builder)};
     shape.aux = alias_of_field(class_declared_field(klass, SYMBOL("value"), NULL));
@@ -80,8 +76,8 @@ NodeId build_array_allocation(Builder *builder, NodeId array_class, BasicType el
 }
 
 NodeId build_newarray(Builder *builder, const Instruction *instruction) {
-    const Class *component =
-        instruction->opcode == OP_NEWARRAY ? known.primitives[instruction->value] : operand_class(builder, instruction);
+    const Class *component = instruction->opcode == OP_NEWARRAY ? known.primitives[instruction->value]
+                                                                : build_class_entry(builder, instruction->index);
     Class *klass = component ? component->array_class : NULL;
     if (!klass) return build_unresolved(builder);
     NodeId length = path_operand(builder, 0);
@@ -94,7 +90,7 @@ static void store_element(Builder *builder, BasicType type, NodeId array, NodeId
 }
 
 NodeId build_multianewarray(Builder *builder, const Instruction *instruction) {
-    Class *klass = operand_class(builder, instruction);
+    Class *klass = build_class_entry(builder, instruction->index);
     if (!klass) return build_unresolved(builder);
     NodeId int_array = build_class(builder, known.arrays[T_INT]);
     NodeId lengths = build_array_allocation(builder, int_array, T_INT, build_int(builder, instruction->value));
@@ -110,15 +106,14 @@ static NodeId fold_element(Builder *builder, BasicType type, NodeId array, NodeI
     const MapEntry *stable = map_find(&builder->stable_arrays, array);
     if (!stable || !value_is_constant(builder, index)) return 0;
     uint64_t dimensions = stable->value;
-    const Object *object = value_object(builder, array);
+    Object *object = value_object(builder, array);
     int64_t position = value_node(builder, index)->constant;
     if (alias_of_elements(object_class(object)->element_type) != alias_of_elements(type) || position < 0 ||
         position >= array_length(object))
         return 0;
-    NodeId value =
-        build_constant(builder, type, object_get(object, sizeof(Array) + (position << type_shift(type)), type));
-    if (value_is_zero(builder, value)) return 0;
-    if (dimensions > 1) map_insert(&builder->stable_arrays, value)->value = dimensions - 1;
+    if (type == T_BYTE && !premises_allow_reading_bytes(builder->compilation, object)) return 0;
+    NodeId value = build_folded_load(builder, object, sizeof(Array) + (position << type_shift(type)), type, true);
+    if (value && dimensions > 1) map_insert(&builder->stable_arrays, value)->value = dimensions - 1;
     return value;
 }
 
@@ -216,7 +211,7 @@ static NodeId build_cast_condition(Builder *builder, NodeId value, Class *klass)
 NodeId build_type_test(Builder *builder, const Instruction *instruction) {
     NodeId value = path_operand(builder, 0);
     bool is_cast = instruction->opcode == OP_CHECKCAST;
-    Class *klass = operand_class(builder, instruction);
+    Class *klass = build_class_entry(builder, instruction->index);
     // Null passes without the class being resolved.
     if (!klass || value_is_zero(builder, value)) {
         build_guard(builder, build_is_null(builder, value), scope_fallback_reason(builder->scope, TRAP_UNRESOLVED));

@@ -15,6 +15,7 @@ static NodeId specialize(Builder *builder, NodeId value, WatchKind kind) {
     ValueProfile *profile = profile_value(scope->method, scope->instruction->bci);
     if (profile->varies) return value;
     if (builder->compilation->tier == TIER_FAST) {
+        premises_note_value_profile(builder->compilation, scope->method, scope->instruction->bci, profile);
         BUILD(builder, ((Node){.op = IR_WATCH, .mode = kind, .constant = (intptr_t)profile}), value);
         return value;
     }

@@ -41,9 +41,10 @@ bool intrinsic_nano_time(Expansion *expansion) {
 bool intrinsic_time_of_day(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const void *function = expansion->method->native_function;
+    if (!function) return false;
+    premises_note_native(builder->compilation, expansion->method, function);
     NodeId unused = build_long(builder, 0);
-    return function &&
-           intrinsic_give(expansion, build_leaf(builder, function, LEAF_WRITES, T_LONG, NODES(unused, unused)));
+    return intrinsic_give(expansion, build_leaf(builder, function, LEAF_WRITES, T_LONG, NODES(unused, unused)));
 }
 
 static int32_t leaf_holds_lock(const Object *object) {

@@ -54,7 +54,9 @@ bool intrinsic_machine_leaf(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const MachineLeaf *leaf = (const MachineLeaf *)expansion->detail;
     const Method *method = expansion->method;
-    if (method->holder->state != CLASS_INITIALIZED || !leaf->prepare()) return false;
+    if (method->holder->state != CLASS_INITIALIZED || !premises_prepare(builder->compilation, leaf->prepare))
+        return false;
+    compilation_mention_class(builder->compilation, method->holder);
     NodeId *arguments = arena_array(builder->arena, NodeId, COUNT_OF(leaf->fields) + expansion->argument_count);
     uint32_t count = 0;
     for (; count < COUNT_OF(leaf->fields) && leaf->fields[count]; count++) {
@@ -79,7 +81,7 @@ bool intrinsic_machine_leaf(Expansion *expansion) {
 // called here with the zeros already gone.
 bool intrinsic_strip_zeros(Expansion *expansion) {
     Builder *builder = expansion->builder;
-    if (!leaf_big_count_decimal_zeros.prepare()) return false;
+    if (!premises_prepare(builder->compilation, leaf_big_count_decimal_zeros.prepare)) return false;
     NodeId number = expansion->arguments[0], scale = build_unary(builder, IR_CONVERT, T_LONG, expansion->arguments[1]);
     NodeId least_scale = build_binary(builder, IR_MAX, expansion->arguments[2], build_long(builder, INT32_MIN));
     NodeId most = build_binary(builder, IR_SUB, scale, least_scale);

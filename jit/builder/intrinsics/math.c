@@ -39,7 +39,8 @@ static NodeId build_lookup(Builder *builder, const double *column, NodeId row) {
 
 static bool wants_formula(const Expansion *expansion) {
     return expansion->builder->compilation->tier != TIER_FAST && expansion->frequency >= MIN_FREQUENCY &&
-           processor_usable_instructions() >= INSTRUCTIONS_AVX2 && math_prepare_formulas();
+           processor_usable_instructions() >= INSTRUCTIONS_AVX2 &&
+           premises_prepare(expansion->builder->compilation, math_prepare_formulas);
 }
 
 static NodeId call_function(const Expansion *expansion, const void *function) {

@@ -15,6 +15,7 @@ bool intrinsic_pure_native(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const void *native = expansion->method->native_function, *quick = (const void *)expansion->detail;
     if (!native) return false;
+    premises_note_native(builder->compilation, expansion->method, native);
     Merge done = {0};
     if (quick) {
         NodeId result =

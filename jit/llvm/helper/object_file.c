@@ -15,6 +15,7 @@ typedef struct {
     const char *section_names;
     uint32_t *places; // Of each section in the code.
     uint32_t veneers[LINK_TARGET_COUNT];
+    Map far_words; // Their places, by the address that they hold.
     MachineCode *code;
     Text *failure;
 } Linker;
@@ -54,14 +55,34 @@ static uint32_t veneer_for(Linker *linker, LinkTarget target) {
     return linker->veneers[target];
 }
 
+static uint32_t word_for(Linker *linker, uintptr_t address) {
+    MapEntry *place = map_insert(&linker->far_words, address);
+    if (!place->value) {
+        place->value = append(linker->code, &address, sizeof address, sizeof address);
+        vec_push(&linker->code->relocations,
+                 (Relocation){place->value, RELOCATION_ABSOLUTE_64, LINK_ADDRESS, 0, address});
+    }
+    return place->value;
+}
+
+// Zero unless the name has the prefix.
+static uintptr_t address_in(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? strtoul(name + strlen(prefix), NULL, 16) : 0;
+}
+
 static bool resolve_external(Linker *linker, const char *name, Relocation *relocation) {
+    const uintptr_t far = address_in(name, FAR_SYMBOL_PREFIX);
+    relocation->address = address_in(name, NEAR_SYMBOL_PREFIX);
+    if (relocation->address) relocation->target = LINK_ADDRESS;
+    if (far) relocation->addend += (int32_t)word_for(linker, far);
+    if (far || relocation->address) return true;
     if (strcmp(name, "__llvm_deoptimize") == 0) name = link_target_name(LINK_stub_trap);
     for (LinkTarget target = LINK_OBJECTS; target < LINK_TARGET_COUNT; target++) {
         if (strcmp(name, link_target_name(target)) != 0) continue;
         if (target <= LINK_CARD_TABLE) {
             relocation->target = target;
         } else {
-            relocation->addend += veneer_for(linker, target);
+            relocation->addend += (int32_t)veneer_for(linker, target);
         }
         return true;
     }
@@ -70,7 +91,7 @@ static bool resolve_external(Linker *linker, const char *name, Relocation *reloc
 }
 
 static bool read_relocation(Linker *linker, const Elf64_Shdr *section, const Elf64_Rela *entry) {
-    Relocation relocation = {linker->places[section->sh_info] + entry->r_offset, .addend = entry->r_addend};
+    Relocation relocation = {linker->places[section->sh_info] + entry->r_offset, .addend = (int32_t)entry->r_addend};
     switch (ELF64_R_TYPE(entry->r_info)) {
     case R_X86_64_32:
     case R_X86_64_32S: relocation.kind = RELOCATION_ABSOLUTE_32; break;
@@ -85,7 +106,7 @@ static bool read_relocation(Linker *linker, const Elf64_Shdr *section, const Elf
         const char *names = (const char *)linker->file + linker->sections[symbols->sh_link].sh_offset;
         if (!resolve_external(linker, names + symbol->st_name, &relocation)) return false;
     } else if (symbol->st_shndx < linker->section_count && linker->places[symbol->st_shndx] != NOT_PLACED) {
-        relocation.addend += (int64_t)(linker->places[symbol->st_shndx] + symbol->st_value);
+        relocation.addend += (int32_t)(linker->places[symbol->st_shndx] + symbol->st_value);
     } else {
         text_append(linker->failure, "the code needs a section that is not read-only");
         return false;
@@ -139,7 +160,8 @@ bool object_file_read(const uint8_t *file, MachineCode *code, Text *failure) {
     // The last instruction may be a call, whose return address must still lie inside the code.
     vec_push(&code->bytes, BREAKPOINT);
     place_sections(&linker, ".rodata");
-    for (uint32_t i = 0; i < linker.section_count; i++)
-        if (!read_section(&linker, &sections[i])) return false;
-    return true;
+    bool is_read = true;
+    for (uint32_t i = 0; is_read && i < linker.section_count; i++) is_read = read_section(&linker, &sections[i]);
+    map_free(&linker.far_words);
+    return is_read;
 }

@@ -13,7 +13,7 @@ LLVMValueRef translator_value(Translator *translator, NodeId id) {
     const Node *node = ir_node(translator->graph, id);
     switch (node->op) {
     case IR_CONSTANT: return constant(translator->unit, node);
-    case IR_ADDRESS: return unit_long(translator->unit, node->constant);
+    case IR_ADDRESS: return unit_address(translator->unit, node->constant);
     case IR_OBJECT: return translate_object(translator, (uint32_t)node->constant);
     default:
         if (!translator->values[id]) fatal("node %u (%s) is used before it has a value", id, ir_op_name(node->op));

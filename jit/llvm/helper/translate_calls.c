@@ -127,7 +127,7 @@ static void call_slow_path(Translator *translator, NodeId id, Values arguments, 
 static void slow_call(Translator *translator, NodeId id) {
     const Unit *unit = translator->unit;
     const Node *node = ir_node(translator->graph, id);
-    LLVMValueRef arguments[5] = {unit_long(unit, node->constant)};
+    LLVMValueRef arguments[5] = {unit_address(unit, node->constant)};
     CHECK(node->input_count < COUNT_OF(arguments));
     for (uint32_t i = 0; i < node->input_count; i++) {
         LLVMValueRef value = translator_input(translator, id, i);
@@ -144,7 +144,7 @@ static LLVMValueRef leaf_call(Translator *translator, NodeId id) {
     LLVMValueRef values[node->input_count + 1];
     for (uint32_t i = 0; i < node->input_count; i++) values[i] = translator_input(translator, id, i);
     LLVMTypeRef type = unit_function_type(unit_type(unit, node->type), (Values){values, node->input_count});
-    LLVMValueRef callee = LLVMConstIntToPtr(unit_long(unit, node->constant), unit->pointer);
+    LLVMValueRef callee = LLVMBuildIntToPtr(unit->builder, unit_address(unit, node->constant), unit->pointer, "");
     LLVMValueRef call = LLVMBuildCall2(unit->builder, type, callee, values, node->input_count, "");
     unit_add_attribute(unit, call, "gc-leaf-function", "");
     unit_set_touches(unit, call, touches[node->mode]);
@@ -255,7 +255,7 @@ LLVMValueRef translate_call(Translator *translator, NodeId id) {
     case IR_CALL: return java_call(translator, id);
     case IR_LEAF_CALL: return leaf_call(translator, id);
     case IR_NEW_INSTANCE:
-        return allocate(translator, id, unit_long(unit, node->aux), unit_long(unit, node->constant), NULL);
+        return allocate(translator, id, unit_long(unit, node->aux), unit_address(unit, node->constant), NULL);
     case IR_NEW_ARRAY: return new_array(translator, id);
     case IR_SLOW_CALL: slow_call(translator, id); break;
     case IR_POLL: poll(translator, id); break;

@@ -1,7 +1,10 @@
 // Sets up a module, and wraps the parts of LLVM's C API that every stage uses.
 #include "jit/llvm/helper/unit.h"
 
+#include "jit/llvm/helper/object_file.h"
+
 #include <llvm-c/IRReader.h>
+#include <stdio.h>
 #include <string.h>
 
 // A probability of 1, as a branch weight.
@@ -118,6 +121,19 @@ LLVMValueRef unit_constant_like(LLVMValueRef value, uint64_t bits) {
 
 LLVMValueRef unit_symbol(const Unit *unit, LinkTarget target) {
     return LLVMGetNamedGlobal(unit->module, link_target_name(target));
+}
+
+LLVMValueRef unit_address(const Unit *unit, int64_t address) {
+    const bool is_near = address == (int32_t)address;
+    char name[32];
+    (void)snprintf(name, sizeof name, "%s%lx", is_near ? NEAR_SYMBOL_PREFIX : FAR_SYMBOL_PREFIX, address);
+    LLVMValueRef symbol = LLVMGetNamedGlobal(unit->module, name);
+    if (!symbol) {
+        symbol = LLVMAddGlobal(unit->module, unit->i64, name);
+        LLVMSetVisibility(symbol, LLVMHiddenVisibility);
+        LLVMSetGlobalConstant(symbol, !is_near);
+    }
+    return is_near ? LLVMConstPtrToInt(symbol, unit->i64) : LLVMBuildLoad2(unit->builder, unit->i64, symbol, "");
 }
 
 LLVMValueRef unit_thread_field(const Unit *unit, size_t offset) {

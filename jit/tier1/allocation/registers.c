@@ -53,7 +53,8 @@ Operand regs_find(Allocator *regs, NodeId id) {
     const Node *node = ir_node(regs->graph, id);
     if (regs->homes[id].reg) return in_register(regs->homes[id].reg, value_size(node->type));
     if (node->op == IR_OBJECT) return in_area(FROM_OBJECTS, node->constant * sizeof(Object *), sizeof(Object *));
-    return is_number(regs->graph, id) ? immediate(node->constant) : regs_slot(regs, id);
+    if (node->op == IR_ADDRESS) return linked_address(node->constant);
+    return node->op == IR_CONSTANT ? immediate(node->constant) : regs_slot(regs, id);
 }
 
 bool regs_is_spent(const Allocator *regs, NodeId id) {

@@ -83,12 +83,23 @@ static void link_displacement(Assembler *as, const Operand *memory, uint8_t *byt
         [FROM_DATA] = LINK_CODE, [FROM_OBJECTS] = LINK_OBJECTS, [FROM_CARD_TABLE] = LINK_CARD_TABLE};
     const uint8_t *field = memmem(bytes, length, &(int32_t){UNLINKED}, sizeof(int32_t));
     CHECK(field);
-    Link link = {asm_here(as), {DATA_PIECE}, {0, RELOCATION_ABSOLUTE_32, targets[memory->origin], memory->value}};
+    Link link = {
+        asm_here(as), {DATA_PIECE}, {0, RELOCATION_ABSOLUTE_32, targets[memory->origin], (int32_t)memory->value}};
     link.field.offset += field - bytes;
     if (is_relative(memory)) {
         link.relocation.kind = RELOCATION_RELATIVE_32;
-        link.relocation.addend -= bytes + length - field;
+        link.relocation.addend -= (int32_t)(bytes + length - field);
     }
+    vec_push(&as->links, link);
+}
+
+// An immediate is the last field of its instruction.
+static void link_immediate(Assembler *as, int64_t address, const uint8_t *bytes, size_t length) {
+    const size_t size = fits_immediate(address) ? sizeof(int32_t) : sizeof(int64_t);
+    CHECK(length > size && memcmp(bytes + length - size, &address, size) == 0);
+    const RelocationKind kind = fits_immediate(address) ? RELOCATION_ABSOLUTE_32 : RELOCATION_ABSOLUTE_64;
+    Link link = {asm_here(as), .relocation = {0, kind, LINK_ADDRESS, .address = address}};
+    link.field.offset += length - size;
     vec_push(&as->links, link);
 }
 
@@ -119,6 +130,8 @@ void asm_instruction(Assembler *as, ZydisMnemonic mnemonic, const Operand *opera
         fatal("cannot encode %s", ZydisMnemonicGetString(mnemonic));
     if (memory && memory->checks_null) as->last_null_check = asm_here(as);
     if (memory && is_linked(memory)) link_displacement(as, memory, bytes, length);
+    if (count && operands[count - 1].origin == FROM_LINKER)
+        link_immediate(as, operands[count - 1].value, bytes, length);
     append(as, as->current, bytes, length);
 }
 
@@ -136,18 +149,21 @@ static bool is_vector(Operand operand) {
     return operand.kind == OPERAND_REGISTER && operand.base >= XMM0;
 }
 
-static void move_immediate(Assembler *as, Operand to, int64_t bits) {
+static void move_immediate(Assembler *as, Operand to, Operand from) {
+    const int64_t bits = from.value;
     if (is_vector(to) && !bits) {
         asm_vector(as, VECTOR(as, XORPS), to.base, to.base, to);
     } else if (is_vector(to)) {
         ASM_OP(as, SCALAR(as, MOV, to.size), to, asm_constant(as, bits, to.size));
     } else if (to.kind == OPERAND_REGISTER && bits == (uint32_t)bits) {
-        ASM(as, MOV, resized(to, 4), immediate((int32_t)bits));
+        from.value = (int32_t)bits;
+        ASM(as, MOV, resized(to, 4), from);
     } else if (to.kind == OPERAND_REGISTER || fits_immediate(bits)) {
         int unused_bits = 64 - (8 * to.size);
-        ASM(as, MOV, to, immediate((int64_t)((uint64_t)bits << unused_bits) >> unused_bits));
+        from.value = (int64_t)((uint64_t)bits << unused_bits) >> unused_bits;
+        ASM(as, MOV, to, from);
     } else {
-        ASM(as, MOV, in_register(SCRATCH, 8), immediate(bits));
+        ASM(as, MOV, in_register(SCRATCH, 8), from);
         ASM(as, MOV, to, in_register(SCRATCH, 8));
     }
 }
@@ -156,7 +172,7 @@ void asm_move(Assembler *as, Operand to, Operand from) {
     from.size = to.size;
     bool has_memory = to.kind == OPERAND_MEMORY || from.kind == OPERAND_MEMORY;
     if (from.kind == OPERAND_IMMEDIATE) {
-        move_immediate(as, to, from.value);
+        move_immediate(as, to, from);
     } else if (to.kind == OPERAND_MEMORY && from.kind == OPERAND_MEMORY) {
         asm_move(as, in_register(FLOAT_SCRATCH, to.size), from);
         asm_move(as, to, in_register(FLOAT_SCRATCH, to.size));
@@ -204,7 +220,7 @@ int asm_encode_jump(uint8_t *bytes, Test test, bool is_short, int32_t distance) 
 
 // Links the last four bytes of the latest instruction as a distance.
 static JumpId link_distance(Assembler *as) {
-    Link link = {asm_here(as), .relocation = {0, RELOCATION_RELATIVE_32, LINK_CODE, -(int64_t)sizeof(int32_t)}};
+    Link link = {asm_here(as), .relocation = {0, RELOCATION_RELATIVE_32, LINK_CODE, -(int32_t)sizeof(int32_t)}};
     link.field.offset -= sizeof(int32_t);
     return vec_push(&as->links, link);
 }

@@ -63,8 +63,8 @@ static inline Test test_negated(Test test) {
 
 typedef enum : uint8_t { OPERAND_REGISTER, OPERAND_IMMEDIATE, OPERAND_MEMORY } OperandKind;
 
-// What a displacement counts from.
-typedef enum : uint8_t { FROM_ZERO, FROM_THREAD, FROM_DATA, FROM_OBJECTS, FROM_CARD_TABLE } Origin;
+// What a displacement counts from. An immediate counts from zero, or is an address to be linked.
+typedef enum : uint8_t { FROM_ZERO, FROM_LINKER, FROM_THREAD, FROM_DATA, FROM_OBJECTS, FROM_CARD_TABLE } Origin;
 
 typedef struct {
     OperandKind kind;
@@ -83,6 +83,10 @@ static inline Operand in_register(Register reg, int size) {
 
 static inline Operand immediate(int64_t value) {
     return (Operand){OPERAND_IMMEDIATE, .value = value};
+}
+
+static inline Operand linked_address(int64_t address) {
+    return (Operand){OPERAND_IMMEDIATE, .origin = FROM_LINKER, .value = address};
 }
 
 static inline Operand in_memory(Register base, int64_t displacement, int size) {

@@ -168,10 +168,10 @@ static void apply_link(const Assembler *as, Link link, MachineCode *code) {
     relocation.offset = asm_address(as, link.field);
     if (relocation.target == LINK_CODE) {
         link.target.piece = destination(as->pieces.items, link.target.piece);
-        relocation.addend += asm_address(as, link.target);
+        relocation.addend += (int32_t)asm_address(as, link.target);
     }
     if (relocation.target == LINK_CODE && relocation.kind == RELOCATION_RELATIVE_32) {
-        int32_t distance = (int32_t)(relocation.addend - relocation.offset);
+        int32_t distance = relocation.addend - (int32_t)relocation.offset;
         memcpy(code->bytes.items + relocation.offset, &distance, sizeof distance);
     } else {
         vec_push(&code->relocations, relocation);

@@ -83,7 +83,7 @@ void emit_return(Emitter *emitter, NodeId id) {
 }
 
 static void call_c(Assembler *as, int64_t function) {
-    asm_move(as, scratch(8), immediate(function));
+    asm_move(as, scratch(8), linked_address(function));
     ASM(as, CALL, scratch(8));
 }
 
@@ -120,7 +120,7 @@ static void call_slow_path(Emitter *emitter, NodeId id, const void *function, co
         }
         asm_move(as, thread_element(THREAD_FIELD(registers.integers), i, 8), argument);
     }
-    asm_move(as, scratch(8), immediate((intptr_t)function));
+    asm_move(as, scratch(8), linked_address((intptr_t)function));
     asm_call_linked(as, LINK_stub_slow_call_in_place);
     emit_site(emitter, id);
 }
@@ -183,7 +183,8 @@ void emit_allocation(Emitter *emitter, NodeId id) {
     Assembler *as = emitter->as;
     const Node *node = ir_node(emitter->graph, id);
     bool is_array = node->op == IR_NEW_ARRAY;
-    Operand klass = is_array ? immediate_or_register(emitter, input_of(emitter, id, 0)) : immediate(node->constant);
+    Operand klass =
+        is_array ? immediate_or_register(emitter, input_of(emitter, id, 0)) : linked_address(node->constant);
     Operand length = is_array ? immediate_or_register(emitter, input_of(emitter, id, 1)) : immediate(0);
     Operand object = regs_define(emitter->regs);
     asm_move(as, object, THREAD_FIELD(tlab.top));

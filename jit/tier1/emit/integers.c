@@ -59,7 +59,7 @@ static void emit_add(Emitter *emitter, NodeId id) {
 
 static void emit_multiply(Emitter *emitter, NodeId id) {
     const Node *right = ir_node(emitter->graph, input_of(emitter, id, 1));
-    if (!is_number(emitter->graph, input_of(emitter, id, 1)) || !fits_immediate(right->constant)) {
+    if (right->op != IR_CONSTANT || !fits_immediate(right->constant)) {
         emit_binary(emitter, id);
         return;
     }

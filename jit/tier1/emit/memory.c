@@ -21,7 +21,7 @@ static void add_register(Emitter *emitter, Operand *sum, Register reg, int shift
 
 static void add_term(Emitter *emitter, Operand *sum, NodeId id, int shift) {
     const Node *node = ir_node(emitter->graph, id);
-    if (is_number(emitter->graph, id) && fits_immediate(node->constant) &&
+    if (node->op == IR_CONSTANT && fits_immediate(node->constant) &&
         fits_immediate(sum->value + (node->constant * (1 << shift)))) {
         sum->value += node->constant * (1 << shift);
     } else if (!is_folded(emitter->graph, id)) {

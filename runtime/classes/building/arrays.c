@@ -1,5 +1,6 @@
 // The classes that have no class file: those of primitive types and arrays.
 #include "runtime/classes/building/building.h"
+#include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/classfile/syntax.h"
@@ -76,6 +77,7 @@ Class *class_array_of(Class *component) {
     if (!registry_make_room(sizeof(Class), component->layout.unloadable)) return NULL;
     Class *klass = new_array_class(component);
     if (!mirror_create(klass)) {
+        fingerprint_release(klass);
         symbols_release(&klass->symbols);
         return NULL;
     }

@@ -1,5 +1,6 @@
 // A class's place among its supertypes, and the facts about subtypes that compilers rely on.
 #include "runtime/classes/building/building.h"
+#include "runtime/classes/fingerprint.h"
 #include "runtime/classes/known.h"
 #include "runtime/code/assumptions.h"
 
@@ -7,20 +8,19 @@
 
 // Up to this many supertypes, the table is kept sparse, so that a search mostly ends at its first entry.
 #define SPARSE_TABLE_LIMIT 32
+// Such a table grows by up to this factor to be rid of collisions.
+#define MAX_SPREADING 4
 
 typedef VEC(Class *) ClassList;
 
-// Consecutive numbers spread the interfaces of one class, which tend to be loaded together, over distinct entries.
-static _Atomic uint32_t next_id;
-
-static int compare_ids(const void *a, const void *b) {
-    uint32_t first = (*(Class *const *)a)->id, second = (*(Class *const *)b)->id;
+static int compare_addresses(const void *a, const void *b) {
+    const Class *first = *(Class *const *)a, *second = *(Class *const *)b;
     return (first > second) - (first < second);
 }
 
 static void remove_duplicates(ClassList *list) {
     if (list->count < 2) return;
-    qsort((void *)list->items, list->count, sizeof *list->items, compare_ids);
+    qsort((void *)list->items, list->count, sizeof *list->items, compare_addresses);
     uint32_t kept = 1;
     for (uint32_t i = 1; i < list->count; i++) {
         if (list->items[i] != list->items[kept - 1]) list->items[kept++] = list->items[i];
@@ -41,16 +41,18 @@ static uint32_t table_size(const ClassList *list) {
     bool is_sparse = list->count <= SPARSE_TABLE_LIMIT;
     uint32_t size = 1;
     while (size < list->count * (is_sparse ? 3 : 2)) size *= 2;
-    return is_sparse && has_collision(list, size - 1) ? size * 2 : size;
+    const uint32_t limit = is_sparse ? size * MAX_SPREADING : size;
+    while (size < limit && has_collision(list, size - 1)) size *= 2;
+    return size;
 }
 
 // Puts the class in its display, or else in the list, and makes the table from the list, which it frees.
 static void finish_placing(Class *klass, uint32_t depth, ClassList *list) {
+    fingerprint_assign(klass);
     klass->display_index = MIN(depth, CLASS_DISPLAY_SIZE);
     if (depth < CLASS_DISPLAY_SIZE) {
         klass->display[depth] = klass;
     } else {
-        klass->id = next_id++;
         vec_push(list, klass);
     }
     remove_duplicates(list);

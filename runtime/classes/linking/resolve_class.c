@@ -155,6 +155,10 @@ Class *resolve_class_quietly(Class *from, uint32_t index) {
     if (klass || find_failure(from, index)) return klass;
     const Symbol *name = pool_symbol(&from->pool, index);
     if (name == from->name) return from;
-    klass = domain_to_check(from, from->loader) ? NULL : loader_find_loaded(from->loader, name);
+    if (domain_to_check(from, from->loader)) return NULL;
+    klass = loader_find_loaded(from->loader, name);
+    // The JDK's own loaders need not be asked for these, since their answer is known.
+    if (!klass && from->loader->is_permanent && class_name_is_reserved(name))
+        klass = loader_find_loaded(boot_loader, name);
     return klass && class_can_access_class(from, klass) ? settle(from, index, klass) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/flags.h"
 #include "gc/barrier.h"
 #include "runtime/classes/building/building.h"
+#include "runtime/classes/fingerprint.h"
 #include "runtime/classes/image.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classes/resolve.h"
@@ -42,7 +43,12 @@ static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *are
         .allows_preview = flags.EnablePreview,
         .is_lasting = image_contains(definition->bytes),
     };
-    if (classfile_parse(&request, arena, file)) return true;
+    if (classfile_parse(&request, arena, file)) {
+        const Symbol *own_name = pool_symbol(&file->klass.pool, file->this_index);
+        file->klass.content_hash =
+            fingerprint_hash_contents(request.bytes, request.length, own_name, request.is_hidden);
+        return true;
+    }
     if (early_failure) {
         text_printf(early_failure, "java.lang.%s: %s", file->error, file->message);
     } else {
@@ -53,7 +59,7 @@ static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *are
 
 static bool check_package(const Class *klass) {
     const char *name = klass->name->text;
-    if (loader_is_privileged(klass->loader) || strncmp(name, "java/", strlen("java/")) != 0) return true;
+    if (loader_is_privileged(klass->loader) || !class_name_is_reserved(klass->name)) return true;
     return THROW("SecurityException", "Prohibited package name: %.*s", (int)(strrchr(name, '/') - name),
                  describe_dotted(klass->name));
 }
@@ -239,6 +245,7 @@ static Class *build(const ClassFile *file, const ClassDefinition *definition, Sy
     klass->is_cloneable = known.Cloneable && class_is_subtype(klass, known.Cloneable);
     klass->is_record = klass->is_record && (klass->access & ACC_FINAL) && klass->super == known.Record;
     if (!mirror_create(klass)) {
+        fingerprint_release(klass);
         if (klass->owns_arena) meta_arena_free(klass->arena);
         return NULL;
     }

@@ -112,6 +112,10 @@ static Class *find_recorded(const Loader *loader, const Symbol *name) {
     return own || loader->resolver == loader ? own : loader_recorded(loader->resolver, name);
 }
 
+bool class_name_is_reserved(const Symbol *name) {
+    return strncmp(name->text, "java/", strlen("java/")) == 0;
+}
+
 Class *loader_find_loaded(const Loader *loader, const Symbol *name) {
     if (name->text[0] != '[') return find_recorded(loader, name);
     if (!syntax_matches(SYNTAX_CLASS_NAME, name, false)) return NULL;

@@ -80,9 +80,8 @@ extern Text *early_failure;
 
 // The list of all classes.
 
-// The caller holds the lock for these two. The second also visits classes whose definitions have not succeeded.
+// The caller holds the lock.
 void registry_add(Class *klass);
-void registry_each(void (*visit)(Class *klass, void *context), void *context);
 // Counts and logs a class whose definition has succeeded.
 void registry_publish(Class *klass, const char *source);
 // Collects if the method area has grown enough, and throws OutOfMemoryError if it cannot take `size` more bytes.

@@ -173,7 +173,7 @@ static const char *add_module(const Module *wanted, Object *object, const Symbol
         if (!map_get(&loader->packages, *name)) add_package(module, *name);
     }
     OBJECT_FIELD(Module *, object, OFFSET(Module, vmmodule)) = module;
-    if (module == &java_base) registry_each(set_module_field, module);
+    if (module == &java_base) classes_each(set_module_field, module);
     return NULL;
 }
 
@@ -214,7 +214,7 @@ void module_set_boot_unnamed(Handle module) {
     }
     CLASSES_LOCKED;
     record->object = global_handle_new(*module);
-    registry_each(set_module_field, record);
+    classes_each(set_module_field, record);
 }
 
 void module_add_reads(Handle from, Handle to) {

@@ -1,6 +1,7 @@
 // The list of all classes: the collector's view of it, unloading, and the growth of the method area.
 #include "base/counters.h"
 #include "base/flags.h"
+#include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/interpreter/profile.h"
 
@@ -20,7 +21,7 @@ void registry_add(Class *klass) {
     }
 }
 
-void registry_each(void (*visit)(Class *klass, void *context), void *context) {
+void classes_each(void (*visit)(Class *klass, void *context), void *context) {
     VEC_EACH (klass, &permanent) visit(*klass, context);
     VEC_EACH (klass, &unloadable) visit(*klass, context);
 }
@@ -104,12 +105,13 @@ void classes_unload(void) {
             continue;
         }
         retire(*klass);
+        fingerprint_release(*klass);
         symbols_release(&(*klass)->symbols);
         if ((*klass)->owns_arena) vec_push(&arenas, (*klass)->arena);
     }
     if (live < unloadable.count) {
         unloadable.count = live;
-        registry_each(forget_dead_classes, NULL);
+        classes_each(forget_dead_classes, NULL);
     }
     constraints_forget_dead();
     VEC_EACH (arena, &arenas) meta_arena_free(*arena);

@@ -1,0 +1,167 @@
+// Chooses among a method's saved versions.
+//
+// A version is tried at the method's first call, then at growing intervals while the method is interpreted, and at its
+// samples while it runs in tier 1. So each becomes usable no later than at the point where an earlier run compiled it.
+// It is used once at most in a run, and from then on the worse ones for its entry are not.
+#include "jit/policy/reuse.h"
+
+#include "base/counters.h"
+#include "jit/cache/history.h"
+#include "jit/policy/compiler.h"
+#include "jit/policy/promotion.h"
+#include "runtime/hooks.h"
+#include "runtime/objects/exceptions.h"
+#include "runtime/objects/handles.h"
+
+// The pause after a failed attempt grows by one for this many, since some premises never come to hold.
+#define ATTEMPTS_PER_PAUSE 16
+
+static bool is_on;
+
+static const EarlierProfile *find_earlier_profile(Method *method) {
+    const History *history = history_of(method);
+    return history ? history->profile : NULL;
+}
+
+void reuse_start(void) {
+    is_on = history_open();
+    if (is_on) compiler_hooks.find_earlier_profile = find_earlier_profile;
+}
+
+bool reuse_is_on(void) {
+    return is_on;
+}
+
+void reuse_finish(void) {
+    if (is_on) history_save();
+}
+
+uint32_t reuse_earlier_micros(Method *method) {
+    const History *history = is_on ? history_of(method) : NULL;
+    return history ? history->tier1_micros : 0;
+}
+
+bool reuse_is_awaited(Method *method) {
+    const History *history = is_on ? history_of(method) : NULL;
+    return history && history->waiting_count;
+}
+
+static Version *version_of(const History *history, const Code *code) {
+    VEC_EACH (version, &history->versions)
+        if (version->code_id == code->id) return version;
+    return NULL;
+}
+
+static void stop_waiting(History *history, Version *version) {
+    history->waiting_count -= version->is_waiting;
+    version->is_waiting = false;
+}
+
+static bool would_improve(const History *history, const SavedCode *saved, const Code *present) {
+    if (!present) return true;
+    const Version *version = version_of(history, present);
+    if (present->tier == saved->tier) return version && version->saved->has_failed;
+    return saved->tier > present->tier && !saved->has_failed;
+}
+
+// Returns the index of the next version to try from `index` on, or the count. No other thread will try that one.
+static uint32_t claim_candidate(History *history, const Method *method, int osr_bci, uint32_t index, Version *claimed) {
+    const Code *present = osr_bci == NOT_OSR ? method->compiled : code_find_osr(method, osr_bci);
+    history_lock();
+    for (claimed->saved = NULL; index < history->versions.count && !claimed->saved; index++) {
+        Version *version = &history->versions.items[index];
+        if (!version->is_waiting || version->saved->osr_bci != osr_bci ||
+            !would_improve(history, version->saved, present))
+            continue;
+        if (version->pause) {
+            version->pause--;
+        } else {
+            stop_waiting(history, version);
+            *claimed = *version;
+        }
+    }
+    history_unlock();
+    return index - 1;
+}
+
+static void put_back(History *history, uint32_t index, uint32_t obstacle) {
+    history_lock();
+    Version *version = &history->versions.items[index];
+    version->obstacle = obstacle;
+    version->attempts += version->attempts < UINT16_MAX;
+    version->pause = version->attempts / ATTEMPTS_PER_PAUSE;
+    version->is_waiting = true;
+    history->waiting_count++;
+    history_unlock();
+}
+
+static void note_use(History *history, uint32_t index, const Code *code) {
+    history_lock();
+    history->versions.items[index].code_id = code->id;
+    for (Version *worse = &history->versions.items[index]; worse <= &vec_last(&history->versions); worse++)
+        if (worse->saved->osr_bci == code->osr_bci) stop_waiting(history, worse);
+    history_unlock();
+}
+
+static bool try_version(History *history, uint32_t index, Version version, Method *method) {
+    HANDLE_SCOPE;
+    const int64_t start = clock_nanos();
+    Code *code = saved_code_restore(version.saved, method, &version.obstacle);
+    if (!code) {
+        COUNT("cache.code_attempts_failed");
+        put_back(history, index, version.obstacle);
+        return false;
+    }
+    if (!compiler_publish_saved(code, clock_nanos() - start)) return false;
+    note_use(history, index, code);
+    if (code->tier == TIER_FAST) {
+        COUNT("cache.tier1_reused");
+        promotion_expect_samples();
+    } else {
+        COUNT("cache.tier2_reused");
+    }
+    return true;
+}
+
+bool reuse_saved_code(Method *method, int osr_bci) {
+    if (!reuse_is_awaited(method) || exception_pending()) return false;
+    History *history = history_of(method);
+    for (uint32_t index = 0;; index++) {
+        Version version;
+        index = claim_candidate(history, method, osr_bci, index, &version);
+        if (!version.saved) return false;
+        if (try_version(history, index, version, method)) return true;
+    }
+}
+
+bool reuse_expects_failure(const Code *code) {
+    if (!reuse_is_awaited(code->method)) return false;
+    const History *history = history_of(code->method);
+    history_lock();
+    const Version *version = version_of(history, code);
+    const bool is_expected = version && version->saved->has_failed;
+    history_unlock();
+    return is_expected;
+}
+
+void reuse_save(Compilation *compilation, const Code *code, const MachineCode *machine_code) {
+    if (!is_on || code->is_counting) return;
+    SavedCode *saved = saved_code_make(compilation, code, machine_code);
+    if (saved) {
+        history_add_version(code->method, saved, code->id);
+    } else {
+        COUNT("cache.code_not_saved");
+    }
+}
+
+void reuse_note_retirement(const Code *code) {
+    const History *history = is_on && (code->trap_count || code->is_invalid) ? history_of(code->method) : NULL;
+    if (!history) return;
+    history_lock();
+    const Version *version = version_of(history, code);
+    if (version && !version->saved->has_failed) {
+        version->saved->has_failed = true;
+        history_note_change();
+    }
+    history_unlock();
+}

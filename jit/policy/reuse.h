@@ -1,0 +1,26 @@
+// When the code of earlier runs is put to use, and what this run leaves for later ones.
+#pragma once
+
+#include "jit/compilation.h"
+#include "jit/install/machine_code.h"
+
+// Reads the cache. The rest do nothing if it is off.
+void reuse_start(void);
+bool reuse_is_on(void);
+// Writes the cache. The world must be stopped.
+void reuse_finish(void);
+
+// The time in tier 1 that earlier runs have put towards an LLVM compile of the method.
+uint32_t reuse_earlier_micros(Method *method);
+
+// Whether the method has saved code that may yet become usable.
+bool reuse_is_awaited(Method *method);
+// Publishes the best usable code for the method's entry or for one loop, if that is better than what it has. It may
+// collect.
+bool reuse_saved_code(Method *method, int osr_bci);
+// Whether the code is from an earlier run in which it failed, and better code is waiting to replace it.
+bool reuse_expects_failure(const Code *code);
+
+// For code that has just been published.
+void reuse_save(Compilation *compilation, const Code *code, const MachineCode *machine_code);
+void reuse_note_retirement(const Code *code);
