@@ -65,7 +65,7 @@ Intrinsic intrinsic_bytes_equal, intrinsic_latin1_compare, intrinsic_decimal_len
 
 // numbers.c
 Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact;
-Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_pure_native;
+Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_strict;
 Intrinsic intrinsic_floor_division, intrinsic_round, intrinsic_random_pair;
 
 // math.c

@@ -9,18 +9,23 @@ bool intrinsic_operation(Expansion *expansion) {
                           build_node(expansion->builder, shape, expansion->arguments, expansion->argument_count));
 }
 
-// StrictMath's natives only compute, and ignore their JNIEnv and class, so they need no transition. A function of
-// strict_math.h, if there is one, is tried first.
-bool intrinsic_pure_native(Expansion *expansion) {
+// A function of strict_math.h, if there is one, is tried first. What it leaves goes to the method, or straight to its
+// native: those only compute, and ignore their JNIEnv and class, so they need no transition.
+bool intrinsic_strict(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const void *native = expansion->method->native_function, *quick = (const void *)expansion->detail;
-    if (!native) return false;
-    premises_note_native(builder->compilation, expansion->method, native);
+    if (expansion->method->kind == METHOD_NATIVE ? !native : !quick) return false;
+    if (native) premises_note_native(builder->compilation, expansion->method, native);
     Merge done = {0};
     if (quick) {
         NodeId result =
             build_leaf(builder, quick, LEAF_PURE, T_DOUBLE, expansion->arguments, expansion->argument_count);
-        Path declined = path_fork(builder, build_compare(builder, COND_EQ, result, result), LIKELY_PROBABILITY);
+        NodeId is_number = build_compare(builder, COND_EQ, result, result);
+        if (!native) {
+            intrinsic_require(expansion, is_number);
+            return intrinsic_give(expansion, result);
+        }
+        Path declined = path_fork(builder, is_number, LIKELY_PROBABILITY);
         merge_add(builder, &done, result);
         builder->path = declined;
     }

@@ -32,7 +32,7 @@ typedef struct {
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
 #define LOOP_LEAF(name, parameters, function) {name, parameters, intrinsic_loop_leaf, (intptr_t)(function)}
 #define MACHINE_LEAF(name, parameters, leaf) {name, parameters, intrinsic_machine_leaf, (intptr_t)&(leaf)}
-#define STRICT(name) {#name, NULL, intrinsic_pure_native, (intptr_t)strict_##name}
+#define STRICT(name) {#name, NULL, intrinsic_strict, (intptr_t)strict_##name}
 #define MUTABLE_PAIR "(Ljava/math/MutableBigInteger;Ljava/math/MutableBigInteger;)"
 #define INTEGER_INTRINSICS                                                                        \
     OPERATION("bitCount", BIT_COUNT), OPERATION("numberOfLeadingZeros", LEADING_ZEROS),           \
@@ -115,8 +115,9 @@ static const IntrinsicClass classes[] = {
         READING_LEAF("indexOfChar", NULL, leaf_utf16_index_of_char),
         READING_LEAF("indexOfUnsafe", NULL, leaf_utf16_index_of),
         READING_LEAF("indexOfLatin1Unsafe", NULL, leaf_utf16_index_of_latin1),
-        WRITING_LEAF("compress", "([CI[BII)", leaf_compress),
-        WRITING_LEAF("compress", "([BI[BII)", leaf_compress)),
+        // Where older libraries give zero for a failure, their callers only compare the result with the length.
+        WRITING_LEAF("compress", "([CI[BII)", leaf_encode_latin1),
+        WRITING_LEAF("compress", "([BI[BII)", leaf_encode_latin1)),
     CLASS("java/text/DecimalFormatSymbols",
         READING_LEAF("findNonFormatChar", NULL, leaf_first_visible_char)),
     CLASS("jdk/internal/math/FloatingDecimal", MACHINE_LEAF("parseDouble", NULL, leaf_parse_double)),
@@ -124,15 +125,16 @@ static const IntrinsicClass classes[] = {
     CLASS("java/util/Base64$Decoder", MACHINE_LEAF("decodeBlock", NULL, leaf_decode_base64)),
     CLASS("java/lang/StringCoding",
         READING_LEAF("hasNegatives", NULL, leaf_has_negatives),
+        READING_LEAF("countPositives", NULL, leaf_count_positives),
         WRITING_LEAF("implEncodeISOArray", NULL, leaf_encode_latin1),
         WRITING_LEAF("implEncodeAsciiArray", NULL, leaf_encode_ascii)),
 
     CLASS("java/math/BigInteger",
         MACHINE_LEAF("add", "([I[I)", leaf_big_add),
         MACHINE_LEAF("subtract", "([I[I)", leaf_big_subtract),
-        MACHINE_LEAF("multiply", "(Ljava/math/BigInteger;Z)", leaf_big_multiply),
+        MACHINE_LEAF("multiply", "(Ljava/math/BigInteger;Z", leaf_big_multiply),
         MACHINE_LEAF("multiply", "(J)", leaf_big_multiply_by_long),
-        MACHINE_LEAF("square", "(Z)", leaf_big_square),
+        MACHINE_LEAF("square", "(Z", leaf_big_square),
         MACHINE_LEAF("divide", "(Ljava/math/BigInteger;)", leaf_big_divide),
         MACHINE_LEAF("remainder", "(Ljava/math/BigInteger;)", leaf_big_remainder_of),
         MACHINE_LEAF("divideAndRemainder", "(Ljava/math/BigInteger;)", leaf_big_divide_and_remainder),
@@ -184,9 +186,10 @@ static const IntrinsicClass classes[] = {
         OPERATION("sqrt", SQRT), OPERATION("floor", FLOOR), OPERATION("ceil", CEIL), OPERATION("rint", RINT),
         STRICT(sin), STRICT(cos), STRICT(asin), STRICT(acos), STRICT(atan), STRICT(atan2),
         STRICT(log), STRICT(log10), STRICT(log1p), STRICT(expm1), STRICT(sinh), STRICT(tanh),
-        {"*", "(D", intrinsic_pure_native}),
+        {"*", "(D", intrinsic_strict}),
     CLASS("java/lang/Integer", INTEGER_INTRINSICS, {"stringSize", NULL, intrinsic_decimal_length}),
     CLASS("java/lang/Long", INTEGER_INTRINSICS, {"stringSize", NULL, intrinsic_decimal_length}),
+    CLASS("jdk/internal/util/DecimalDigits", {"stringSize", NULL, intrinsic_decimal_length}),
     CLASS("java/lang/Short", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
     CLASS("java/lang/Character", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
     CLASS("java/lang/Float", OPERATION("floatToRawIntBits", BITCAST), OPERATION("intBitsToFloat", BITCAST)),
@@ -233,7 +236,7 @@ static const IntrinsicEntry *find_entry(const Method *method) {
 
 bool intrinsic_exists(const Method *method) {
     const IntrinsicEntry *entry = find_entry(method);
-    return entry && (entry->build != intrinsic_pure_native || method->kind == METHOD_NATIVE);
+    return entry && (entry->build != intrinsic_strict || entry->detail || method->kind == METHOD_NATIVE);
 }
 
 void intrinsic_prefer(Expansion *expansion, NodeId condition) {

@@ -47,14 +47,16 @@ static void scans_find_the_one_odd_character(void **state) {
         assert_int_equal(leaf_latin1_index_of_char(marked, 200, 0, length), odd);
         assert_int_equal(leaf_has_negatives(marked, 0, length), 1);
         assert_int_equal(leaf_has_negatives(marked, 0, odd), 0);
+        assert_int_equal(leaf_count_positives(marked, 0, length), odd);
+        assert_int_equal(leaf_count_positives(marked, odd + 1, length - odd - 1), length - odd - 1);
 
         assert_int_equal(leaf_inflate(marked, 0, wide, 0, length), 0);
         assert_int_equal(leaf_utf16_index_of_char(wide, 200, 0, length), odd);
         assert_int_equal(leaf_encode_ascii(wide, 0, plain, 0, length), odd);
-        assert_int_equal(leaf_compress(wide, 0, plain, 0, length), length);
+        assert_int_equal(leaf_encode_latin1(wide, 0, plain, 0, length), length);
         assert_int_equal(leaf_bytes_equal(plain, marked), 1);
         ARRAY_ELEMENTS(uint16_t, wide)[odd] = 256;
-        assert_int_equal(leaf_compress(wide, 0, plain, 0, length), 0);
+        assert_int_equal(leaf_encode_latin1(wide, 0, plain, 0, length), odd);
     }
 }
 

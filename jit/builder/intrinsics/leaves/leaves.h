@@ -42,9 +42,9 @@ int64_t leaf_utf16_index_of_latin1(const Object *text, int32_t length, const Obj
                                    int32_t start);
 int64_t leaf_first_visible_char(const Object *symbols, const Object *string, int32_t usual);
 int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count);
+int64_t leaf_count_positives(const Object *bytes, int32_t start, int32_t count);
 // UTF-16 lies in a char[] or a byte[], and its positions count characters either way.
 int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, int32_t target_start, int32_t count);
-int64_t leaf_compress(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start, int32_t count);
 int64_t leaf_encode_ascii(const Object *utf16, int32_t source_start, Object *ascii, int32_t target_start,
                           int32_t count);
 int64_t leaf_encode_latin1(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start,

@@ -1,4 +1,4 @@
-// StrictMath's native functions for ordinary arguments. Each gives NaN for an argument that it leaves to the native.
+// StrictMath's functions for ordinary arguments. Each gives NaN for an argument that it leaves to the library.
 #pragma once
 
 double strict_sin(double x);

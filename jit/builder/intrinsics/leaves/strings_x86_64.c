@@ -184,6 +184,19 @@ int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count) {
     return (last | _mm_movemask_epi8(end - at > VECTOR ? load(at) : _mm_setzero_si128())) != 0;
 }
 
+int64_t leaf_count_positives(const Object *bytes, int32_t start, int32_t count) {
+    if (!has_range(bytes, 0, start, count)) return LEAF_DECLINED;
+    const char *first = ARRAY_ELEMENTS(char, bytes) + start, *at = first, *end = first + count;
+    while (end - at > (ptrdiff_t)2 * VECTOR && !_mm_movemask_epi8(load(at) | load(at + VECTOR)))
+        at += (ptrdiff_t)2 * VECTOR;
+    for (; at < end; at += VECTOR) {
+        const int64_t excess = MAX(0, at + VECTOR - end);
+        const uint32_t negatives = (uint32_t)_mm_movemask_epi8(load(at - excess)) >> excess;
+        if (negatives) return at - first + __builtin_ctz(negatives);
+    }
+    return count;
+}
+
 // Both conversions take this many characters at a time, and the last group overlaps the one before it.
 enum { GROUP = VECTOR / sizeof(uint16_t) };
 
@@ -218,11 +231,6 @@ static inline int64_t narrow(const Object *utf16, int32_t source_start, Object *
     }
     for (; done < count && source[done] <= limit; done++) target[done] = (uint8_t)source[done];
     return done;
-}
-
-int64_t leaf_compress(const Object *utf16, int32_t source_start, Object *latin1, int32_t target_start, int32_t count) {
-    int64_t copied = narrow(utf16, source_start, latin1, target_start, count, UINT8_MAX);
-    return copied == LEAF_DECLINED || copied == count ? copied : 0;
 }
 
 int64_t leaf_encode_ascii(const Object *utf16, int32_t source_start, Object *ascii, int32_t target_start,
