@@ -70,6 +70,16 @@ file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
 add_executable(kiln ${launcher_sources})
 target_link_libraries(kiln PRIVATE kiln_base)
 
+# An image's jshell runs its snippets through this.
+set(engine_jar ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/jshell-engine.jar)
+set(engine_folder ${CMAKE_SOURCE_DIR}/src/jshell)
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_custom_command(OUTPUT ${engine_jar} DEPENDS ${engine_folder}/ProcessEngine.java VERBATIM
+    COMMAND ${KILN_JDK}/bin/javac -Xlint:all -Werror -d jshell-engine ${engine_folder}/ProcessEngine.java
+    COMMAND ${KILN_JDK}/bin/jar --create --file ${engine_jar} -C jshell-engine . -C ${engine_folder}/resources .)
+add_custom_target(jshell-engine DEPENDS ${engine_jar})
+add_dependencies(kiln jshell-engine)
+
 file(GLOB helper_sources CONFIGURE_DEPENDS jit/llvm/helper/*.c)
 add_executable(kiln-llvm ${helper_sources})
 set_target_properties(kiln-llvm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

@@ -46,12 +46,30 @@ static void find_jdk(Text *jdk) {
     launcher_fail("No JDK found. Set JAVA_HOME to an OpenJDK " SUPPORTED_JDKS ", or put its java on PATH.");
 }
 
-static void find_vm_folder(Text *folder) {
-    if (!find_installation("/proc/self/exe", folder)) launcher_fail("Cannot tell where kiln is installed: %m");
-    text_append(folder, "/lib/kiln");
+static void check_vm_folder(const char *folder) {
     SCOPED_TEXT(library);
-    text_printf(&library, "%s/libjvm.so", text_string(folder));
+    text_printf(&library, "%s/libjvm.so", folder);
     if (access(text_string(&library), R_OK) != 0) launcher_fail("Cannot read %s: %m", text_string(&library));
+}
+
+static void check_jdk(const char *jdk) {
+    SCOPED_TEXT(problem);
+    if (!jdk_select(jdk, &problem)) launcher_fail("%s", text_string(&problem));
+}
+
+static int run(const char *jdk, const char *vm_folder, int argc, char **argv) {
+    check_jdk(jdk);
+    check_vm_folder(vm_folder);
+    return launcher_run(jdk, vm_folder, argc, argv);
+}
+
+// An image never links to another, which may be the very one that is being renewed.
+static void make_jdk(const char *home, const char *vm_folder, const char *image) {
+    SCOPED_TEXT(origin);
+    const char *jdk = jdk_image_origin(home, &origin) ? text_string(&origin) : home;
+    check_jdk(jdk);
+    check_vm_folder(vm_folder);
+    launcher_make_jdk(jdk, vm_folder, image);
 }
 
 static bool is_command(int argc, char **argv, const char *command) {
@@ -61,6 +79,14 @@ static bool is_command(int argc, char **argv, const char *command) {
 }
 
 int main(int argc, char **argv) {
+    SCOPED_TEXT(installation);
+    SCOPED_TEXT(jdk);
+    SCOPED_TEXT(vm_folder);
+    if (!find_installation("/proc/self/exe", &installation)) launcher_fail("Cannot tell where kiln is installed: %m");
+    bool is_in_image = jdk_image_origin(text_string(&installation), &jdk);
+    text_printf(&vm_folder, "%s%s", text_string(&installation), is_in_image ? IMAGE_VM_FOLDER : "/lib/kiln");
+    if (is_in_image) return run(text_string(&installation), text_string(&vm_folder), argc, argv);
+
     if (is_command(argc, argv, "--list-cache")) {
         launcher_list_cache();
         return 0;
@@ -69,16 +95,9 @@ int main(int argc, char **argv) {
         launcher_clear_cache();
         return 0;
     }
-    SCOPED_TEXT(jdk);
-    SCOPED_TEXT(vm_folder);
-    SCOPED_TEXT(problem);
     find_jdk(&jdk);
-    if (!jdk_select(text_string(&jdk), &problem)) launcher_fail("%s", text_string(&problem));
-    find_vm_folder(&vm_folder);
-
-    if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0)
-        return launcher_run(text_string(&jdk), text_string(&vm_folder), argc, argv);
+    if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0) return run(text_string(&jdk), text_string(&vm_folder), argc, argv);
     if (argc != 3) launcher_fail("--make-jdk takes one argument, the folder to create.");
-    launcher_make_jdk(text_string(&jdk), text_string(&vm_folder), argv[2]);
+    make_jdk(text_string(&jdk), text_string(&vm_folder), argv[2]);
     return 0;
 }
