@@ -9,13 +9,14 @@ die() {
     exit 1
 }
 
-# Prints the home of a JDK 17, even where a newer one is the default.
+# Prints the home of a JDK of the given version, even where another is the default.
 find_jdk() {
-    local home javac
+    local home javac chosen=KILN_JDK_$1
     javac=$(command -v javac || true)
-    for home in /usr/lib/jvm/java-17-openjdk-amd64 "${JAVA_HOME:-}" "${javac:+$(realpath "$javac")}" /usr/lib/jvm/*; do
+    for home in "${!chosen:-}" "/usr/lib/jvm/java-$1-openjdk-amd64" "${JAVA_HOME:-}" "${javac:+$(realpath "$javac")}" \
+        /usr/lib/jvm/* "$root/build-jdks/$1/lib/jvm"; do
         home=${home%/bin/javac}
-        if [[ -x $home/bin/javac ]] && grep -qs '^JAVA_VERSION="17[."]' "$home/release"; then
+        if [[ -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"$1[.\"-]" "$home/release"; then
             echo "$home"
             return
         fi
@@ -35,7 +36,7 @@ is_installed() {
     libcmocka-dev) has_header cmocka.h ;;
     libgmp-dev) has_header gmp.h ;;
     libxxhash-dev) has_header xxhash.h ;;
-    openjdk-17-jdk-headless) find_jdk ;;
+    openjdk-17-jdk-headless) find_jdk 17 ;;
     *) command -v "$1" ;;
     esac >/dev/null
 }
@@ -69,7 +70,23 @@ prepare() {
     [[ $(uname -sm) == "Linux x86_64" ]] || die "kiln runs only on x86-64 Linux"
     install_packages clang-22 lld-22 llvm-22-dev libzydis-dev libffi-dev libcmocka-dev libxxhash-dev libgmp-dev \
         cmake ninja-build openjdk-17-jdk-headless
-    jdk=$(find_jdk)
+    jdk=$(find_jdk 17)
+}
+
+# Tells the build where JDK 21 and 25 are. Debian 12 has neither, so a missing one comes from conda-forge.
+configure_newer_jdks() {
+    local version home options=()
+    for version in 21 25; do
+        if ! find_jdk "$version" >/dev/null && command -v micromamba >/dev/null; then
+            echo "Installing JDK $version in build-jdks" >&2
+            micromamba create --quiet --yes --prefix "$root/build-jdks/$version" --channel conda-forge \
+                "openjdk=$version" </dev/null >&2 || die "could not install JDK $version"
+        fi
+        home=$(find_jdk "$version") ||
+            echo "Leaving out the tests on JDK $version: install micromamba, or set KILN_JDK_$version to its home" >&2
+        options+=("-DKILN_JDK_$version=$home")
+    done
+    configure "${options[@]}"
 }
 
 # Takes CMake options, which the build directory then remembers.

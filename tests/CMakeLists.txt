@@ -21,6 +21,7 @@ include(native/native.cmake)
 include(launch/launch.cmake)
 include(random/random.cmake)
 include(modes.cmake)
+include(jdks/jdks.cmake)
 
 # No test touches the user's own cache.
 get_directory_property(all_tests TESTS)

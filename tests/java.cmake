@@ -4,12 +4,16 @@ set(KILN_TEST_VM $<TARGET_FILE:kiln> CACHE STRING "The launcher that runs the Ja
 
 # The target NAME_classes compiles the sources that match the patterns into classes/NAME, with one run of javac.
 function(java_classes name)
+    java_classes_of_jdk(${KILN_JDK} ${name} ${ARGN})
+endfunction()
+
+function(java_classes_of_jdk jdk name)
     list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/)
     file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
     set(folder ${CMAKE_BINARY_DIR}/classes/${name})
     add_custom_command(OUTPUT ${folder}.stamp DEPENDS ${sources} COMMENT "Compiling the ${name} classes" VERBATIM
         COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
-        COMMAND ${KILN_JDK}/bin/javac -g -nowarn -XDignore.symbol.file -proc:none -encoding UTF-8 -d ${folder} ${sources}
+        COMMAND ${jdk}/bin/javac -g -nowarn -XDignore.symbol.file -proc:none -encoding UTF-8 -d ${folder} ${sources}
         COMMAND ${CMAKE_COMMAND} -E touch ${folder}.stamp)
     add_custom_target(${name}_classes ALL DEPENDS ${folder}.stamp)
 endfunction()

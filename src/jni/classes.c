@@ -5,6 +5,7 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/objects.h"
 #include "src/jni/jni_internal.h"
+#include "src/library/loading.h"
 #include "src/library/reflection.h"
 
 #include <string.h>
@@ -28,7 +29,7 @@ static const Symbol *class_name_symbol(SymbolSet *held, const char *name) {
     if (!name) {
         throw_new("NoClassDefFoundError", "No class name given");
     } else if (length > UINT16_MAX) {
-        throw_new("NoClassDefFoundError", "Class name exceeds maximum length of %d: %s", UINT16_MAX, name);
+        loading_refuse_long_name(name);
     } else if (length == 0 || strchr(name, '.')) {
         throw_new("NoClassDefFoundError", "%s", name);
     } else {

@@ -1,6 +1,7 @@
 // The entry points through which the library finds and defines classes, modules and packages.
 #include "src/library/loading.h"
 
+#include "base/jdk.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/module.h"
 #include "runtime/classes/resolve.h"
@@ -60,9 +61,18 @@ EXPORT jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
     return symbol ? jni_local_class(loader_find_loaded(record, symbol)) : NULL;
 }
 
+void loading_refuse_long_name(const char *name) {
+    enum { SHOWN = 128 };
+    SCOPED_TEXT(ends);
+    size_t omitted = strlen(name) - (2 * (size_t)SHOWN);
+    text_printf(&ends, "%.*s ... (%zu characters omitted) ... %s", SHOWN, name, omitted, name + SHOWN + omitted);
+    throw_new("NoClassDefFoundError", "Class name exceeds maximum length of %d: %s", UINT16_MAX,
+              jdk.abbreviates_long_names ? text_string(&ends) : name);
+}
+
 Class *loading_define(const char *name, ClassDefinition *definition) {
     if (name && strlen(name) > UINT16_MAX) {
-        throw_new("NoClassDefFoundError", "Class name exceeds maximum length of %d: %s", UINT16_MAX, name);
+        loading_refuse_long_name(name);
         return NULL;
     }
     SCOPED_SYMBOLS(held);

@@ -7,3 +7,5 @@
 void loading_append_internal_name(Text *text, const Object *name);
 // As class_define, under a name that may be NULL, or longer than any class file allows.
 Class *loading_define(const char *name, ClassDefinition *definition);
+// Throws the error for such a name.
+void loading_refuse_long_name(const char *name);

@@ -42,7 +42,9 @@ static const char *describe_lock(Handle object) {
 
 static void append_monitors(Text *text, const ThreadSnapshot *record, int32_t depth) {
     VEC_EACH (monitor, &record->monitors) {
-        if (monitor->depth == depth) text_printf(text, "\t- locked %s\n", describe_lock(monitor->object));
+        // A frame lists the monitor that it is entering too.
+        bool is_awaited = record->status == THREAD_BLOCKED && *monitor->object == handle_get(record->awaited);
+        if (monitor->depth == depth && !is_awaited) text_printf(text, "\t- locked %s\n", describe_lock(monitor->object));
     }
 }
 

@@ -1,5 +1,6 @@
 // Fills in jdk.internal.vm.ThreadSnapshot, from which HotSpotDiagnosticMXBean.dumpThreads writes its file.
 #include "runtime/classes/loader.h"
+#include "runtime/interpreter/call.h"
 #include "src/library/results.h"
 #include "src/management/snapshot.h"
 
@@ -24,6 +25,13 @@ static Object *locks_new(const ThreadSnapshot *record) {
     return handle_get(locks);
 }
 
+// The library decides which loaders and versions an element leaves out of its text.
+static Object *formatted_trace(const ThreadSnapshot *record) {
+    return call_static(known.StackTraceElement, "of", "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;",
+                       snapshot_stack_trace(record))
+        .ref;
+}
+
 static Handle describe(ThreadSnapshot *record) {
     Handle result = result_new(boot_class("jdk/internal/vm/ThreadSnapshot"));
     if (!result) return NULL;
@@ -33,7 +41,7 @@ static Handle describe(ThreadSnapshot *record) {
     object_set_ref(*result, OFFSET_IN(*result, blockerObject), handle_get(record->awaited));
     object_set_ref(*result, OFFSET_IN(*result, name), object_get_ref(*record->thread, OFFSET(Thread, name)));
     uint32_t trace = OFFSET_IN(*result, stackTrace), locks = OFFSET_IN(*result, locks);
-    bool ok = store_field(result, trace, handle_get(snapshot_stack_trace(record))) &&
+    bool ok = store_field(result, trace, formatted_trace(record)) &&
               store_field(result, locks, locks_new(record));
     return ok ? result : NULL;
 }

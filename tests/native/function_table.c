@@ -215,6 +215,28 @@ static void check_binding(JNIEnv *env, jclass type) {
     EXPECT(threw(env, "java/lang/NoSuchMethodError"));
 }
 
+// These follow GetModule in the table, and the oldest jni.h does not declare them.
+static void check_newer_functions(JNIEnv *env) {
+    jclass runtime = JNI(FindClass, "java/lang/Runtime"), thread = JNI(FindClass, "java/lang/Thread");
+    jobject version = JNI(CallStaticObjectMethod, runtime,
+                          JNI(GetStaticMethodID, runtime, "version", "()Ljava/lang/Runtime$Version;"));
+    jint release = JNI(CallIntMethod, version, JNI(GetMethodID, JNI(GetObjectClass, version), "feature", "()I"));
+    EXPECT(JNI(GetVersion) == (release == 17 ? 10 : release == 21 ? 21 : 24) << 16);
+    if (release < 21) return;
+    void *const *newer = (void *const *)&(*env)->GetModule + 1;
+    jboolean (*is_virtual_thread)(JNIEnv *, jobject) = newer[0];
+    jobject builder = JNI(CallStaticObjectMethod, thread,
+                          JNI(GetStaticMethodID, thread, "ofVirtual", "()Ljava/lang/Thread$Builder$OfVirtual;"));
+    jobject current =
+        JNI(CallStaticObjectMethod, thread, JNI(GetStaticMethodID, thread, "currentThread", "()Ljava/lang/Thread;"));
+    jmethodID unstarted =
+        JNI(GetMethodID, JNI(GetObjectClass, builder), "unstarted", "(Ljava/lang/Runnable;)Ljava/lang/Thread;");
+    EXPECT(is_virtual_thread(env, JNI(CallObjectMethod, builder, unstarted, current)));
+    EXPECT(!is_virtual_thread(env, current) && !is_virtual_thread(env, NULL));
+    jlong (*utf_length)(JNIEnv *, jstring) = release < 25 ? NULL : newer[1];
+    EXPECT(!utf_length || utf_length(env, JNI(NewStringUTF, "caf\xc3\xa9")) == 5);
+}
+
 NATIVE(classes)(JNIEnv *env, jclass type, jbyteArray class_file, jobject loader) {
     const char *name = "FunctionTable$Defined";
     jbyte *bytes = JNI(GetByteArrayElements, class_file, NULL);
@@ -233,7 +255,8 @@ NATIVE(classes)(JNIEnv *env, jclass type, jbyteArray class_file, jobject loader)
     check_binding(env, type);
     JavaVM *vm = NULL;
     void *own_env = NULL;
-    EXPECT(JNI(GetVersion) == JNI_VERSION_10 && JNI(GetJavaVM, &vm) == JNI_OK);
+    check_newer_functions(env);
+    EXPECT(JNI(GetJavaVM, &vm) == JNI_OK);
     EXPECT(vm && (*vm)->AttachCurrentThread(vm, &own_env, NULL) == JNI_OK && own_env == (void *)env);
     EXPECT(vm && (*vm)->DetachCurrentThread(vm) == JNI_ERR);
     return report(env);

@@ -123,8 +123,8 @@ NATIVE(void, onNewThread)(JNIEnv *env, jclass type, jobject task) {
 static void do_nothing(JNIEnv *env, jclass type) {
 }
 
-JNIEXPORT void Java_Rebinding_replaceYield(JNIEnv *env, jclass type) {
-    JNI(RegisterNatives, JNI(FindClass, "java/lang/Thread"), &(JNINativeMethod){"yield", "()V", (void *)do_nothing}, 1);
+JNIEXPORT void Java_Rebinding_replaceGc(JNIEnv *env, jclass type) {
+    JNI(RegisterNatives, JNI(FindClass, "java/lang/Runtime"), &(JNINativeMethod){"gc", "()V", (void *)do_nothing}, 1);
 }
 
 JNIEXPORT jint JNI_OnLoad(JavaVM *loading_vm, void *reserved) {

@@ -87,7 +87,8 @@ public class ManagementBeans {
         System.out.println("pid " + pid.equals(ProcessHandle.current().pid()));
         String dump = (String) server.invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "threadPrint",
                 new Object[] {new String[] {"-l"}}, new String[] {String[].class.getName()});
-        System.out.println("dump " + dump.contains("Found 1 deadlock.") + " " + dump.contains("\"main\" #1 prio=5"));
+        System.out.println("dump " + dump.contains("Found 1 deadlock.") + " "
+                + dump.matches("(?s).*\"main\" #" + Thread.currentThread().getId() + " (\\[\\d+] )?prio=5.*"));
         System.out.println("synchronizers " + dump.matches("(?s).*synchronizers:\\s+- <\\w+> \\(a [\\w.]+ReentrantLock.*"));
         var diagnostic = ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class);
         System.out.println("UseTLAB " + diagnostic.getVMOption("UseTLAB").getValue());

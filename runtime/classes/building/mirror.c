@@ -26,11 +26,7 @@ bool mirror_create(Class *klass) {
     klass->layout.mirror = mirror;
     OBJECT_FIELD(Class *, mirror, OFFSET(Class, vmclass)) = klass;
     object_set_ref(mirror, OFFSET(Class, classLoader), loader_object(klass->loader));
-    if (klass->component) {
-        const Object *component = class_mirror(klass->component);
-        object_set_ref(mirror, OFFSET(Class, componentType), component);
-        object_set_ref(mirror, OFFSET(Class, protectionDomain), object_get_ref(component, OFFSET(Class, protectionDomain)));
-    }
+    if (klass->component) object_set_ref(mirror, OFFSET(Class, componentType), class_mirror(klass->component));
     if (jdk.mirrors_hold_modifiers) {
         OBJECT_FIELD(uint16_t, mirror, OFFSET(Class, modifiers)) = (uint16_t)class_modifiers(klass);
         OBJECT_FIELD(bool, mirror, OFFSET(Class, primitive)) = klass->is_primitive;
