@@ -30,10 +30,14 @@ static int log_file = -1;
 static Text log_path;
 static off_t log_size;
 
-void event_open(Text *events, const char *kind) {
+void event_open_at(Text *events, const char *kind, double uptime) {
     json_open_object(events, NULL);
     json_string(events, "event", kind);
-    json_decimal(events, "t", clock_uptime() * 1e3);
+    json_decimal(events, "t", uptime * 1e3);
+}
+
+void event_open(Text *events, const char *kind) {
+    event_open_at(events, kind, clock_uptime());
 }
 
 void event_close(Text *events) {
@@ -128,9 +132,9 @@ static void (*before_batch)(void);
 static void *run_writer(void *unused) {
     pthread_setname_np(pthread_self(), "kiln events");
     while (!is_closed) {
-        before_batch();
         events_flush();
         usleep(BATCH_MICROS);
+        before_batch();
     }
     return NULL;
 }

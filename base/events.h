@@ -12,6 +12,8 @@ extern bool events_are_on, events_have_listings;
 
 // One text may hold several events, which then stay together.
 void event_open(Text *events, const char *kind);
+// For an event that happened earlier, at this clock_uptime.
+void event_open_at(Text *events, const char *kind, double uptime);
 void event_close(Text *events);
 // Closes the last event if it is open, hands them all over, and empties the text.
 void events_submit(Text *events);

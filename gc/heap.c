@@ -1,17 +1,16 @@
-// Starts the heap, and runs each collection: its phases, sizing, statistics and log line.
+// Starts the heap, and runs each collection: its phases, sizing and statistics.
 #include "gc/heap.h"
 
 #include "base/counters.h"
 #include "base/flags.h"
 #include "base/huge_pages.h"
-#include "base/text.h"
 #include "gc/collect/collection.h"
 #include "gc/collect/scan.h"
+#include "gc/log.h"
 #include "gc/spaces/options.h"
 #include "gc/spaces/sizing.h"
 #include "gc/spaces/spaces.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -124,21 +123,13 @@ static bool collect_full(const Collection *collection) {
     return sizing_after_full(pause, collection->request);
 }
 
-static void print_line(const Collection *collection, size_t used_before, int64_t pause) {
-    MemoryUsage usage = heap_usage();
-    log_printf("[%.3fs][info][gc] GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n", clock_uptime(),
-               statistics[COLLECTION_YOUNG].count + statistics[COLLECTION_FULL].count,
-               collection->kind == COLLECTION_YOUNG ? "Young" : "Full", collection->cause, used_before / MIB,
-               usage.used / MIB, usage.committed / MIB, (double)pause / 1e6);
-}
-
 // Returns whether the heap has room afterwards.
 static bool run(Collection collection) {
     CollectorStatistics *record = &statistics[collection.kind];
     if (heap_observer) heap_observer->collection_starts(collection.kind);
     record->last_cause = collection.cause;
     record->last_start_nanos = clock_nanos();
-    size_t used_before = heap_usage().used;
+    const SpaceSizes used_before = log_used_sizes();
 
     heap.host.visit_tlabs(retire_tlab);
     references_begin(collection.soft_policy);
@@ -147,7 +138,7 @@ static bool run(Collection collection) {
 
     record->last_end_nanos = clock_nanos();
     int64_t pause = record->last_end_nanos - record->last_start_nanos;
-    if (flags.PrintGC) print_line(&collection, used_before, pause);
+    log_collection(collection.kind, collection.cause, used_before, pause);
     record->total_nanos += pause;
     record->count++;
     if (flags.VerifyAfterGC) verify_heap(collection.kind);

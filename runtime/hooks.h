@@ -12,6 +12,15 @@ typedef struct {
     bool (*verify_by_inference)(Class *klass);
 } LibraryHooks;
 
+// A frame that is going back to the interpreter.
+typedef struct {
+    Code *code;
+    uint32_t scope; // Where it resumes.
+    const Method *method;
+    int bci; // Of the instruction in that method that is to blame.
+    const char *cause, *reason; // As the `deoptimization` event has them.
+} Deoptimized;
+
 // These are NULL under -Xint. The first two are called by the thread that runs the method, when its countdown ends,
 // and may block at a safepoint but not throw. They set the next countdown.
 typedef struct {
@@ -23,8 +32,7 @@ typedef struct {
     void (*guess_failed)(Code *code, const char *reason);
     // The code will not be entered again. This may be called with the world stopped, and must not block.
     void (*code_retired)(const Code *code, const char *reason);
-    // A frame of the code is going back to the interpreter, because of this instruction.
-    void (*frame_deoptimized)(const Code *code, const Method *method, int bci, const char *reason);
+    void (*frame_deoptimized)(const Deoptimized *frame);
     // What earlier runs have left for the method, or NULL. This one is also NULL without a cache. It never collects.
     const struct EarlierProfile *(*find_earlier_profile)(Method *method);
 } CompilerHooks;

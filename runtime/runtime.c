@@ -12,6 +12,10 @@
 LibraryHooks library_hooks;
 CompilerHooks compiler_hooks;
 
+static void stop_world(void) {
+    safepoint_begin_for("collection");
+}
+
 static void visit_tlabs(void (*visit)(Tlab *tlab)) {
     THREAD_EACH (thread) visit(&thread->tlab);
 }
@@ -41,7 +45,7 @@ static void collection_finished(CollectionKind kind) {
 }
 
 static const HeapHost heap_host = {
-    .stop_world = safepoint_begin,
+    .stop_world = stop_world,
     .resume_world = safepoint_end,
     .visit_tlabs = visit_tlabs,
     .visit_roots = visit_roots,

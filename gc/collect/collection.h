@@ -12,6 +12,13 @@ bool collection_make_room(size_t size, SoftPolicy policy);
 void young_initialize(void);
 void young_collect(void);
 
+typedef struct {
+    const size_t *bytes; // That the last young collection kept young, from age 1.
+    unsigned count, tenuring_age;
+} Ages;
+
+Ages young_ages(void);
+
 // Sets the live bits in `heap.blocks`.
 void mark_heap(void);
 // Slides everything that is marked to the start of the old generation, and returns where it ends.

@@ -356,3 +356,7 @@ void young_collect(void) {
     }
     adapt_tenuring_age();
 }
+
+Ages young_ages(void) {
+    return (Ages){last_bytes_by_age, AGE_COUNT, tenuring_age};
+}

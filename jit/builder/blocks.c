@@ -65,6 +65,8 @@ void scope_enter(Builder *builder, Scope *scope, const Call *call) {
     compilation_mention_class(builder->compilation, method->holder);
     survey_enter(builder, scope);
     builder->scope = scope;
+    scope->number = observe_copy(builder->compilation, method);
+    build_note_position(builder);
     NodeId *slots = arena_array(builder->arena, NodeId, scope_slot_count(scope));
     builder->path = (Path){builder->path.block, builder->path.resume, .slots = slots};
 }
@@ -72,6 +74,7 @@ void scope_enter(Builder *builder, Scope *scope, const Call *call) {
 void scope_return_to_caller(Builder *builder) {
     Path ended = builder->path;
     Scope *caller = builder->scope = builder->scope->caller;
+    build_note_position(builder);
     builder->path = path_copy(builder, &caller->waiting);
     builder->path.block = ended.block;
     // A state inside the callee would keep its values alive for nothing.
@@ -128,6 +131,7 @@ Stamp *build_local_stamps(Builder *builder, const CodeBlock *block) {
 
 static void open_loop(Builder *builder, const CodeBlock *block, BlockCopy *loop) {
     Path *path = &builder->path;
+    observe_loop_header(builder->compilation, builder->scope->number, block->first->bci);
     BlockId header = ir_add_block(builder->graph);
     ir_jump(builder->graph, path->block, header);
     path->block = header;
@@ -154,6 +158,7 @@ static void close_loop(Builder *builder, BlockCopy *loop) {
     const Path *header = &loop->header;
     NodeId poll = loop->poll;
     loop->poll = 0;
+    builder->graph->origin = ir_node(builder->graph, poll)->origin;
     merge_finish(builder, &loop->back_edges);
     if (!path_is_alive(builder)) {
         ir_remove(builder->graph, poll);

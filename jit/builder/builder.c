@@ -173,13 +173,13 @@ typedef struct {
     const InliningBudget *budget;
     float least_priority;
     Map peeled_loops;
-    Text log; // Of the latest.
 } Plan;
 
 // Returns the least priority that the graph should have been built with.
 static float build_once(Compilation *compilation, Plan *plan, bool is_trial) {
     Graph *graph = &compilation->graph;
     compilation_restart(compilation);
+    observe_restart(compilation);
     graph->result = type_widened(compilation->method->result_type);
     Builder builder = {compilation,
                        graph,
@@ -192,8 +192,6 @@ static float build_once(Compilation *compilation, Plan *plan, bool is_trial) {
     compilation->failure = build_outline(&builder, compilation->method)->refusal;
     if (!compilation->failure) build_method_graph(&builder);
     float least_priority = flags.RankInlining ? priorities_find_least(&builder) : plan->least_priority;
-    text_free(&plan->log);
-    plan->log = builder.inlining_log;
     vec_free(&builder.contenders);
     map_free(&builder.outlines);
     map_free(&builder.stable_arrays);
@@ -218,11 +216,10 @@ bool build_graph(Compilation *compilation) {
     }
     if (counts && survey_would_repeat(compilation)) compilation->purpose = PURPOSE_INTERIM;
     if (compilation->purpose == PURPOSE_SURVEY) build_once(compilation, &plan, false);
-    if (plan.log.length) log_printf("%s", text_string(&plan.log));
-    text_free(&plan.log);
     map_free(&plan.peeled_loops);
     if (!compilation->failure && compilation->graph.nodes.count > budget->max_total_nodes)
         compilation->failure = "the graph is too large";
     if (!compilation->failure) ir_compute_order(&compilation->graph);
+    observe_built(compilation);
     return !compilation->failure;
 }

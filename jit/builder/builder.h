@@ -12,6 +12,7 @@
 #include "jit/builder/outline.h"
 #include "jit/compilation.h"
 #include "jit/ir/fold.h"
+#include "jit/observe/observe.h"
 #include "runtime/classes/known.h"
 
 typedef struct {
@@ -53,6 +54,7 @@ typedef struct Scope {
     Method *method;
     const Outline *outline;
     int nesting;
+    uint32_t number;    // Among the copies of an observed compile.
     int frame_slots;    // That its interpreter frame and those of its callers take.
     float frequency;    // How often it runs, where 1 is about as often as the compiled method's own hot code.
     float certainty;    // The product of the shares of the receivers that were tested for on the way to it.
@@ -128,7 +130,6 @@ typedef struct {
     Map stable_arrays;   // By the node of a constant array: how many of its dimensions are @Stable.
     Map mirror_classes;  // By the node of a mirror that was loaded from a class: the node of that class.
     Map stored, origins; // See origins.c.
-    Text inlining_log;
 } Builder;
 
 // A call whose arguments have left the operand stack.
@@ -318,6 +319,12 @@ void build_initialization_check(Builder *builder, Class *klass);
 static inline void build_spend(Builder *builder, uint32_t bytes) {
     if (builder->scope->caller || builder->budget->counts_own_code) builder->parsed_bytes += bytes;
     if (builder->scope->contender) builder->scope->contender->bytes += bytes;
+}
+
+// Makes the current instruction the origin of new nodes.
+static inline void build_note_position(const Builder *builder) {
+    const Scope *scope = builder->scope;
+    if (builder->compilation->observation) observe_position(builder->compilation, scope->number, scope->instruction->bci);
 }
 
 // Whether the profile describes the method, and whether it is believed about what never happens.

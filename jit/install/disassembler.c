@@ -10,7 +10,9 @@
 #define MARGIN "            ; "
 
 typedef struct {
-    Text *text;
+    Listing *listing;
+    Text *text; // The listing's.
+    uint32_t origin; // Of the current instruction.
     const Code *code;
     const MachineCode *machine_code;
     Map names; // From an address to where its name starts in `name_texts`.
@@ -72,6 +74,10 @@ static void name_metadata(Printer *printer, const Graph *graph) {
     }
 }
 
+static void end_note(const Printer *printer) {
+    listing_end_line(printer->listing, printer->origin, NO_CODE_OFFSET);
+}
+
 static void print_location(const Printer *printer, Location location) {
     static const char *const registers[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"};
     enum { FIRST_XMM = 17 };
@@ -113,7 +119,7 @@ static void print_scope(const Printer *printer, const CodeScope *scope) {
     next = print_locations(printer, "locals", next, scope->method->max_locals);
     next = print_locations(printer, "stack", next, scope->stack_depth);
     print_locations(printer, "locks", next, scope->lock_count);
-    text_append(printer->text, "\n");
+    end_note(printer);
 }
 
 static void print_virtual(const Printer *printer, const VirtualObject *object, int index) {
@@ -123,7 +129,7 @@ static void print_virtual(const Printer *printer, const VirtualObject *object, i
         text_printf(printer->text, " +%u=", field->offset);
         print_location(printer, field->value);
     }
-    text_append(printer->text, "\n");
+    end_note(printer);
 }
 
 static void print_site(const Printer *printer, const CodeSite *site) {
@@ -139,7 +145,7 @@ static void print_site(const Printer *printer, const CodeSite *site) {
         if (root->base.kind != root->derived.kind || root->base.value != root->derived.value)
             print_locations(printer, "in", &root->base, 1);
     }
-    text_append(printer->text, "\n");
+    end_note(printer);
 }
 
 static void print_names(const Printer *printer, const ZydisDisassembledInstruction *instruction) {
@@ -156,10 +162,13 @@ static void print_names(const Printer *printer, const ZydisDisassembledInstructi
     }
 }
 
-static void print_instructions(const Printer *printer) {
+static void print_instructions(Printer *printer) {
+    const MachineOrigin *range = printer->machine_code->origins.items;
+    uint32_t ranges_left = printer->machine_code->origins.count;
     const Code *code = printer->code;
     const CodeSite *site = code->sites, *sites_end = site + code->counts.sites;
     for (uint32_t offset = 0, end = printer->machine_code->instruction_bytes; offset < end;) {
+        for (; ranges_left && range->offset <= offset; ranges_left--) printer->origin = (range++)->origin;
         const uint8_t *pc = code->start + offset;
         ZydisDisassembledInstruction instruction;
         text_printf(printer->text, "  %08lx  ", (uintptr_t)pc);
@@ -172,26 +181,40 @@ static void print_instructions(const Printer *printer) {
             text_printf(printer->text, "db %#x", *pc);
             offset++;
         }
-        text_append(printer->text, "\n");
+        listing_end_line(printer->listing, printer->origin, (int32_t)(pc - code->start));
         while (site < sites_end && site->return_offset <= offset) print_site(printer, site++);
     }
 }
 
-void disassemble(Text *text, const Code *code, const MachineCode *machine_code, const Compilation *compilation) {
-    Printer printer = {.text = text, .code = code, .machine_code = machine_code};
+static void print_traps(Printer *printer) {
+    const Code *code = printer->code;
+    printer->origin = 0;
+    for (uint32_t i = 0; i < code->counts.traps; i++) {
+        text_printf(printer->text, "  ; trap %#x: %s in ", i, trap_reason_text(code->traps[i].reason));
+        describe_method(printer->text, code->traps[i].method);
+        text_printf(printer->text, " @ %d", code->traps[i].bci);
+        end_note(printer);
+    }
+}
+
+void disassemble_lines(Listing *listing, const Code *code, const MachineCode *machine_code,
+                       const Compilation *compilation) {
+    Printer printer = {listing, &listing->text, .code = code, .machine_code = machine_code};
     name_linked_addresses(&printer);
     name_metadata(&printer, &compilation->graph);
+    print_instructions(&printer);
+    print_traps(&printer);
+    map_free(&printer.names);
+    text_free(&printer.name_texts);
+}
+
+void disassemble(Text *text, const Code *code, const MachineCode *machine_code, const Compilation *compilation) {
     text_printf(text, "Code %u for ", code->id);
     describe_method(text, code->method);
     text_append(text, code->method->descriptor->text);
     if (code->osr_bci != NOT_OSR) text_printf(text, " @ %d", code->osr_bci);
     text_printf(text, ": %u bytes, %u sites\n", code->size, code->counts.sites);
-    print_instructions(&printer);
-    for (uint32_t i = 0; i < code->counts.traps; i++) {
-        text_printf(text, "  trap %#x: %s in ", i, trap_reason_text(code->traps[i].reason));
-        describe_method(text, code->traps[i].method);
-        text_printf(text, " @ %d\n", code->traps[i].bci);
-    }
-    map_free(&printer.names);
-    text_free(&printer.name_texts);
+    CLEANUP(listing_free) Listing listing = {0};
+    disassemble_lines(&listing, code, machine_code, compilation);
+    text_append(text, text_string(&listing.text));
 }

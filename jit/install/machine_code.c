@@ -22,6 +22,13 @@ Location machine_code_constant(MachineCode *code, int64_t bits) {
     return (Location){.kind = LOCATION_NUMBER, .value = (int32_t)index};
 }
 
+void machine_code_add_origin(MachineCode *code, uint32_t offset, uint32_t origin) {
+    if (!origin) return;
+    if (code->origins.count && vec_last(&code->origins).offset == offset) code->origins.count--;
+    if (!code->origins.count || vec_last(&code->origins).origin != origin)
+        vec_push(&code->origins, (MachineOrigin){offset, origin});
+}
+
 void machine_code_free(MachineCode *code) {
     vec_free(&code->bytes);
     vec_free(&code->relocations);
@@ -30,4 +37,5 @@ void machine_code_free(MachineCode *code) {
     vec_free(&code->roots);
     vec_free(&code->numbers);
     vec_free(&code->null_checks);
+    vec_free(&code->origins);
 }

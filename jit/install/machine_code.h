@@ -82,4 +82,6 @@ typedef struct {
 
 // The location of a constant, which is added to `numbers` if it is not small.
 Location machine_code_constant(MachineCode *code, int64_t bits);
+// Offsets must come in order. An origin of 0 leaves the last one in force.
+void machine_code_add_origin(MachineCode *code, uint32_t offset, uint32_t origin);
 void machine_code_free(MachineCode *code);

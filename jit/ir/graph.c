@@ -133,6 +133,7 @@ NodeId ir_insert(const Cursor *cursor, Node shape, const NodeId *inputs, uint32_
     shape.input_count = input_count;
     for (uint32_t i = 0; shape.first_input + i < graph->operands.count; i++)
         graph->operands.items[shape.first_input + i] = i < input_count ? inputs[i] : 0;
+    shape.origin = shape.origin ?: graph->origin ?: ir_node(graph, cursor->before)->origin;
     if (shape.op == IR_NEW_INSTANCE) shape.stamp = stamp_of_instance((Class *)shape.constant);
     if (shape.op == IR_NEW_ARRAY) {
         const Node *klass = ir_node(graph, ir_resolve(graph, inputs[0]));

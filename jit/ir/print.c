@@ -1,5 +1,5 @@
 // The IR as text, for -XX:+PrintIR.
-#include "jit/ir/ir.h"
+#include "jit/ir/listing.h"
 #include "runtime/classes/class.h"
 
 static const char *const type_names[T_COUNT] = {
@@ -98,15 +98,15 @@ static void print_node(Text *text, const Graph *graph, NodeId id) {
             if (node->op == IR_SWITCH) text_printf(text, " key %d", edge->key);
             if (node->op != IR_JUMP) text_printf(text, " (%.3g)", edge->probability);
         }
-    text_append(text, "\n");
 }
 
 // Prints each state once, callers first.
-static void print_state(Text *text, const Graph *graph, StateId id, bool *is_printed) {
+static void print_state(Listing *listing, const Graph *graph, StateId id, bool *is_printed) {
+    Text *text = &listing->text;
     if (!id || is_printed[id]) return;
     is_printed[id] = true;
     const FrameState *state = ir_state(graph, id);
-    print_state(text, graph, state->caller, is_printed);
+    print_state(listing, graph, state->caller, is_printed);
     text_printf(text, "        ; s%u =", id);
     print_method(text, state->method);
     text_printf(text, " %s %u [", resume_names[state->resume], state->bci);
@@ -122,20 +122,28 @@ static void print_state(Text *text, const Graph *graph, StateId id, bool *is_pri
         print_value(text, graph, ir_resolve(graph, field->value));
     }
     if (state->caller) text_printf(text, " in s%u", state->caller);
-    text_append(text, "\n");
+    listing_end_line(listing, 0, NO_CODE_OFFSET);
 }
 
-static void print_block(Text *text, const Graph *graph, BlockId block, bool *is_printed) {
+static void print_block(Listing *listing, const Graph *graph, BlockId block, bool *is_printed) {
+    Text *text = &listing->text;
     text_printf(text, "b%u:", block);
     VEC_EACH (from, &ir_block(graph, block)->predecessors) text_printf(text, " <- b%u", *from);
-    text_append(text, "\n");
+    listing_end_line(listing, 0, NO_CODE_OFFSET);
     IR_EACH_NODE (id, graph, block) {
-        print_state(text, graph, ir_node(graph, id)->state, is_printed);
+        print_state(listing, graph, ir_node(graph, id)->state, is_printed);
         print_node(text, graph, id);
+        listing_end_line(listing, ir_node(graph, id)->origin, NO_CODE_OFFSET);
     }
 }
 
-void ir_print(Text *text, const Graph *graph) {
+void ir_list(Listing *listing, const Graph *graph) {
     AUTO_FREE bool *is_printed = memory_zeroed(graph->states.count);
-    IR_EACH_BLOCK (block, graph) print_block(text, graph, block, is_printed);
+    IR_EACH_BLOCK (block, graph) print_block(listing, graph, block, is_printed);
+}
+
+void ir_print(Text *text, const Graph *graph) {
+    CLEANUP(listing_free) Listing listing = {0};
+    ir_list(&listing, graph);
+    text_append(text, text_string(&listing.text));
 }

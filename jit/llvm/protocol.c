@@ -81,6 +81,9 @@ static void transfer_request(Message *message, void *contents) {
     transfer(message, &request->verify, sizeof request->verify);
     transfer(message, &request->instructions, sizeof request->instructions);
     transfer(message, &request->implicit_null_checks, sizeof request->implicit_null_checks);
+    transfer(message, &request->wants_notes, sizeof request->wants_notes);
+    transfer(message, &request->wants_listing, sizeof request->wants_listing);
+    transfer_text(message, &request->pipeline);
     transfer(message, &graph->result, sizeof graph->result);
     TRANSFER_VEC(message, &graph->parameters);
     TRANSFER_VEC(message, &graph->nodes);
@@ -97,6 +100,15 @@ static void transfer_request(Message *message, void *contents) {
     }
 }
 
+static void transfer_notes(Message *message, LlvmNotes *notes) {
+    transfer(message, notes->nanos, sizeof notes->nanos);
+    transfer(message, &notes->has_tried_vectors, sizeof notes->has_tried_vectors);
+    TRANSFER_VEC(message, &notes->remarks);
+    transfer_text(message, &notes->remark_texts);
+    transfer_text(message, &notes->listing.text);
+    TRANSFER_VEC(message, &notes->listing.lines);
+}
+
 static void transfer_reply(Message *message, void *contents) {
     Reply *reply = contents;
     MachineCode *code = &reply->code;
@@ -110,6 +122,8 @@ static void transfer_reply(Message *message, void *contents) {
     TRANSFER_VEC(message, &code->roots);
     TRANSFER_VEC(message, &code->numbers);
     TRANSFER_VEC(message, &code->null_checks);
+    TRANSFER_VEC(message, &code->origins);
+    transfer_notes(message, &reply->notes);
 }
 
 static bool write_all(int descriptor, const void *data, size_t size) {
@@ -175,7 +189,15 @@ bool reply_read(int descriptor, Reply *reply) {
     return read_message(descriptor, transfer_reply, reply);
 }
 
+void request_free(Request *request) {
+    ir_free(&request->graph);
+    text_free(&request->pipeline);
+}
+
 void reply_free(Reply *reply) {
+    vec_free(&reply->notes.remarks);
+    text_free(&reply->notes.remark_texts);
+    listing_free(&reply->notes.listing);
     machine_code_free(&reply->code);
     text_free(&reply->failure);
     text_free(&reply->log);

@@ -1,5 +1,6 @@
 // The order of the passes, and the checks and dumps between them.
 #include "base/flags.h"
+#include "jit/observe/observe.h"
 #include "jit/passes/passes.h"
 #include "runtime/classes/class.h"
 #include "runtime/threads/safepoint.h"
@@ -12,12 +13,21 @@
 
 typedef bool Pass(Compilation *compilation);
 
-bool pass_is_enabled(const char *name) {
-    for (const char *item = flags.DisablePasses; item && *item; item += strspn(item, ",\n")) {
+// Whether the running stage has a step that -XX:PrintIRAfter names.
+static _Thread_local bool is_print_due;
+
+static bool lists(const char *list, const char *name) {
+    for (const char *item = list; item && *item; item += strspn(item, ",\n")) {
         size_t length = strcspn(item, ",\n");
-        if (length == strlen(name) && !strncmp(item, name, length)) return false;
+        if (length == strlen(name) && !strncmp(item, name, length)) return true;
         item += length;
     }
+    return false;
+}
+
+bool pass_is_enabled(const char *name) {
+    if (lists(flags.DisablePasses, name)) return false;
+    if (lists(flags.PrintIRAfter, name)) is_print_due = true;
     return true;
 }
 
@@ -36,16 +46,20 @@ static void print_graph(const Compilation *compilation, const char *stage) {
     log_printf("%s", text_string(&text));
 }
 
-static void inspect(Compilation *compilation, const char *stage) {
+static void inspect(Compilation *compilation, const char *stage, bool has_changed) {
+    bool is_named = flags.PrintIRAfter && (is_print_due || lists(flags.PrintIRAfter, stage));
+    if (is_named) is_print_due = false;
+    if (!has_changed && !is_named) return;
     ir_update_order(&compilation->graph);
     const char *problem = flags.VerifyIR ? ir_verify(&compilation->graph) : NULL;
-    if (flags.PrintIR) print_graph(compilation, stage);
+    if (flags.PrintIR || is_named) print_graph(compilation, stage);
     if (problem) fatal("bad IR after %s: %s", stage, problem);
 }
 
 static bool run_always(Compilation *compilation, const char *name, Pass *pass) {
     bool changed = pass(compilation);
-    if (changed) inspect(compilation, name);
+    inspect(compilation, name, changed);
+    observe_phase(compilation, name);
     safepoint_poll();
     return changed;
 }
@@ -74,8 +88,9 @@ static void lower(Compilation *compilation) {
         run_always(compilation, "sharing", share_values);
         run(compilation, "simplify", tidy);
     }
-    run_always(compilation, "card marking", mark_cards);
+    run_always(compilation, "cards", mark_cards);
     run_always(compilation, "lowering", finish_lowering);
+    observe_loops(compilation);
     // LLVM makes this choice itself.
     if (compilation->tier == TIER_FAST) run(compilation, "selects", convert_branches);
     if (compilation->tier == TIER_LLVM) {
@@ -88,7 +103,7 @@ static void lower(Compilation *compilation) {
 }
 
 void optimize_graph(Compilation *compilation) {
-    inspect(compilation, "building");
+    inspect(compilation, "building", true);
     run(compilation, "simplify", tidy);
     remove_redundancy(compilation);
 
@@ -101,5 +116,7 @@ void optimize_graph(Compilation *compilation) {
         run_always(compilation, "redundancy", eliminate_redundancy);
         run(compilation, "simplify", tidy);
     }
+    observe_optimized(compilation);
     lower(compilation);
+    observe_lowered(compilation);
 }

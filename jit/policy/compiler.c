@@ -6,13 +6,15 @@
 #include "jit/install/disassembler.h"
 #include "jit/install/install.h"
 #include "jit/jit.h"
+#include "jit/observe/observe.h"
 #include "jit/policy/reuse.h"
 #include "jit/tier1/tier1.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/safepoint.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // LLVM's time grows faster than the graph. These keep it to seconds.
@@ -26,46 +28,9 @@ int64_t jit_total_compile_nanos(void) {
     return total_nanos;
 }
 
-static void print_event(uint32_t id, Tier tier, const Method *method, int osr_bci, const char *event) {
-    SCOPED_TEXT(line);
-    text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, id, osr_bci == NOT_OSR ? ' ' : '%', tier);
-    describe_method(&line, method);
-    if (osr_bci != NOT_OSR) text_printf(&line, " @ %d", osr_bci);
-    log_printf("%s (%u bytes)   %s\n", text_string(&line), method->code_length, event);
-}
-
-void report_retirement(const Code *code, const char *reason) {
-    if (!flags.PrintCompilation) return;
-    SCOPED_TEXT(event);
-    text_printf(&event, "retired: %s", reason);
-    print_event(code->id, code->tier, code->method, code->osr_bci, text_string(&event));
-}
-
-void report_deoptimization(const Code *code, const Method *method, int bci, const char *reason) {
-    if (!flags.PrintCompilation) return;
-    SCOPED_TEXT(event);
-    text_printf(&event, "deoptimized: %s at ", reason);
-    describe_method(&event, method);
-    text_printf(&event, " @ %d", bci);
-    print_event(code->id, code->tier, code->method, code->osr_bci, text_string(&event));
-}
-
-static void add_to_perf_map(const Code *code) {
-    static atomic_flag is_started = ATOMIC_FLAG_INIT;
-    int mode = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
-    if (!atomic_flag_test_and_set(&is_started)) mode |= O_TRUNC;
-    int file = open(scratch_printf("/tmp/perf-%d.map", getpid()), mode, 0644);
-    if (file < 0) return;
-    SCOPED_TEXT(name);
-    describe_method(&name, code->method);
-    dprintf(file, "%lx %x %s%s #%u\n", (uintptr_t)code->start, code->size, text_string(&name),
-            code->osr_bci == NOT_OSR ? "" : " (OSR)", code->id);
-    close(file);
-}
-
 // `kiln-llvm FILE` replays it.
 static void save_request(const Request *request, uint32_t id) {
-    const char *directory = secure_getenv("KILN_SAVE_REQUESTS");
+    const char *directory = flags.SaveLLVMCompiles ?: secure_getenv("KILN_SAVE_REQUESTS");
     if (!directory) return;
     SCOPED_TEXT(name);
     text_printf(&name, "%s/%u.request", directory, id);
@@ -92,12 +57,16 @@ static bool is_within_budget(const Graph *graph) {
 }
 
 // Returns NULL, or why it failed.
-static const char *llvm_generate(LlvmClient *client, const Compilation *compilation, Reply *reply) {
+static const char *llvm_generate(LlvmClient *client, Compilation *compilation, Reply *reply) {
     Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR, processor_usable_instructions(),
                        flags.ImplicitNullChecks};
     if (!is_within_budget(&request.graph)) return "too large for LLVM";
+    if (flags.LLVMPipeline) text_append(&request.pipeline, flags.LLVMPipeline);
+    observe_llvm_request(compilation, &request);
     save_request(&request, compilation->id);
     llvm_compile(client, &request, reply);
+    text_free(&request.pipeline);
+    observe_llvm_reply(compilation, reply);
     if (reply->log.length) log_printf("%s", text_string(&reply->log));
     return reply->failure.length ? text_string(&reply->failure) : NULL;
 }
@@ -110,6 +79,7 @@ static bool generate_code(LlvmClient *client, Compilation *compilation, Reply *r
     thread_become_safe();
     compilation->failure = compilation->tier == TIER_FAST ? tier1_generate(&compilation->graph, &reply->code)
                                                           : llvm_generate(client, compilation, reply);
+    if (compilation->tier == TIER_FAST) observe_phase(compilation, "tier1");
     thread_become_running();
     return !compilation->failure;
 }
@@ -121,7 +91,7 @@ static Outcome publish(Compilation *compilation, const MachineCode *machine_code
         return OUTCOME_CACHE_FULL;
     }
     code->is_counting = compilation->purpose == PURPOSE_SURVEY;
-    if (flags.WritePerfMap) add_to_perf_map(code);
+    observe_code(compilation, code, machine_code);
     if (flags.PrintAssembly) {
         SCOPED_TEXT(listing);
         disassemble(&listing, code, machine_code, compilation);
@@ -137,9 +107,8 @@ static Outcome publish(Compilation *compilation, const MachineCode *machine_code
 
 bool compiler_publish_saved(Code *code, int64_t nanos) {
     code->id = ++last_id;
-    if (flags.WritePerfMap) add_to_perf_map(code);
     if (!code_publish(code)) return false;
-    if (flags.PrintCompilation) print_event(code->id, code->tier, code->method, code->osr_bci, "from the cache");
+    observe_cached_code(code, nanos);
     return true;
 }
 
@@ -158,20 +127,45 @@ static void count_compile(const Compilation *compilation, int64_t nanos) {
     }
 }
 
-static void report_compile(const Compilation *compilation, uint32_t code_bytes, int64_t nanos) {
+static void report_compile(Compilation *compilation, uint32_t code_bytes, int64_t nanos) {
     total_nanos += nanos;
     if (compilation->failure) {
         COUNT("jit.failures");
     } else {
         count_compile(compilation, nanos);
     }
-    if (!flags.PrintCompilation) return;
-    static const char *const purposes[] = {"", [PURPOSE_SURVEY] = ", survey", [PURPOSE_INTERIM] = ", interim"};
-    const char *event = compilation->failure
-                            ? scratch_printf("failed: %s", compilation->failure)
-                            : scratch_printf("%u inlined, %u of code, %.2f ms%s", compilation->inlined_bytes,
-                                             code_bytes, (double)nanos / 1e6, purposes[compilation->purpose]);
-    print_event(compilation->id, compilation->tier, compilation->method, compilation->osr_bci, event);
+    observe_end(compilation, code_bytes, nanos);
+}
+
+// Compiles a method that does nothing, so that LLVM says what it thinks of the pipeline.
+static const char *check_pipeline(void) {
+    Request request = {.instructions = processor_usable_instructions()};
+    ir_initialize(&request.graph);
+    ir_insert(&(Cursor){&request.graph, ENTRY_BLOCK}, (Node){.op = IR_RETURN}, NULL, 0);
+    ir_compute_order(&request.graph);
+    text_append(&request.pipeline, flags.LLVMPipeline);
+    LlvmClient client = {0};
+    CLEANUP(reply_free) Reply reply = {0};
+    llvm_compile(&client, &request, &reply);
+    llvm_disconnect(&client);
+    request_free(&request);
+    static Text problem;
+    if (reply.failure.length) text_printf(&problem, "Invalid LLVMPipeline: %s", text_string(&reply.failure));
+    return problem.bytes;
+}
+
+static bool is_writable_directory(const char *path) {
+    SCOPED_TEXT(inside);
+    text_printf(&inside, "%s/.", path);
+    return access(text_string(&inside), W_OK) == 0;
+}
+
+const char *compiler_check_options(void) {
+    static Text problem;
+    const char *directory = flags.SaveLLVMCompiles;
+    if (directory && ((mkdir(directory, 0777) != 0 && errno != EEXIST) || !is_writable_directory(directory)))
+        text_printf(&problem, "Cannot write -XX:SaveLLVMCompiles=%s: %m", directory);
+    return problem.bytes ?: flags.LLVMPipeline ? check_pipeline() : NULL;
 }
 
 static uint8_t refusal_bit(Tier tier, bool is_for_loop) {
@@ -189,10 +183,12 @@ Outcome compiler_run(Compilation *compilation, LlvmClient *client) {
     compilation->premises.is_wanted = reuse_is_on();
     CLEANUP(reply_free) Reply reply = {0};
     thread_current()->compiling = method;
+    observe_begin(compilation);
     Outcome outcome = generate_code(client, compilation, &reply) ? publish(compilation, &reply.code) : OUTCOME_REFUSED;
-    thread_current()->compiling = NULL;
     if (outcome == OUTCOME_REFUSED && compilation->purpose == PURPOSE_FIRST_CODE)
         profile_compile_state(method)->refusals |= refusal_bit(compilation->tier, compilation->osr_bci != NOT_OSR);
     if (!client || !client->is_interrupted) report_compile(compilation, reply.code.bytes.count, clock_nanos() - start);
+    observe_free(compilation);
+    thread_current()->compiling = NULL;
     return outcome;
 }

@@ -28,6 +28,5 @@ bool compiler_publish_saved(Code *code, int64_t nanos);
 // Whether a tier has given up on the method's entry, or on its loops.
 bool compiler_has_refused(Method *method, Tier tier, bool is_for_loop);
 
-// For -XX:+PrintCompilation. It never blocks at a safepoint.
-void report_retirement(const Code *code, const char *reason);
-void report_deoptimization(const Code *code, const Method *method, int bci, const char *reason);
+// Returns NULL, or what is wrong with the options for LLVM.
+const char *compiler_check_options(void);

@@ -9,6 +9,7 @@
 // compile, and one compile mends several guesses, with a profile of the new paths.
 #include "base/flags.h"
 #include "jit/jit.h"
+#include "jit/observe/observe.h"
 #include "jit/policy/commands.h"
 #include "jit/policy/promotion.h"
 #include "jit/policy/reuse.h"
@@ -202,7 +203,7 @@ static void guess_failed(Code *code, const char *reason) {
 }
 
 static void code_retired(const Code *code, const char *reason) {
-    report_retirement(code, reason);
+    observe_retirement(code, reason);
     if (reuse_expects_failure(code))
         restart_counts(code->method);
     else
@@ -213,12 +214,13 @@ static void code_retired(const Code *code, const char *reason) {
 const char *jit_check_options(void) {
     if (flags.ForceVectorLanes == 1 || flags.ForceVectorLanes > 64) return "ForceVectorLanes must be from 2 to 64";
     if (flags.Surveys < 0 || flags.Surveys > 16) return "Surveys must be from 0 to 16";
-    return commands_parse(flags.CompileCommand);
+    if (flags.SampleInterval < 0) return "SampleInterval must not be negative";
+    return compiler_check_options() ?: commands_parse(flags.CompileCommand);
 }
 
 void jit_start(void) {
     queue_start(take_turn);
-    compiler_hooks = (CompilerHooks){method_is_hot, loop_is_hot, guess_failed, code_retired, report_deoptimization};
+    compiler_hooks = (CompilerHooks){method_is_hot, loop_is_hot, guess_failed, code_retired, observe_deoptimization};
     reuse_start();
 }
 

@@ -68,6 +68,16 @@ static void emit_step(Emitter *emitter, Position position) {
     regs_end_step(emitter->regs);
 }
 
+static void emit_marked_step(Emitter *emitter, Position position) {
+    const Assembler *as = emitter->as;
+    const uint32_t origin = ir_node(emitter->graph, emitter->regs->lifetimes->steps.items[position].node)->origin;
+    const Place starts[] = {asm_here(as), {COLD_PIECE, as->pieces.items[COLD_PIECE].length}};
+    emit_step(emitter, position);
+    for (size_t i = 0; origin && i < COUNT_OF(starts); i++)
+        if (as->pieces.items[starts[i].piece].length > starts[i].offset)
+            vec_push(&emitter->marks, (Mark){starts[i], origin});
+}
+
 static void emit_blocks(Emitter *emitter) {
     Assembler *as = emitter->as;
     Allocator *regs = emitter->regs;
@@ -80,7 +90,7 @@ static void emit_blocks(Emitter *emitter) {
         regs_begin_block(regs, *block);
         if (*block == ENTRY_BLOCK) emit_entry(emitter);
         for (Position position = lifetimes->blocks[*block].start; position <= lifetimes->blocks[*block].end; position++)
-            emit_step(emitter, position);
+            emit_marked_step(emitter, position);
         regs_end_block(regs);
     }
     VEC_EACH (edge, &regs->edges) {
@@ -119,5 +129,6 @@ const char *tier1_generate(Graph *graph, MachineCode *code) {
     finish_sites(&emitter);
     vec_free(&emitter.site_places);
     vec_free(&emitter.faults);
+    vec_free(&emitter.marks);
     return frame_bytes > MAX_COMPILED_FRAME_BYTES ? "the frame is too large" : NULL;
 }

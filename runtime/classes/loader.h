@@ -13,6 +13,8 @@ Loader *loader_peek(Object *class_loader); // NULL if there is none yet.
 Object *loader_object(const Loader *loader);
 // Whether it is the boot or the platform loader.
 bool loader_is_privileged(const Loader *loader);
+// Whether it is in one of the JDK's own modules.
+bool class_is_from_jdk(const Class *klass);
 // The class that the loader has been recorded as loading under this name, or NULL. It never collects or throws.
 Class *loader_find_loaded(const Loader *loader, const Symbol *name);
 

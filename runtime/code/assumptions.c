@@ -81,7 +81,7 @@ void assumption_broken(AssumptionKind kind, uintptr_t subject) {
     code_cache_unlock();
     if (!is_relied_on) return;
 
-    safepoint_begin();
+    safepoint_begin_for("an assumption of compiled code broke");
     Dependents *dependents = dependents_of(key);
     if (dependents) {
         COUNT("jit.broken_assumptions");

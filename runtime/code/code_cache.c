@@ -3,6 +3,7 @@
 
 #include "base/counters.h"
 #include "runtime/code/code_space.h"
+#include "runtime/events/runtime_events.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/hooks.h"
 #include "runtime/interpreter/cell.h"
@@ -105,6 +106,7 @@ void code_retire(Code *code, const char *reason) {
     code_cache_unlock();
     if (!was_in_use) return;
     COUNT("jit.retirements");
+    event_code("retire", code, reason);
     if (compiler_hooks.code_retired) compiler_hooks.code_retired(code, reason);
 }
 
@@ -124,7 +126,8 @@ bool code_publish(Code *code) {
     Code *replaced = code->osr_bci == NOT_OSR ? code->method->compiled : code_find_osr(code->method, code->osr_bci);
     const bool holds = (!replaced || replaced->tier <= code->tier) && assumptions_register(code);
     if (holds) {
-        if (replaced) retire_locked(replaced);
+        if (replaced && retire_locked(replaced)) event_code("retire", replaced, "replaced by newer code");
+        event_code("install", code, NULL);
         code->state = CODE_IN_USE;
         code->has_young_objects = has_young_objects(code);
         if (code->has_young_objects) vec_push(&young, code);
@@ -142,6 +145,7 @@ static size_t instructions_extent(const Code *code) {
 }
 
 void code_discard(Code *code) {
+    free(code->origins);
     code_cache_lock();
     code_space_free(code_writable_start(code), instructions_extent(code));
     code_space_free(code, code->tables_size);
@@ -170,6 +174,7 @@ static void free_garbage(void) {
     drop_garbage_from(&retired);
     drop_garbage_from(&young);
     VEC_EACH (code, &garbage) {
+        event_code("free", *code, NULL);
         assumptions_unregister(*code);
         code_discard(*code);
     }
@@ -185,7 +190,8 @@ static void mark_active(JavaStack *stack, const CompiledFrame *frame, void *cont
 static void make_room(void) {
     static int64_t next_eviction;
     if (clock_nanos() < next_eviction) return;
-    safepoint_begin();
+    event_code("full", NULL, NULL);
+    safepoint_begin_for("making room in the code cache");
     next_eviction = clock_nanos() + NANOS_BETWEEN_EVICTIONS;
     code_cache_begin_roots(COLLECTION_FULL);
     THREAD_EACH (thread) compiled_frames_each(&thread->stack, mark_active, NULL);

@@ -116,25 +116,34 @@ static BasicType awaited_result_type(const CompiledFrame *frame) {
     return descriptor_type(*descriptor_result(pool_member_descriptor(&scope->method->holder->pool, invoke.index)));
 }
 
+static void tell_of(Deoptimized frame, const char *cause, const char *reason) {
+    frame.cause = cause;
+    frame.reason = reason;
+    compiler_hooks.frame_deoptimized(&frame);
+}
+
 // Records why the frame is leaving, and tells the policy if other code would do better.
 static void blame(const Deoptimization *deopt, int32_t trap_index) {
     Code *code = deopt->frame.code;
     const CodeScope *scope = &code->scopes[deopt->frame.site->scope];
+    const Deoptimized at_site = {code, deopt->frame.site->scope, scope->method, scope->bci};
     if (trap_index >= 0) {
         const Trap *trap = &code->traps[trap_index];
+        const bool is_guess = trap_reason_retires(trap->reason);
         COUNT("jit.traps");
-        compiler_hooks.frame_deoptimized(code, trap->method, trap->bci, trap_reason_text(trap->reason));
+        tell_of((Deoptimized){code, at_site.scope, trap->method, trap->bci}, is_guess ? "guess" : "unsupported",
+                trap_reason_text(trap->reason));
         profile_record_trap(trap->method, trap->bci, trap->reason);
-        if (trap_reason_retires(trap->reason)) compiler_hooks.guess_failed(code, trap_reason_text(trap->reason));
+        if (is_guess) compiler_hooks.guess_failed(code, trap_reason_text(trap->reason));
     } else if (exception_pending() && deopt->frame.site->unwind == UNWIND_DEOPTIMIZE) {
-        compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, trap_reason_text(TRAP_EXCEPTION));
+        tell_of(at_site, "exception", trap_reason_text(TRAP_EXCEPTION));
         if (!exception_pending_is(known.VirtualMachineError))
             compiler_hooks.guess_failed(code, trap_reason_text(TRAP_EXCEPTION));
     } else if (code->is_invalid || flags.DeoptimizeALot) {
         COUNT("jit.invalidated_frames");
-        compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, "invalidated");
+        tell_of(at_site, "invalidated", "invalidated");
     } else {
-        compiler_hooks.frame_deoptimized(code, scope->method, scope->bci, "on its way to better code");
+        tell_of(at_site, "promotion", "on its way to better code");
     }
 }
 

@@ -6,7 +6,9 @@
 #include "runtime/threads/safepoint.h"
 
 #include "base/counters.h"
+#include "base/events.h"
 #include "base/flags.h"
+#include "runtime/events/runtime_events.h"
 #include "runtime/frames/sampler.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/threads/sleep.h"
@@ -19,6 +21,9 @@
 static pthread_mutex_t stopper_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Thread *_Atomic stopper;
 static int nesting;
+// Of the present stop, while events are on.
+static const char *stop_reason;
+static int64_t asked_nanos, stopped_nanos;
 static _Atomic uint32_t is_stopping;
 static _Atomic uint32_t threads_held_back;
 static _Atomic uint32_t stopper_is_asleep;
@@ -106,7 +111,7 @@ static bool others_are_safe(const Thread *self) {
     return all_safe;
 }
 
-void safepoint_begin(void) {
+void safepoint_begin_for(const char *reason) {
     Thread *self = thread_current();
     if (stopper == self) {
         nesting++;
@@ -116,9 +121,16 @@ void safepoint_begin(void) {
     // Let the threads that the last stop held back go first, or a thread that stops the world in a loop starves them.
     for (int attempt = 0; threads_held_back; attempt++) back_off(attempt);
     stopper = self;
+    stop_reason = reason;
+    if (events_are_on) asked_nanos = clock_nanos();
     is_stopping = true;
     for (int attempt = 0; !others_are_safe(self); attempt++) back_off(attempt);
+    if (events_are_on) stopped_nanos = clock_nanos();
     COUNT("safepoints");
+}
+
+void safepoint_begin(void) {
+    safepoint_begin_for("looking at threads");
 }
 
 void safepoint_end(void) {
@@ -129,6 +141,7 @@ void safepoint_end(void) {
     THREAD_EACH (thread) {
         if (thread->requests & REQUEST_SAFEPOINT) thread->requests &= ~REQUEST_SAFEPOINT;
     }
+    if (events_are_on) event_safepoint_ended(stop_reason, asked_nanos, stopped_nanos);
     stopper = NULL;
     is_stopping = false;
     threads_unlock();

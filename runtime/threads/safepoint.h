@@ -4,7 +4,9 @@
 #include "runtime/threads/thread.h"
 
 // Returns once every other thread is safe. Others may stop the world, and collect, before this thread's turn comes.
-// It nests.
+// It nests. The reason is for the event log.
+void safepoint_begin_for(const char *reason);
+// The same in order to look at other threads, or to change them.
 void safepoint_begin(void);
 void safepoint_end(void);
 

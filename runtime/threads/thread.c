@@ -2,6 +2,7 @@
 #include "runtime/threads/thread.h"
 
 #include "runtime/classes/known.h"
+#include "runtime/events/profiler.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/monitor.h"
 #include "runtime/threads/safepoint.h"
@@ -87,12 +88,14 @@ void thread_adopt(Thread *thread) {
     // The first poll sets the true limit, after looking for requests that came before now.
     thread->poll_limit = UINTPTR_MAX;
     thread_become_running();
+    profiler_add_thread();
 }
 
 void thread_destroy(Thread *thread) {
     monitor_exit_all(thread);
     heap_retire_tlab(&thread->tlab);
     if (thread == current_thread) {
+        profiler_remove_thread();
         remove_signal_stack(thread);
         current_thread = NULL;
     }

@@ -11,6 +11,7 @@
 #include "runtime/objects/backtrace.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
+#include "src/boot/observing.h"
 #include "src/cache/session.h"
 #include "src/jni/jni_internal.h"
 #include "src/library/builtins.h"
@@ -67,6 +68,7 @@ static void start_runtime(void) {
     const char *home = boot_java_home;
     properties_add_defaults(home);
     check(jit_check_options());
+    observing_open(home);
     session_open(home);
     check(native_load_java_library(home));
 
@@ -77,6 +79,7 @@ static void start_runtime(void) {
     };
     jni_initialize();
     check(runtime_initialize());
+    observing_start();
     memory_history_start();
     if (options.print_flags) flags_print();
     jni_begin_thread();
@@ -149,6 +152,7 @@ void boot_start(void) {
     start_vm_services();
     start_modules_and_system_loader();
     if (flags.UseCompiler) jit_start();
+    observing_note_booted();
     boot_done_millis = time_of_day_millis();
     thread_become_safe();
 }
@@ -163,6 +167,7 @@ void boot_stop(void) {
     has_stopped = true;
     if (flags.UseCompiler) jit_save();
     session_save();
+    observing_finish();
     if (flags.PrintCounters) counters_print();
 }
 

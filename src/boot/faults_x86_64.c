@@ -6,6 +6,7 @@
 // specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
 // the instruction is skipped, and the thread throws InternalError at its next poll.
 #include "jit/builder/intrinsics/leaves/leaves.h"
+#include "runtime/events/profiler.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/walker.h"
 #include "src/boot/boot.h"
@@ -27,6 +28,7 @@ static bool leave_by_null_check(ucontext_t *context) {
 }
 
 bool fault_recover(const siginfo_t *info, ucontext_t *context) {
+    if (info->si_code > 0) profiler_recover_from_fault();
     if (info->si_signo == SIGSEGV && info->si_code > 0) return leave_by_null_check(context);
     const void *pc = (const void *)context->uc_mcontext.gregs[REG_RIP];
     if (info->si_signo != SIGBUS || info->si_code != BUS_ADRERR || !is_unsafe_access(pc)) return false;

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/jdk.h"
 #include "runtime/classes/loader.h"
+#include "runtime/events/profiler.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/objects.h"
@@ -165,6 +166,7 @@ static void name_os_thread(const char *name) {
     char shortened[16];
     (void)snprintf(shortened, sizeof shortened, "%s", name);
     pthread_setname_np(pthread_self(), shortened);
+    profiler_name_thread(name);
 }
 
 // `service` is the C function to run in place of Thread.run, or NULL.

@@ -89,5 +89,5 @@ NodeId build_method_handle_call(Builder *builder, const Call *call);
 // Why the target would not be inlined, or NULL.
 const char *inlining_refusal(Builder *builder, const Call *call);
 NodeId build_inlined_call(Builder *builder, const Call *call);
-// For -XX:+PrintInlining.
+// For the event log and -XX:+PrintInlining. observe/calls.c explains each decision.
 void inlining_log(Builder *builder, const Call *call, const char *decision);

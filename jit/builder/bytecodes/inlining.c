@@ -206,14 +206,5 @@ NodeId build_inlined_call(Builder *builder, const Call *call) {
 }
 
 void inlining_log(Builder *builder, const Call *call, const char *decision) {
-    if (!flags.PrintInlining) return;
-    const Scope *scope = builder->scope;
-    const Method *target = call->target;
-    if (!builder->inlining_log.length)
-        text_printf(&builder->inlining_log, "Inlining in %s::%s (compile %u)\n",
-                    class_external_name(builder->compilation->method->holder), builder->compilation->method->name->text,
-                    builder->compilation->id);
-    text_printf(&builder->inlining_log, "%*s@ %d  %s::%s (%u bytes, frequency %.2g)  %s\n", 4 + 2 * scope->nesting, "",
-                scope->instruction->bci, class_external_name(target->holder), target->name->text, target->code_length,
-                (double)call->frequency, decision);
+    observe_call(builder->compilation, (CallDecision){call->target, call->frequency, decision});
 }

@@ -123,6 +123,7 @@ static void shuffle(Builder *builder, const OpcodeInfo *info) {
 void build_instruction(Builder *builder, const Instruction *instruction) {
     Scope *scope = builder->scope;
     scope->instruction = instruction;
+    build_note_position(builder);
     scope->depth_before = builder->path.depth;
     if (opcode_has(instruction->opcode, TRAIT_SHUFFLES)) {
         shuffle(builder, &opcode_info[instruction->opcode]);

@@ -60,10 +60,24 @@ static int serve(void) {
         request.verify |= ALWAYS_VERIFY;
         if (is_open) pipeline_compile(&request, &reply);
         is_open = is_open && reply_write(STDIN_FILENO, &reply);
-        ir_free(&request.graph);
+        request_free(&request);
         reply_free(&reply);
     }
     _exit(EXIT_SUCCESS);
+}
+
+// Returns false for an option that is LLVM's.
+static bool take_option(Request *request, const char *option) {
+    static const char passes[] = "--passes=";
+    if (strcmp(option, "--print") == 0) {
+        request->print_llvm = request->verify = true;
+    } else if (strncmp(option, passes, strlen(passes)) == 0) {
+        text_free(&request->pipeline);
+        text_append(&request->pipeline, option + strlen(passes));
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static int replay(const char *path, int option_count, char **options) {
@@ -74,9 +88,12 @@ static int replay(const char *path, int option_count, char **options) {
         return EXIT_FAILURE;
     }
     close(file);
-    request.print_llvm = option_count > 0 && strcmp(options[0], "--print") == 0;
-    request.verify = request.print_llvm;
-    pipeline_initialize(option_count - request.print_llvm, options + request.print_llvm);
+    request.print_llvm = request.verify = request.wants_notes = request.wants_listing = false;
+    while (option_count > 0 && take_option(&request, *options)) {
+        option_count--;
+        options++;
+    }
+    pipeline_initialize(option_count, options);
     Reply reply = {0};
     clock_t start = clock();
     pipeline_compile(&request, &reply);
@@ -88,7 +105,7 @@ static int replay(const char *path, int option_count, char **options) {
         printf("%u bytes, %u sites, %.1f ms\n", reply.code.bytes.count, reply.code.sites.count,
                (double)(clock() - start) * 1e3 / CLOCKS_PER_SEC);
     }
-    ir_free(&request.graph);
+    request_free(&request);
     reply_free(&reply);
     LLVMShutdown(); // Prints the reports that options such as -time-passes ask for.
     return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -97,8 +114,8 @@ static int replay(const char *path, int option_count, char **options) {
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "--serve") == 0) return serve();
     if (argc >= 2 && argv[1][0] != '-') return replay(argv[1], argc - 2, argv + 2);
-    (void)fputs("Usage: kiln-llvm FILE [--print] [LLVM's options]\n"
-                "Compiles a request that kiln saved because KILN_SAVE_REQUESTS named a directory.\n",
+    (void)fputs("Usage: kiln-llvm FILE [--print] [--passes=PIPELINE] [LLVM's options]\n"
+                "Compiles a request that kiln saved because of -XX:SaveLLVMCompiles=DIR.\n",
                 stderr);
     return EXIT_FAILURE;
 }

@@ -135,6 +135,7 @@ static bool read_section(Linker *linker, const Elf64_Shdr *section) {
     const uint8_t *contents = linker->file + section->sh_offset;
     if (is_named(linker, section, ".llvm_stackmaps")) return stack_maps_read(contents, linker->code, linker->failure);
     if (is_named(linker, section, ".llvm_faultmaps")) read_fault_map(contents, linker->code);
+    if (is_named(linker, section, ".debug_line") && section->sh_size) line_table_read(contents, linker->code);
     if (section->sh_type != SHT_RELA || linker->places[section->sh_info] == NOT_PLACED) return true;
     for (size_t i = 0; i < section->sh_size / sizeof(Elf64_Rela); i++)
         if (!read_relocation(linker, section, (const Elf64_Rela *)contents + i)) return false;

@@ -13,3 +13,5 @@
 bool object_file_read(const uint8_t *file, MachineCode *code, Text *failure);
 // Reads the contents of .llvm_stackmaps.
 bool stack_maps_read(const uint8_t *section, MachineCode *code, Text *failure);
+// Reads the contents of .debug_line.
+void line_table_read(const uint8_t *contents, MachineCode *code);

@@ -1,6 +1,7 @@
 // Chooses LLVM's passes by what the method holds, and runs the stages in order.
 #include "jit/llvm/helper/pipeline.h"
 
+#include "jit/llvm/helper/notes.h"
 #include "jit/llvm/helper/object_file.h"
 #include "jit/llvm/helper/shape.h"
 #include "jit/llvm/helper/unit.h"
@@ -10,6 +11,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
 
 #define TRIPLE "x86_64-unknown-linux-gnu"
 
@@ -129,8 +131,12 @@ static void limit_instructions(const Unit *unit, InstructionSet instructions) {
     unit_add_attribute(unit, unit->function, "target-features", "+sse2");
 }
 
-static bool optimize(Unit *unit, Effort effort) {
-    if (!run_passes(unit, pipeline_for(effort))) return false;
+static bool optimize(const Job *job, Unit *unit, Effort effort) {
+    const char *passes = job->request->pipeline.length ? job->request->pipeline.bytes : pipeline_for(effort);
+    job->reply->notes.has_tried_vectors = strstr(passes, "loop-vectorize") || strstr(passes, "default<O");
+    job->reply->notes.remarks.count = 0;
+    notes_enter_phase(unit, LLVM_OPTIMIZE);
+    if (!run_passes(unit, passes)) return false;
     if (!unit_has_dispatch(unit)) return true;
     if (!run_passes(unit, "reg2mem")) return false;
     unit_thread_dispatch(unit);
@@ -141,17 +147,23 @@ static bool optimize(Unit *unit, Effort effort) {
 static bool attempt(const Job *job, Effort effort) {
     CLEANUP(unit_free) Unit unit;
     unit_initialize(&unit, &job->reply->failure);
+    if (job->request->wants_notes) unit.notes = &job->reply->notes;
+    notes_enter_phase(&unit, LLVM_TRANSLATE);
     LLVMSetTarget(unit.module, TRIPLE);
     LLVMSetDataLayout(unit.module, text_string(&data_layout));
     unit.instructions = job->request->instructions;
     unit_translate(&unit, &job->request->graph);
     limit_instructions(&unit, job->request->instructions);
-    if (!inspect(job, &unit, "as translated") || !optimize(&unit, effort)) return true;
+    if (!inspect(job, &unit, "as translated") || !optimize(job, &unit, effort)) return true;
     if (!inspect(job, &unit, "as optimized")) return true;
-    if (!unit_widen_references(&unit)) return false;
+    listing_free(&job->reply->notes.listing);
+    if (job->request->wants_listing) notes_list(&unit, &job->reply->notes.listing);
+    notes_enter_phase(&unit, LLVM_CODEGEN);
+    if (!unit_widen_references(&unit)) return job->request->pipeline.length;
     if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return true;
     unit_expand(&unit, job->request->implicit_null_checks);
     if (inspect(job, &unit, "with statepoints")) emit(&unit, &job->reply->code);
+    notes_enter_phase(&unit, LLVM_CODEGEN);
     return true;
 }
 

@@ -1,5 +1,6 @@
 // Translates a graph's control flow into LLVM's IR, and hands each other node to the file for its kind.
 #include "base/arena.h"
+#include "jit/llvm/helper/notes.h"
 #include "jit/llvm/helper/translator.h"
 
 static LLVMValueRef constant(const Unit *unit, const Node *node) {
@@ -127,11 +128,15 @@ void unit_translate(Unit *unit, const Graph *graph) {
         .exits = arena_array(&arena, LLVMValueRef, graph->states.count),
     };
     translate_signature(&translator);
+    notes_begin(unit, graph);
     IR_EACH_BLOCK (block, graph) translator.starts[block] = translator_add_block(&translator);
     LLVMBuildBr(unit->builder, translator.starts[ENTRY_BLOCK]);
     IR_EACH_BLOCK (block, graph) {
         LLVMPositionBuilderAtEnd(unit->builder, translator.starts[block]);
-        IR_EACH_NODE (id, graph, block) translator.values[id] = translate_node(&translator, id);
+        IR_EACH_NODE (id, graph, block) {
+            notes_set_position(unit, graph, id);
+            translator.values[id] = translate_node(&translator, id);
+        }
         translator.ends[block] = LLVMGetInsertBlock(unit->builder);
     }
     IR_EACH_BLOCK (block, graph) connect_phis(&translator, block);

@@ -1,6 +1,7 @@
 // Sets up a module, and wraps the parts of LLVM's C API that every stage uses.
 #include "jit/llvm/helper/unit.h"
 
+#include "jit/llvm/helper/notes.h"
 #include "jit/llvm/helper/object_file.h"
 
 #include <llvm-c/IRReader.h>
@@ -49,6 +50,7 @@ static const char *const opaque_names[OPAQUE_COUNT] = {
 
 static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *unit) {
     LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
+    if (severity == LLVMDSRemark) notes_take_remark(unit, diagnostic);
     if (severity != LLVMDSError && severity != LLVMDSWarning) return;
     char *description = LLVMGetDiagInfoDescription(diagnostic);
     unit_fail(unit, "%s", description);
@@ -79,6 +81,7 @@ void unit_initialize(Unit *unit, Text *failure) {
 }
 
 void unit_free(Unit *unit) {
+    free(unit->loop_of_block);
     LLVMDisposeBuilder(unit->builder);
     LLVMDisposeModule(unit->module);
     LLVMContextDispose(unit->context);

@@ -8,8 +8,7 @@
 // operations, which do use addresses, into instructions.
 #pragma once
 
-#include "base/processor.h"
-#include "jit/install/machine_code.h"
+#include "jit/llvm/protocol.h"
 
 #include <llvm-c/Core.h>
 
@@ -46,6 +45,13 @@ typedef struct {
     LLVMValueRef opaque[OPAQUE_COUNT];
     Text *failure;
     InstructionSet instructions;
+
+    // See notes.c. They are zero unless the VM wants notes.
+    LlvmNotes *notes;
+    LLVMMetadataRef scope;
+    BlockId *loop_of_block;
+    LlvmPhase phase;
+    int64_t phase_start;
 } Unit;
 
 // LLVM's errors and warnings count as failures.

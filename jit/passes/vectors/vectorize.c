@@ -4,6 +4,7 @@
 // lane. A group changes nothing until it is complete. So whatever is unusual, be it a failed check, arrays that overlap
 // or the end of the loop, simply makes it retreat, and ordinary trips take over from the same place. They throw and
 // deoptimize as they always did, and a group needs no frame states.
+#include "jit/observe/observe.h"
 #include "jit/passes/vectors/widener.h"
 #include "runtime/threads/thread.h"
 
@@ -150,6 +151,7 @@ static bool widen_best_nest(Compilation *compilation, double least_saving) {
     }
     if (!widening.lanes) return false;
     count_widening(&best);
+    observe_vectorized(compilation, flow, best.loop, widening.lanes);
     widen_nest(&best, widening);
     return true;
 }

@@ -14,6 +14,12 @@ typedef struct {
     Place access, exit;
 } Fault;
 
+// Where the instructions of a node with an origin start.
+typedef struct {
+    Place start;
+    uint32_t origin;
+} Mark;
+
 typedef struct {
     Graph *graph;
     Assembler *as;
@@ -23,6 +29,7 @@ typedef struct {
     Exit *exits;     // By state.
     VEC(Place) site_places;
     VEC(Fault) faults;
+    VEC(Mark) marks;
     bool checks_null; // The current step has an implicit null check.
 } Emitter;
 
@@ -86,5 +93,5 @@ void emit_site(Emitter *emitter, NodeId id);
 Place emit_exit(Emitter *emitter, NodeId id);
 void emit_guard(Emitter *emitter, NodeId id);
 void emit_deoptimize(Emitter *emitter, NodeId id);
-// Gives the sites and faults their offsets, after the layout.
+// Gives the sites, faults and marks their offsets, after the layout.
 void finish_sites(Emitter *emitter);

@@ -91,7 +91,19 @@ static int by_offset(const void *left, const void *right) {
     return (int)(((const MachineSite *)left)->return_offset - ((const MachineSite *)right)->return_offset);
 }
 
+static int by_start(const void *left, const void *right, void *as) {
+    return (int)(asm_address(as, ((const Mark *)left)->start) - asm_address(as, ((const Mark *)right)->start));
+}
+
+static void finish_marks(Emitter *emitter) {
+    if (!emitter->marks.count) return;
+    qsort_r(emitter->marks.items, emitter->marks.count, sizeof(Mark), by_start, emitter->as);
+    VEC_EACH (mark, &emitter->marks)
+        machine_code_add_origin(emitter->code, asm_address(emitter->as, mark->start), mark->origin);
+}
+
 void finish_sites(Emitter *emitter) {
+    finish_marks(emitter);
     MachineCode *code = emitter->code;
     for (uint32_t i = 0; i < code->sites.count; i++)
         code->sites.items[i].return_offset = asm_address(emitter->as, emitter->site_places.items[i]);

@@ -33,6 +33,10 @@ static bool is_part_of_jdk(const Module *module) {
                                                          fnmatch("jrt:/jdk.*", module->location->text, 0) == 0));
 }
 
+bool class_is_from_jdk(const Class *klass) {
+    return klass->package && is_part_of_jdk(klass->package->module);
+}
+
 static const char *describe_place(const Class *klass) {
     const Module *module = klass->package->module;
     const char *loader = describe_loader(klass->loader);

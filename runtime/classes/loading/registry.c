@@ -3,6 +3,8 @@
 #include "base/flags.h"
 #include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loading/loading.h"
+#include "runtime/events/profiler.h"
+#include "runtime/events/runtime_events.h"
 #include "runtime/interpreter/profile.h"
 
 // In the order in which they got their mirrors.
@@ -27,11 +29,7 @@ void classes_each(void (*visit)(Class *klass, void *context), void *context) {
 }
 
 void registry_publish(Class *klass, const char *source) {
-    if (flags.TraceClassLoading) {
-        HANDLE_SCOPE;
-        log_printf("[%.3fs][info][class,load] %s source: %s\n", clock_uptime(), class_external_name(klass),
-                   source ? source : "__JVM_DefineClass__");
-    }
+    event_class_loaded(klass, source);
     CLASSES_LOCKED;
     klass->is_published = true;
     counts.loaded++;
@@ -87,14 +85,12 @@ static void retire(Class *klass) {
     if (!klass->is_published || class_is_array(klass)) return;
     counts.unloaded++;
     COUNT("classes.unloaded");
-    if (flags.TraceClassLoading) {
-        HANDLE_SCOPE;
-        log_printf("[%.3fs][info][class,unload] unloading class %s\n", clock_uptime(), class_external_name(klass));
-    }
+    event_class_unloaded(klass);
 }
 
 void classes_unload(void) {
     unloadable_growth = 0;
+    profiler_drain();
     CLASSES_LOCKED;
     // An arena also holds the arrays of its class, so it is freed only when no dead class needs reading.
     VEC(MetaArena *) arenas = {0};

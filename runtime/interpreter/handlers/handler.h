@@ -28,7 +28,9 @@ typedef struct Handlers {
     X(SLOTS, __VA_ARGS__) X(A, __VA_ARGS__) X(B, __VA_ARGS__) X(IMMEDIATE, __VA_ARGS__) X(A_IMMEDIATE, __VA_ARGS__)
 // clang-format on
 
-#define DECLARE_FORM(form_name, name) __attribute__((visibility("hidden"))) HANDLER(do_##name##_##form_name);
+// The section lets a sample tell the interpreter from the rest of the VM.
+#define DECLARE_FORM(form_name, name) \
+    __attribute__((visibility("hidden"), section("kiln_handlers"))) HANDLER(do_##name##_##form_name);
 #define OPERATION(name, length, forms) FORMS_##forms(DECLARE_FORM, name)
 #include "runtime/interpreter/operations.def"
 #undef OPERATION

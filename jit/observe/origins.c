@@ -1,0 +1,87 @@
+// The inlined copies of a compile, and the origins of its nodes.
+#include "jit/observe/observation.h"
+
+uint32_t observe_copy(Compilation *compilation, const Method *method) {
+    Observation *observation = compilation->observation;
+    return observation ? vec_push(&observation->copies, (Copy){method, compilation->graph.origin}) : 0;
+}
+
+void observe_position(Compilation *compilation, uint32_t copy, int bci) {
+    Observation *observation = compilation->observation;
+    if (!observation) return;
+    MapEntry *entry = map_insert(&observation->origin_indices, (uint64_t)(copy + 1) << 32 | (uint32_t)bci);
+    if (!entry->value) {
+        const Copy *owner = &observation->copies.items[copy];
+        entry->value = vec_push(&observation->origins, (CodeOrigin){owner->method, owner->call, copy, .bci = bci});
+    }
+    compilation->graph.origin = (uint32_t)entry->value;
+}
+
+void observe_loop_header(Compilation *compilation, uint32_t copy, int bci) {
+    if (!compilation->observation) return;
+    observe_position(compilation, copy, bci);
+    compilation->observation->origins.items[compilation->graph.origin].is_loop_header = true;
+}
+
+void origins_spread(Graph *graph) {
+    IR_EACH_BLOCK (id, graph) {
+        const Block *block = ir_block(graph, id);
+        const NodeId before = block->predecessors.count ? ir_block(graph, block->predecessors.items[0])->last : 0;
+        uint32_t origin = ir_node(graph, before)->origin;
+        IR_EACH_NODE (node, graph, id) origin = ir_node(graph, node)->origin = ir_node(graph, node)->origin ?: origin;
+    }
+}
+
+// Numbers an origin and its callers anew, so that the table leaves out the many that no instruction has.
+static uint32_t renumber(const Observation *observation, uint32_t *numbers, uint32_t *count, uint32_t origin) {
+    for (uint32_t at = origin; at && !numbers[at]; at = observation_origin(observation, at)->caller)
+        numbers[at] = (*count)++;
+    return numbers[origin];
+}
+
+CodeOrigins *origins_for_code(const Observation *observation, const MachineCode *machine_code) {
+    AUTO_FREE uint32_t *numbers = memory_zeroed(observation->origins.count * sizeof *numbers);
+    uint32_t count = 1;
+    VEC_EACH (range, &machine_code->origins) renumber(observation, numbers, &count, range->origin);
+    const uint32_t range_count = machine_code->origins.count;
+    CodeOrigins *table =
+        memory_zeroed(sizeof *table + (range_count * sizeof(OriginRange)) + (count * sizeof(CodeOrigin)));
+    table->origins = (CodeOrigin *)(table->ranges + range_count);
+    VEC_EACH (range, &machine_code->origins)
+        table->ranges[table->range_count++] = (OriginRange){range->offset, numbers[range->origin]};
+    for (uint32_t i = 1; i < observation->origins.count; i++) {
+        if (!numbers[i]) continue;
+        table->origins[numbers[i]] = *observation_origin(observation, i);
+        table->origins[numbers[i]].caller = numbers[observation_origin(observation, i)->caller];
+    }
+    return table;
+}
+
+static void add_place(Text *json, const Observation *observation, uint32_t index) {
+    const CodeOrigin *origin = observation_origin(observation, index);
+    places_add(json, origin->method, origin->bci);
+    json_integer(json, "within", origin->copy);
+    if (!origin->caller) return;
+    json_open_list(json, "callers");
+    while (origin->caller) {
+        origin = observation_origin(observation, origin->caller);
+        places_add_caller(json, origin->method, origin->bci);
+    }
+    json_close_list(json);
+}
+
+void origins_open_event(Text *json, const char *kind, const Compilation *compilation, uint32_t origin) {
+    event_open(json, kind);
+    json_integer(json, "compile", compilation->id);
+    json_integer(json, "tier", compilation->tier);
+    add_place(json, compilation->observation, origin);
+}
+
+void origins_add_verdict(Text *json, const Observation *observation, Judgement verdict, const char *key) {
+    json_string(json, "cause", verdict.cause);
+    json_string(json, "reason", verdict.reason);
+    if (!verdict.origin) return;
+    json_open_object(json, key);
+    add_place(json, observation, verdict.origin);
+    json_close_object(json);
+}
