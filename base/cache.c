@@ -7,6 +7,7 @@
 
 #include "base/cache_folder.h"
 #include "base/counters.h"
+#include "base/events.h"
 #include "base/flags.h"
 #include "base/huge_pages.h"
 
@@ -17,6 +18,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,8 +26,6 @@
 #include <xxhash.h>
 
 #define CONTENTS_ALIGNMENT 64
-// Small enough that the checksum finds each piece still in the processor's cache.
-#define READ_PIECE_BYTES (128 * KIB)
 #define SMALLEST_SPACE (64 * MIB)
 // A file's modification time stands for its last use, and is brought up to date no more often than this.
 #define SECONDS_BETWEEN_TOUCHES 60
@@ -53,6 +53,19 @@ bool cache_is_on(CacheScope scope) {
     return scopes[scope].is_on;
 }
 
+int cache_claim_training(size_t size) {
+    if (!cache_is_on(CACHE_BOOT) || size > flags.MaxCacheSize) return -1;
+    const int folder = cache_folder_open_to_write(text_string(&folder_path));
+    struct statvfs disk;
+    if (folder < 0) return -1;
+    // Where the file system has no locks, runs that start together all train.
+    if (fstatvfs(folder, &disk) == 0 && disk.f_bavail * disk.f_frsize >= size &&
+        (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK))
+        return folder;
+    close(folder);
+    return -1;
+}
+
 void cache_begin_training(void) {
     is_training = true;
     scopes[CACHE_PROGRAM].is_on = false;
@@ -62,14 +75,39 @@ bool cache_is_training(void) {
     return is_training;
 }
 
-static void append_name(Text *name, CacheScope scope, const char *purpose) {
-    text_printf(name, "%016" PRIx64 "-%s", scopes[scope].key, purpose);
+static void append_name(Text *name, CacheScope scope, const char *purpose, const char *suffix) {
+    text_printf(name, "%016" PRIx64 "-%s%s", scopes[scope].key, purpose, suffix);
 }
 
-static void start_checksum(XXH3_state_t *state, const Text *name, const CacheHeader *header) {
-    XXH3_64bits_reset(state);
-    XXH3_64bits_update(state, name->bytes, name->length);
-    XXH3_64bits_update(state, &header->size, sizeof *header - offsetof(CacheHeader, size));
+static size_t piece_count(size_t size) {
+    return align_up(size, CACHE_PIECE_BYTES) / CACHE_PIECE_BYTES;
+}
+
+static size_t contents_offset(size_t size) {
+    return sizeof(CacheHeader) + (piece_count(size) * sizeof(uint64_t));
+}
+
+static uint64_t header_checksum(const Text *name, const CacheHeader *header, const uint64_t *checksums) {
+    uint64_t checksum = XXH3_64bits(name->bytes, name->length);
+    checksum = XXH3_64bits_withSeed(&header->size, sizeof *header - offsetof(CacheHeader, size), checksum);
+    return XXH3_64bits_withSeed(checksums, piece_count(header->size) * sizeof *checksums, checksum);
+}
+
+// Reading.
+
+typedef struct {
+    CacheView view;
+    Text path;
+    uint64_t *checksums;
+    ino_t inode;
+    bool is_lost;
+} OpenFile;
+
+static void free_open_file(OpenFile *file) {
+    text_free(&file->path);
+    free(file->checksums);
+    free((void *)file->view.has_piece);
+    free(file);
 }
 
 // Files share huge pages, each of which costs about as much as forty faults on small ones.
@@ -96,42 +134,118 @@ static char *allocate_contents(size_t size) {
     return contents;
 }
 
-static CacheBytes read_checked(int file, const Text *name, size_t file_size) {
+// Removing it lets a later run make a good one.
+static void reject(const OpenFile *file) {
+    COUNT("cache.files_rejected");
+    events_cache((CacheEvent){"reject", "file", basename(file->path.bytes), "damaged"});
+    (void)unlink(file->path.bytes);
+}
+
+static bool read_header(OpenFile *file, int descriptor, const Text *name, size_t file_size) {
     CacheHeader header;
-    if (read(file, &header, sizeof header) != sizeof header || header.size != file_size - sizeof header)
-        return (CacheBytes){0};
-    char *contents = allocate_contents(header.size);
-    if (!contents) return (CacheBytes){0};
-    XXH3_state_t state;
-    start_checksum(&state, name, &header);
-    for (size_t done = 0; done < header.size;) {
-        ssize_t count = read(file, contents + done, MIN(header.size - done, READ_PIECE_BYTES));
-        if (count <= 0) return (CacheBytes){0};
-        XXH3_64bits_update(&state, contents + done, (size_t)count);
-        done += (size_t)count;
+    if (read(descriptor, &header, sizeof header) != sizeof header || header.size > file_size ||
+        contents_offset(header.size) + header.size != file_size)
+        return false;
+    const size_t table_size = piece_count(header.size) * sizeof *file->checksums;
+    file->view.size = header.size;
+    file->checksums = memory_zeroed(table_size);
+    return read(descriptor, file->checksums, table_size) == (ssize_t)table_size &&
+           header_checksum(name, &header, file->checksums) == header.checksum;
+}
+
+// The checksums, which came from a private file, vouch for these bytes whatever the path leads to by now.
+static bool read_pieces(OpenFile *file, int descriptor, size_t first, size_t end) {
+    CacheView *view = &file->view;
+    for (size_t piece = first; piece < end; piece++) {
+        if (view->has_piece[piece]) continue;
+        const size_t offset = piece * CACHE_PIECE_BYTES, size = MIN(view->size - offset, CACHE_PIECE_BYTES);
+        char *bytes = view->bytes + offset;
+        if (pread(descriptor, bytes, size, (off_t)(contents_offset(view->size) + offset)) != (ssize_t)size ||
+            XXH3_64bits(bytes, size) != file->checksums[piece]) {
+            struct stat status;
+            if (fstat(descriptor, &status) == 0 && status.st_ino == file->inode) reject(file);
+            file->is_lost = true;
+            return false;
+        }
+        view->has_piece[piece] = true;
+        COUNT("cache.pieces_read");
     }
-    return XXH3_64bits_digest(&state) == header.checksum ? (CacheBytes){contents, header.size} : (CacheBytes){0};
+    return true;
+}
+
+const void *cache_fetch_slowly(CacheView *view, size_t offset, size_t size) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    CHECK(offset + size <= view->size);
+    size_t first = offset / CACHE_PIECE_BYTES, end = piece_count(offset + size);
+    while (first < end && view->has_piece[first]) first++;
+    if (first >= end) return view->bytes + offset;
+
+    OpenFile *file = (OpenFile *)view;
+    pthread_mutex_lock(&lock);
+    AUTO_CLOSE int descriptor = file->is_lost ? -1 : open(file->path.bytes, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool is_read = descriptor >= 0 && read_pieces(file, descriptor, first, end);
+    file->is_lost = !is_read;
+    pthread_mutex_unlock(&lock);
+    return is_read ? view->bytes + offset : NULL;
+}
+
+static int open_file(const Text *name, struct stat *status) {
+    AUTO_CLOSE int folder = cache_folder_open(text_string(&folder_path));
+    return folder < 0 ? -1 : cache_folder_open_file(folder, text_string(name), status);
+}
+
+static int64_t age_of(const struct stat *status) {
+    return labs(time(NULL) - status->st_mtim.tv_sec);
+}
+
+// Reads this many pieces at once.
+static CacheView *open_view(CacheScope scope, const char *purpose, size_t pieces) {
+    if (!cache_is_on(scope) || is_training) return NULL;
+    SCOPED_TEXT(name);
+    append_name(&name, scope, purpose, CACHE_SUFFIX);
+    struct stat status;
+    AUTO_CLOSE int descriptor = open_file(&name, &status);
+    if (descriptor < 0) return NULL;
+
+    OpenFile *file = memory_zeroed(sizeof *file);
+    file->inode = status.st_ino;
+    text_printf(&file->path, "%s/%s", folder_path.bytes, name.bytes);
+    if (read_header(file, descriptor, &name, (size_t)status.st_size)) {
+        file->view.bytes = allocate_contents(file->view.size);
+        file->view.has_piece = memory_zeroed(piece_count(file->view.size) + 1);
+    } else {
+        reject(file);
+    }
+    if (!file->view.bytes || !read_pieces(file, descriptor, 0, MIN(pieces, piece_count(file->view.size)))) {
+        free_open_file(file);
+        return NULL;
+    }
+    COUNT("cache.files_read");
+    if (age_of(&status) > SECONDS_BETWEEN_TOUCHES) (void)futimens(descriptor, NULL);
+    return &file->view;
+}
+
+CacheView *cache_view(CacheScope scope, const char *purpose) {
+    return open_view(scope, purpose, 1);
 }
 
 CacheBytes cache_read(CacheScope scope, const char *purpose) {
-    if (!cache_is_on(scope) || is_training) return (CacheBytes){0};
-    SCOPED_TEXT(name);
-    append_name(&name, scope, purpose);
-    text_append(&name, CACHE_SUFFIX);
-    struct stat status;
-    AUTO_CLOSE int folder = cache_folder_open(text_string(&folder_path));
-    AUTO_CLOSE int file = folder < 0 ? -1 : cache_folder_open_file(folder, text_string(&name), &status);
-    if (file < 0) return (CacheBytes){0};
-
-    CacheBytes contents = read_checked(file, &name, (size_t)status.st_size);
-    if (!contents.bytes) {
-        COUNT("cache.files_rejected");
-        return contents;
-    }
-    COUNT("cache.files_read");
-    if (labs(time(NULL) - status.st_mtim.tv_sec) > SECONDS_BETWEEN_TOUCHES) (void)futimens(file, NULL);
+    CacheView *view = open_view(scope, purpose, SIZE_MAX);
+    if (!view) return (CacheBytes){0};
+    const CacheBytes contents = {view->bytes, view->size};
+    free_open_file((OpenFile *)view);
     return contents;
 }
+
+int64_t cache_age_seconds(CacheScope scope, const char *purpose) {
+    SCOPED_TEXT(path);
+    text_printf(&path, "%s/", text_string(&folder_path));
+    append_name(&path, scope, purpose, CACHE_SUFFIX);
+    struct stat status;
+    return cache_is_on(scope) && stat(path.bytes, &status) == 0 ? age_of(&status) : -1;
+}
+
+// Writing.
 
 static bool write_all(int file, CacheBytes part) {
     for (size_t done = 0; done < part.size;) {
@@ -142,15 +256,23 @@ static bool write_all(int file, CacheBytes part) {
     return true;
 }
 
-static CacheHeader header_for(CacheScope scope, const Text *name, const CacheBytes *parts, size_t part_count) {
-    CacheHeader header = {0};
-    memcpy(header.label, scopes[scope].label, sizeof header.label);
-    for (size_t i = 0; i < part_count; i++) header.size += parts[i].size;
+static uint64_t *checksum_pieces(const CacheBytes *parts, size_t part_count, size_t size) {
+    uint64_t *checksums = memory_zeroed(piece_count(size) * sizeof *checksums);
     XXH3_state_t state;
-    start_checksum(&state, name, &header);
-    for (size_t i = 0; i < part_count; i++) XXH3_64bits_update(&state, parts[i].bytes, parts[i].size);
-    header.checksum = XXH3_64bits_digest(&state);
-    return header;
+    size_t position = 0;
+    for (const CacheBytes *part = parts; part < parts + part_count; part++) {
+        for (size_t done = 0; done < part->size;) {
+            const size_t in_piece = position % CACHE_PIECE_BYTES;
+            const size_t count = MIN(part->size - done, CACHE_PIECE_BYTES - in_piece);
+            if (in_piece == 0) XXH3_64bits_reset(&state);
+            XXH3_64bits_update(&state, (const char *)part->bytes + done, count);
+            done += count;
+            position += count;
+            if (position % CACHE_PIECE_BYTES == 0 || position == size)
+                checksums[(position - 1) / CACHE_PIECE_BYTES] = XXH3_64bits_digest(&state);
+        }
+    }
+    return checksums;
 }
 
 void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts, size_t part_count) {
@@ -160,18 +282,24 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
     has_written = true;
     SCOPED_TEXT(name);
     SCOPED_TEXT(draft);
-    append_name(&name, scope, purpose);
-    text_printf(&draft, "%s.%x%" PRIx64 CACHE_PART_SUFFIX, text_string(&name), gettid(), clock_nanos());
-    text_append(&name, CACHE_SUFFIX);
-    CacheHeader header = header_for(scope, &name, parts, part_count);
-    if (sizeof header + header.size > flags.MaxCacheSize) return;
+    append_name(&name, scope, purpose, CACHE_SUFFIX);
+    append_name(&draft, scope, purpose, ".");
+    text_printf(&draft, "%x%" PRIx64 CACHE_PART_SUFFIX, gettid(), clock_nanos());
+    CacheHeader header = {0};
+    memcpy(header.label, scopes[scope].label, sizeof header.label);
+    for (size_t i = 0; i < part_count; i++) header.size += parts[i].size;
+    const size_t file_size = contents_offset(header.size) + header.size;
+    if (file_size > flags.MaxCacheSize) return;
+    AUTO_FREE uint64_t *checksums = checksum_pieces(parts, part_count, header.size);
+    header.checksum = header_checksum(&name, &header, checksums);
 
     AUTO_CLOSE int file = openat(folder, draft.bytes, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0) return;
     (void)flock(file, LOCK_EX | LOCK_NB);
     // Without this, ext4 would start writing to the disk when the file is renamed over another.
-    (void)fallocate(file, 0, 0, (off_t)(sizeof header + header.size));
-    bool is_whole = write_all(file, (CacheBytes){&header, sizeof header});
+    (void)fallocate(file, 0, 0, (off_t)file_size);
+    bool is_whole = write_all(file, (CacheBytes){&header, sizeof header}) &&
+                    write_all(file, (CacheBytes){checksums, piece_count(header.size) * sizeof *checksums});
     for (size_t i = 0; is_whole && i < part_count; i++) is_whole = write_all(file, parts[i]);
     if (is_whole && renameat(folder, draft.bytes, folder, name.bytes) == 0) {
         COUNT("cache.files_written");
@@ -183,5 +311,7 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
 void cache_close(void) {
     if (!has_written) return;
     AUTO_CLOSE int folder = cache_folder_open(text_string(&folder_path));
-    if (folder >= 0) cache_folder_trim(folder, flags.MaxCacheSize);
+    SCOPED_TEXT(boot_files);
+    append_name(&boot_files, CACHE_BOOT, "", "");
+    if (folder >= 0) cache_folder_trim(folder, flags.MaxCacheSize, boot_files.bytes);
 }

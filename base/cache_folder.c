@@ -117,7 +117,7 @@ static bool is_abandoned(int folder, const char *name) {
     return file >= 0 && flock(file, LOCK_SH | LOCK_NB) == 0;
 }
 
-bool cache_folder_trim(int folder, size_t limit) {
+bool cache_folder_trim(int folder, size_t limit, const char *favourites) {
     bool succeeded = true;
     CacheFiles parts = {0}, files = {0};
     list_by_suffix(folder, CACHE_PART_SUFFIX, &parts);
@@ -126,9 +126,12 @@ bool cache_folder_trim(int folder, size_t limit) {
         if (is_abandoned(folder, part->name)) succeeded &= remove_file(folder, part->name);
     }
     size_t total = 0;
-    VEC_EACH (file, &files) {
-        total += MAX(file->size, 1);
-        if (total > limit) succeeded &= remove_file(folder, file->name);
+    for (int pass = 0; pass < 2; pass++) {
+        VEC_EACH (file, &files) {
+            if ((strncmp(file->name, favourites, strlen(favourites)) == 0) != (pass == 0)) continue;
+            total += MAX(file->size, 1);
+            if (total > limit) succeeded &= remove_file(folder, file->name);
+        }
     }
     vec_free(&parts);
     vec_free(&files);

@@ -12,9 +12,10 @@
 #define CACHE_PART_SUFFIX ".part"
 #define CACHE_LABEL_BYTES 112
 
+// After the header come the checksum of each piece of the contents, and then the contents.
 typedef struct {
-    uint64_t checksum;             // Of the file's name and everything after this field.
-    uint64_t size;                 // Of what follows the header.
+    uint64_t checksum;             // Of the file's name, the rest of the header and the pieces' checksums.
+    uint64_t size;                 // Of the contents.
     char label[CACHE_LABEL_BYTES]; // Names the program. It is empty in the boot scope.
 } CacheHeader;
 
@@ -41,5 +42,5 @@ typedef VEC(CacheFile) CacheFiles;
 // Lists the finished files, most recently used first. Files that are not kiln's are left out.
 void cache_folder_list(int folder, CacheFiles *files);
 // Removes what killed writers have left, and the least recently used files until the rest take at most `limit` bytes.
-// Returns false, with errno set, if one cannot be removed.
-bool cache_folder_trim(int folder, size_t limit);
+// Those whose names start with `favourites` go last. Returns false, with errno set, if one cannot be removed.
+bool cache_folder_trim(int folder, size_t limit, const char *favourites);

@@ -203,6 +203,7 @@ struct Class {
     Class *_Atomic implementor; // Of an interface: the one topmost class that implements it, if any.
 
     uint64_t content_hash; // Of its class file, less the name of a hidden class. Zero if it has none.
+    uint64_t archive_key;  // What its items in the archive belong to. Zero if it can have none.
     uint64_t fingerprint;  // See fingerprint.h.
 
     // What only loading, linking and resolution use.

@@ -10,6 +10,7 @@ const char *image_open(const char *java_home);
 // then the caller frees them.
 const uint8_t *image_read_class(const char *module, const char *name, size_t *length);
 bool image_contains(const void *address);
+const uint8_t *image_start(void);
 
 // The whole mapping if this is the image's path, else NULL.
 const void *image_mapping(const char *path, size_t *size);

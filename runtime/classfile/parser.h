@@ -37,7 +37,8 @@ typedef struct {
     Class klass;
     uint16_t this_index, super_index; // CLASS entries. Only Object's super_index is zero.
     const uint16_t *interface_indices;
-    // All code and attributes point into `body`, which is the request's bytes after the pool.
+    // All code and attributes point into `body`, which is the request's bytes after the pool. In a class from the
+    // cache it is all of them, and the pool's texts that are not interned point into it too.
     const uint8_t *body;
     size_t body_length;
     bool is_lasting;

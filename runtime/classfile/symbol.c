@@ -101,8 +101,16 @@ static void replace_table(size_t size, bool frees_unheld) {
     table = fresh;
 }
 
+static void add_to_table(const Symbol *symbol) {
+    if (!table || symbol_count >= table->mask / 8 * 5) {
+        replace_table(table ? (table->mask + 1) * 2 : INITIAL_SLOTS, false);
+    }
+    place(table, symbol);
+    symbol_count++;
+}
+
 static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_permanent) {
-    size_t size = MAX(offsetof(Symbol, text) + length + 1, sizeof(Symbol));
+    size_t size = symbol_size(length);
     Symbol *symbol = is_permanent ? arena_allocate(&permanent_storage, size) : memory_zeroed(size);
     symbol->hash = hash;
     symbol->length = (uint32_t)length;
@@ -116,11 +124,7 @@ static Symbol *insert(const char *bytes, size_t length, uint32_t hash, bool is_p
 #endif
         unheld_count++;
     }
-    if (!table || symbol_count >= table->mask / 8 * 5) {
-        replace_table(table ? (table->mask + 1) * 2 : INITIAL_SLOTS, false);
-    }
-    place(table, symbol);
-    symbol_count++;
+    add_to_table(symbol);
     return symbol;
 }
 
@@ -171,6 +175,23 @@ static void hold_group(SymbolSet *set, const SymbolRequest *requests, size_t cou
 void symbols_hold_all(SymbolSet *set, const SymbolRequest *requests, size_t count) {
     for (size_t done = 0; done < count; done += GROUP_SIZE)
         hold_group(set, requests + done, MIN(count - done, GROUP_SIZE));
+}
+
+static const Symbol *adopt(Symbol *saved) {
+    if (saved->holds) return saved;
+    Symbol *equal = search(saved->text, saved->length, saved->hash);
+    if (equal) return hold(NULL, equal);
+    atomic_init(&saved->holds, PERMANENT);
+    add_to_table(saved);
+    return saved;
+}
+
+void symbols_adopt(const Symbol **symbols, size_t count) {
+    const SymbolTable *current = table;
+    for (size_t i = 0; current && i < count; i++) __builtin_prefetch(&current->slots[symbols[i]->hash & current->mask]);
+    pthread_mutex_lock(&insertion_lock);
+    for (size_t i = 0; i < count; i++) symbols[i] = adopt((Symbol *)symbols[i]);
+    pthread_mutex_unlock(&insertion_lock);
 }
 
 const Symbol *symbol_intern(const char *bytes, size_t length) {

@@ -13,6 +13,10 @@ struct Symbol {
     char text[];              // NUL-terminated.
 };
 
+static inline size_t symbol_size(size_t length) {
+    return MAX(offsetof(Symbol, text) + length + 1, sizeof(Symbol));
+}
+
 // Keeps symbols alive until it is released. It belongs to one thread at a time.
 typedef VEC(Symbol *) SymbolSet;
 #define SCOPED_SYMBOLS(name) CLEANUP(symbols_release) SymbolSet name = {0}
@@ -33,6 +37,9 @@ void symbols_hold_all(SymbolSet *set, const SymbolRequest *requests, size_t coun
 // These two make a symbol that lasts for ever.
 const Symbol *symbol_intern(const char *bytes, size_t length);
 const Symbol *symbol_from(const char *string);
+// Each has only its hash, length and text, in writable memory that lasts for ever, or has been through this before. It
+// joins the table where it lies, or else is replaced by the equal symbol that is there, which then lasts for ever.
+void symbols_adopt(const Symbol **symbols, size_t count);
 // Returns NULL if there is no such symbol. The next collection may free it.
 const Symbol *symbol_find(const char *bytes, size_t length);
 

@@ -1,5 +1,6 @@
 // Brings up the runtime and then the class library, in the order that the library expects.
 #include "src/boot/boot.h"
+#include "base/cache.h"
 #include "base/counters.h"
 #include "base/host.h"
 #include "base/pages.h"
@@ -13,6 +14,7 @@
 #include "runtime/objects/strings.h"
 #include "src/boot/observing.h"
 #include "src/cache/session.h"
+#include "src/cache/training.h"
 #include "src/jni/jni_internal.h"
 #include "src/library/builtins.h"
 #include "src/library/verifier_support.h"
@@ -155,6 +157,7 @@ void boot_start(void) {
     observing_note_booted();
     boot_done_millis = time_of_day_millis();
     thread_become_safe();
+    if (cache_is_training()) training_run();
 }
 
 void boot_stop(void) {

@@ -4,6 +4,8 @@
 #include "base/cache.h"
 #include "base/processor.h"
 #include "jit/llvm/client.h"
+#include "runtime/classes/saved/archive.h"
+#include "src/cache/training.h"
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
 
@@ -88,7 +90,6 @@ static uint64_t boot_key(const char *java_home) {
     add_jdk(&key, java_home);
     add_processor(&key);
     add_flags(&key, FLAG_SHAPES);
-    add_number(&key, options.system_assertions);
     return key;
 }
 
@@ -140,8 +141,11 @@ void session_open(const char *java_home) {
     SCOPED_TEXT(program);
     bool has_program = identify_program(&program_key, &program);
     cache_open(boot_key(java_home), program_key, has_program ? text_string(&program) : NULL);
+    training_ensure_snapshot(java_home);
+    archive_open();
 }
 
 void session_save(void) {
+    archive_save();
     cache_close();
 }

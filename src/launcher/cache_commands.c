@@ -63,6 +63,6 @@ void launcher_list_cache(void) {
 void launcher_clear_cache(void) {
     SCOPED_TEXT(path);
     AUTO_CLOSE int folder = open_folder(&path);
-    if (folder >= 0 && !cache_folder_trim(folder, 0)) launcher_fail("Cannot clear %s: %m", text_string(&path));
+    if (folder >= 0 && !cache_folder_trim(folder, 0, "")) launcher_fail("Cannot clear %s: %m", text_string(&path));
     printf("The cache in %s is empty.\n", text_string(&path));
 }

@@ -89,6 +89,13 @@ static void rename_hidden(Class *klass, uint16_t this_index, SymbolSet *symbols)
     pool->entries[this_index].first = (uint16_t)pool->count++;
 }
 
+static void relocate_texts(Pool *pool, intptr_t distance) {
+    for (uint32_t i = 1; i < pool->count; i++) {
+        PoolEntry *entry = &pool->entries[i];
+        entry->text -= pool->tags[i] == POOL_UTF8 && entry->text < 0 ? distance : 0;
+    }
+}
+
 static void install_pool(Class *klass) {
     Pool *pool = &klass->pool;
     pool->tags = COPY(klass->arena, pool->tags, pool->count + 1);
@@ -107,6 +114,7 @@ Class *class_install(const ClassFile *file, MetaArena *arena, SymbolSet *symbols
     const uint8_t *body = file->is_lasting ? file->body : COPY(arena, file->body, file->body_length);
     klass->attributes.bytes = relocate(file, body, klass->attributes.bytes);
     install_pool(klass);
+    if (klass->is_cached && !file->is_lasting) relocate_texts(&klass->pool, (intptr_t)body - (intptr_t)file->body);
     install_fields(klass, file, body);
     install_methods(klass, file, body);
     if (klass->is_hidden) rename_hidden(klass, file->this_index, symbols);

@@ -2,6 +2,7 @@
 #include "runtime/classes/image.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classes/module.h"
+#include "runtime/classes/saved/saved_class.h"
 #include "runtime/classfile/syntax.h"
 #include "runtime/threads/safepoint.h"
 
@@ -124,7 +125,7 @@ Class *boot_path_load(const Symbol *name) {
     definition.bytes = read_from_entries(module, &definition);
     bool is_from_image = !definition.bytes && module;
     if (is_from_image) {
-        definition.bytes = image_read_class(module->name->text, name->text, &definition.length);
+        definition.bytes = saved_class_read_image(module->name, name, &definition.length);
         definition.source = image_source(module);
     }
     if (!definition.bytes) return NULL;

@@ -7,6 +7,7 @@
 #include "runtime/classes/image.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classes/resolve.h"
+#include "runtime/classes/saved/saved_class.h"
 #include "runtime/interpreter/call.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *are
         .allows_preview = flags.EnablePreview,
         .is_lasting = image_contains(definition->bytes),
     };
-    if (classfile_parse(&request, arena, file)) {
+    if (saved_class_parse(&request, arena, file)) {
         const Symbol *own_name = pool_symbol(&file->klass.pool, file->this_index);
         file->klass.content_hash =
             fingerprint_hash_contents(request.bytes, request.length, own_name, request.is_hidden);

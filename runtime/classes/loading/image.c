@@ -161,6 +161,10 @@ bool image_contains(const void *address) {
     return (uintptr_t)address - (uintptr_t)image.start < image.size;
 }
 
+const uint8_t *image_start(void) {
+    return image.start;
+}
+
 const void *image_mapping(const char *path, size_t *size) {
     *size = image.size;
     return strcmp(path, image.path.bytes) == 0 ? image.start : NULL;

@@ -7,6 +7,7 @@
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classes/known.h"
 #include "runtime/classfile/descriptor.h"
+#include "runtime/interpreter/translation/saved_cells.h"
 #include "runtime/interpreter/translation/translator.h"
 
 #include <string.h>
@@ -543,7 +544,7 @@ static SwitchTable *make_switch_table(const Translator *translator, int32_t from
     return table;
 }
 
-void interpreter_translate(Method *method) {
+static Cell *translate(Method *method) {
     Translator translator = translator_run(method, (int)method->code_length);
     VEC_EACH (index, &translator.jumps) {
         Cell *jump = &translator.cells[*index];
@@ -555,6 +556,11 @@ void interpreter_translate(Method *method) {
     memcpy(cells, translator.cells, count * sizeof(Cell));
     memcpy(cells + count, translator.notes, count * sizeof(CellNote));
     translator_free(&translator);
-    Cell *none = NULL;
+    saved_cells_add(method, cells);
+    return cells;
+}
+
+void interpreter_translate(Method *method) {
+    Cell *cells = saved_cells_restore(method) ?: translate(method), *none = NULL;
     atomic_compare_exchange_strong(&method->cells, &none, cells);
 }
