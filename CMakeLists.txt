@@ -102,5 +102,7 @@ separate_arguments(llvm_libraries)
 target_link_libraries(kiln-llvm PRIVATE kiln_jit ${llvm_libraries} -l:libstdc++.so.6 -l:libz.so.1 -l:libzstd.so.1)
 target_link_options(kiln-llvm PRIVATE -no-pie -Wl,--as-needed)
 
+add_subdirectory(tools)
+
 enable_testing()
 add_subdirectory(tests)

@@ -1,7 +1,6 @@
-// Fatal errors, the C heap, the clock and the processor count.
+// Fatal errors, the C heap and the clocks.
 #include "base/common.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,10 +65,4 @@ __attribute__((constructor)) static void note_load_time(void) {
 
 double clock_uptime(void) {
     return (double)(clock_nanos() - load_time) / NANOS_PER_SECOND;
-}
-
-int processor_count(void) {
-    cpu_set_t allowed[8]; // Room for 8192 cores, the kernel's limit.
-    CHECK(sched_getaffinity(0, sizeof allowed, allowed) == 0);
-    return CPU_COUNT_S(sizeof allowed, allowed);
 }

@@ -67,3 +67,7 @@ void optimize_graph(Compilation *compilation);
 // What -XX:CompileCommand says.
 bool commands_allow_compiling(const Method *method);
 bool commands_allow_inlining(const Method *method);
+bool commands_force_inlining(const Method *method);
+bool commands_want_assembly(const Method *method);
+// Whether a call only has to compute its arguments.
+bool commands_make_blackhole(const Method *method);

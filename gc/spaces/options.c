@@ -2,29 +2,20 @@
 #include "gc/spaces/options.h"
 
 #include "base/flags.h"
+#include "base/machine.h"
 #include "base/pages.h"
 #include "base/text.h"
 #include "gc/collect/work.h"
 #include "gc/spaces/spaces.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #define SMALLEST_HEAP (2 * MIB)
 #define SMALLEST_INITIAL_HEAP (1 * MIB)
 #define SMALLEST_YOUNG (256 * KIB)
 
-// The machine's memory, or the container's if that is less.
-static size_t available_memory(void) {
-    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (!file) return memory;
-    char line[32];
-    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
-    (void)fclose(file);
-    return limit ? MIN(limit, memory) : memory;
-}
+// Below this, the default heap takes MinRAMPercentage of memory.
+#define MODEST_HEAP (126 * MIB)
 
 static const char *too_large_message(void) {
     static char message[128];
@@ -48,13 +39,19 @@ static const char *check_ranges(void) {
     return NULL;
 }
 
+static size_t share_of_memory(double percentage) {
+    const double bytes = (double)machine_memory() * percentage / 100;
+    return bytes < (double)spaces_largest_heap() ? MAX((size_t)bytes, SMALLEST_HEAP) : spaces_largest_heap();
+}
+
 static void resolve_heap_sizes(void) {
-    size_t memory = available_memory();
     if (!flags.MaxHeapSize) {
-        size_t share = MIN(memory / 4, spaces_largest_heap());
+        size_t share = share_of_memory(flags.MinRAMPercentage);
+        if (share >= MODEST_HEAP) share = MAX(share_of_memory(flags.MaxRAMPercentage), MODEST_HEAP);
         flags.MaxHeapSize = MAX(share, flags.InitialHeapSize);
     }
-    if (!flags.InitialHeapSize) flags.InitialHeapSize = MIN(memory / 64, flags.MaxHeapSize);
+    if (!flags.InitialHeapSize)
+        flags.InitialHeapSize = MIN(share_of_memory(flags.InitialRAMPercentage), flags.MaxHeapSize);
     flags.MaxHeapSize = align_up(flags.MaxHeapSize, SMALLEST_HEAP);
     flags.InitialHeapSize = align_up(flags.InitialHeapSize, SMALLEST_HEAP);
 }

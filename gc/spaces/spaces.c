@@ -128,7 +128,9 @@ void space_set_top(Space *space, char *top) {
 }
 
 void space_set_capacity(Space *space, size_t capacity) {
+    char *old_end = space->end;
     space->end = space->start + MAX(capacity, space->skipped + space_used(space));
+    if (flags.AlwaysPreTouch && space->end > old_end) pages_populate(old_end, (size_t)(space->end - old_end));
     char *kept = (char *)align_up((uintptr_t)space->end, HUGE_PAGE_BYTES);
     if (space->touched <= kept) return;
     pages_discard(kept, align_up((size_t)(space->touched - kept), HUGE_PAGE_BYTES));

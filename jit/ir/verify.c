@@ -59,6 +59,7 @@ static const char *const signatures[IR_OP_COUNT] = {
     [IR_FETCH_ADD] = "m:bjm",
     [IR_FENCE] = "v:?",
     [IR_KEEP_ALIVE] = "v:r",
+    [IR_BLACKHOLE] = "v:t",
     [IR_CARD_MARK] = "v:rj",
     [IR_ARRAY_LENGTH] = "i:r",
     [IR_CLASS_OF] = "j:r",

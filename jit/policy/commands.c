@@ -6,13 +6,24 @@
 #include "jit/policy/commands.h"
 
 #include "base/flags.h"
+#include "base/host.h"
+#include "runtime/bytecode/bytecode.h"
 
 #include <string.h>
 #include <strings.h>
 
 #define SEPARATORS ", \t"
 
-typedef enum { VERB_COMPILE_ONLY, VERB_EXCLUDE, VERB_DONT_INLINE, VERB_INLINE, VERB_IGNORED } Verb;
+typedef enum {
+    VERB_COMPILE_ONLY,
+    VERB_EXCLUDE,
+    VERB_DONT_INLINE,
+    VERB_INLINE,
+    VERB_PRINT,
+    VERB_BLACKHOLE,
+    VERB_QUIET,
+    VERB_IGNORED,
+} Verb;
 
 static const struct {
     const char *name;
@@ -22,13 +33,15 @@ static const struct {
     {"exclude", VERB_EXCLUDE},
     {"dontinline", VERB_DONT_INLINE},
     {"inline", VERB_INLINE},
-    // JMH names an empty method whose arguments must still be computed, which a real call ensures.
-    {"blackhole", VERB_DONT_INLINE},
+    {"print", VERB_PRINT},
+    {"blackhole", VERB_BLACKHOLE},
+    {"quiet", VERB_QUIET},
     // These only steer HotSpot's diagnostics and its own compilers.
-    {"quiet", VERB_IGNORED},
-    {"print", VERB_IGNORED},
     {"log", VERB_IGNORED},
+    {"break", VERB_IGNORED},
     {"option", VERB_IGNORED},
+    {"memlimit", VERB_IGNORED},
+    {"memstat", VERB_IGNORED},
 };
 
 typedef struct {
@@ -44,7 +57,8 @@ typedef struct {
 
 static VEC(Command) commands;
 static char *command_texts; // What the patterns point into.
-static bool has_compile_only;
+static bool has_compile_only, is_quiet;
+static Text echo;
 
 static bool parse_name(NamePattern *pattern, const char *start, const char *end) {
     if (start == end) return false;
@@ -76,18 +90,24 @@ static bool parse_pattern(Command *command, char *pattern) {
     return parse_name(&command->klass, pattern, end) && parse_name(&command->method, method, names_end);
 }
 
-// Returns NULL, or what is wrong.
-static const char *parse_command(char *line) {
+// Returns NULL, or what is wrong. Parsing changes `line`, so `original` is the text to show.
+static const char *parse_command(char *line, const char *original) {
+    const int whole_length = (int)strlen(line);
     line += strspn(line, SEPARATORS);
     size_t length = strcspn(line, SEPARATORS);
     size_t row = 0;
     while (row < COUNT_OF(verbs) &&
            (strlen(verbs[row].name) != length || strncasecmp(line, verbs[row].name, length) != 0))
         row++;
-    if (row == COUNT_OF(verbs))
-        return flags.IgnoreUnrecognizedVMOptions ? NULL : "expected compileonly, exclude, dontinline, inline or quiet";
+    if (row == COUNT_OF(verbs)) {
+        if (flags.IgnoreUnrecognizedVMOptions) return NULL;
+        return "expected compileonly, exclude, inline, dontinline, print, blackhole or quiet";
+    }
     Command command = {verbs[row].verb};
-    if (command.verb == VERB_IGNORED) return NULL;
+    is_quiet |= command.verb == VERB_QUIET;
+    text_printf(&echo, "CompileCommand: %.*s%s\n", whole_length, original,
+                command.verb == VERB_IGNORED ? " (has no effect)" : "");
+    if (command.verb >= VERB_QUIET) return NULL;
     if (!parse_pattern(&command, line + length + strspn(line + length, SEPARATORS)))
         return "expected a pattern such as java.lang.String::index*";
     has_compile_only |= command.verb == VERB_COMPILE_ONLY;
@@ -100,15 +120,17 @@ const char *commands_parse(const char *lines) {
     text_free(&message);
     free(command_texts);
     commands.count = 0;
-    has_compile_only = false;
+    has_compile_only = is_quiet = false;
+    text_free(&echo);
     char *rest = command_texts = lines ? memory_copy_string(lines) : NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
-        const char *problem = parse_command(line);
+        const char *original = lines + (line - command_texts), *problem = parse_command(line, original);
         if (!problem) continue;
-        text_printf(&message, "Bad CompileCommand '%.*s': %s", (int)strlen(line), lines + (line - command_texts),
-                    problem);
+        text_printf(&message, "Bad CompileCommand '%.*s': %s", (int)strlen(line), original, problem);
         return text_string(&message);
     }
+    // JMH takes this echo, and its absence after "quiet", as the sign that the VM knows blackholes.
+    if (echo.length && !is_quiet) error_printf("%s", text_string(&echo));
     return NULL;
 }
 
@@ -133,7 +155,24 @@ bool commands_allow_compiling(const Method *method) {
     return !is_commanded(VERB_EXCLUDE, method) && (!has_compile_only || is_commanded(VERB_COMPILE_ONLY, method));
 }
 
+// A blackhole that has a body stays a real call, which computes its arguments too.
 bool commands_allow_inlining(const Method *method) {
+    if (is_commanded(VERB_BLACKHOLE, method)) return false;
     if (is_commanded(VERB_INLINE, method)) return true;
     return !is_commanded(VERB_DONT_INLINE, method) && !is_commanded(VERB_EXCLUDE, method);
+}
+
+bool commands_force_inlining(const Method *method) {
+    return is_commanded(VERB_INLINE, method);
+}
+
+bool commands_want_assembly(const Method *method) {
+    return flags.PrintAssembly || is_commanded(VERB_PRINT, method);
+}
+
+bool commands_make_blackhole(const Method *method) {
+    const bool is_empty = method->kind == METHOD_BYTECODE && method->code_length == 1 &&
+                          method->result_type == T_VOID && method->code[0] == OP_RETURN &&
+                          !(method->access & ACC_SYNCHRONIZED);
+    return is_empty && is_commanded(VERB_BLACKHOLE, method);
 }

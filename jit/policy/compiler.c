@@ -92,7 +92,7 @@ static Outcome publish(Compilation *compilation, const MachineCode *machine_code
     }
     code->is_counting = compilation->purpose == PURPOSE_SURVEY;
     observe_code(compilation, code, machine_code);
-    if (flags.PrintAssembly) {
+    if (commands_want_assembly(compilation->method)) {
         SCOPED_TEXT(listing);
         disassemble(&listing, code, machine_code, compilation);
         log_printf("%s\n", text_string(&listing));

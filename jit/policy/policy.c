@@ -108,9 +108,10 @@ static void note_publication(const Compilation *compilation) {
 
 // Returns false if the method needs no compile after all.
 static bool choose_entry(const Sighting *sighting, EntryPoint *entry) {
+    *entry = METHOD_ENTRY;
+    if (sighting->is_forced) return true;
     if (sighting->is_sampled) return promotion_choose_entry(sighting, entry);
     Method *method = sighting->method;
-    *entry = METHOD_ENTRY;
     if (tier_due_for_entry(method) == sighting->tier) return true;
     *entry = (EntryPoint){sighting->bci, sighting->lock_count};
     return entry->osr_bci != NOT_OSR && tier_due_for_loop(method) == sighting->tier &&

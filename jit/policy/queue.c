@@ -22,6 +22,7 @@
 #define HALF_LIVES_UNTIL_STALE 6
 // LLVM gives way to the program, the collector and tier 1, but still gets on when they keep every core busy.
 #define HELPER_NICENESS 5
+#define FORCED_WEIGHT 1e12
 
 typedef struct CompileTask {
     Rank rank;
@@ -40,6 +41,7 @@ typedef struct Queue {
     Ranking waiting;
     Compiler compilers[MAX_COMPILERS];
     uint32_t compiler_count, compiler_limit;
+    uint32_t task_count; // Waiting or being compiled.
     _Atomic bool is_open;
 } Queue;
 
@@ -62,7 +64,7 @@ static bool is_needed(const Queue *queue, uint32_t compiler) {
 }
 
 static bool is_stale(const Queue *queue, const Task *task) {
-    return flags.BackgroundCompilation &&
+    return flags.BackgroundCompilation && !task->sighting.is_forced &&
            clock_nanos() - task->sighted_at > HALF_LIVES_UNTIL_STALE * queue->waiting.half_life;
 }
 
@@ -94,6 +96,7 @@ static Task *await_task(Compiler *compiler) {
 static void finish(Task *task) {
     pthread_mutex_lock(&lock);
     *task_slot(task->sighting.method, task->sighting.tier) = NULL;
+    queues[task->sighting.tier].task_count--;
     pthread_cond_broadcast(&task_finished);
     pthread_mutex_unlock(&lock);
     if (task->mirror) global_handle_free(task->mirror);
@@ -149,17 +152,20 @@ static Task *add_task(const Sighting *sighting) {
     const Class *holder = sighting->method->holder;
     *slot = memory_zeroed(sizeof(Task));
     (*slot)->sighting = *sighting;
+    queues[sighting->tier].task_count++;
     if (holder->layout.unloadable) (*slot)->mirror = global_handle_new(class_mirror(holder));
     return *slot;
 }
 
-static void enqueue(const Sighting *sighting, double weight) {
+// Returns false if the sighting changes nothing, because the method is being compiled or has been forced.
+static bool enqueue(const Sighting *sighting, double weight) {
     Queue *queue = &queues[sighting->tier];
     const int64_t now = clock_nanos();
     pthread_mutex_lock(&lock);
     const bool is_new = add_task(sighting);
     Task *task = *task_slot(sighting->method, sighting->tier);
-    if (is_new || task->rank.place) {
+    const bool is_noted = is_new || (task->rank.place && !task->sighting.is_forced);
+    if (is_noted) {
         task->sighting = *sighting;
         task->sighted_at = now;
         ranking_notice(&queue->waiting, &task->rank, weight, now);
@@ -167,6 +173,7 @@ static void enqueue(const Sighting *sighting, double weight) {
     Compiler *another = is_new ? wake_compilers(queue) : NULL;
     pthread_mutex_unlock(&lock);
     if (another) start_compiler(another);
+    return is_noted;
 }
 
 static void await_turn(const Sighting *sighting) {
@@ -196,12 +203,31 @@ void queue_request(const Sighting *sighting, double weight) {
     if (!flags.BackgroundCompilation) await_turn(sighting);
 }
 
+void queue_force(const Sighting *sighting) {
+    for (bool is_queued = false; !is_queued && queue_is_open(sighting->tier);) {
+        is_queued = enqueue(sighting, FORCED_WEIGHT);
+        await_turn(sighting);
+    }
+}
+
+static bool is_busy(const Queue *queue) {
+    return queue->is_open && queue->task_count;
+}
+
+void queue_await_idle(void) {
+    thread_become_safe();
+    pthread_mutex_lock(&lock);
+    while (is_busy(&queues[TIER_FAST]) || is_busy(&queues[TIER_LLVM])) pthread_cond_wait(&task_finished, &lock);
+    pthread_mutex_unlock(&lock);
+    thread_become_running();
+}
+
 void queue_withdraw(Method *method, Tier tier) {
     // A thread that waits for its request expects code.
     if (!flags.BackgroundCompilation) return;
     Task *const *slot = task_slot(method, tier);
     pthread_mutex_lock(&lock);
-    Task *task = *slot && (*slot)->rank.place ? *slot : NULL;
+    Task *task = *slot && (*slot)->rank.place && !(*slot)->sighting.is_forced ? *slot : NULL;
     if (task) ranking_remove(&queues[tier].waiting, &task->rank);
     pthread_mutex_unlock(&lock);
     if (!task) return;

@@ -9,7 +9,8 @@
 #define STACK_ALIGNMENT 16
 
 // The object only has to be live up to here.
-static void emit_keep_alive(Emitter *emitter, NodeId id) {
+// For nodes whose only effect is that their input is in use.
+static void emit_nothing(Emitter *emitter, NodeId id) {
 }
 
 static void emit_arithmetic(Emitter *emitter, NodeId id) {
@@ -41,7 +42,8 @@ static void (*const emitters[IR_OP_COUNT])(Emitter *emitter, NodeId id) = {
     [IR_EXCHANGE] = emit_atomic,
     [IR_FETCH_ADD] = emit_atomic,
     [IR_FENCE] = emit_fence,
-    [IR_KEEP_ALIVE] = emit_keep_alive,
+    [IR_KEEP_ALIVE] = emit_nothing,
+    [IR_BLACKHOLE] = emit_nothing,
     [IR_CARD_MARK] = emit_card_mark,
     [IR_NEW_INSTANCE] = emit_allocation,
     [IR_NEW_ARRAY] = emit_allocation,

@@ -9,6 +9,7 @@
 #include "runtime/objects/backtrace.h"
 #include "runtime/objects/handles.h"
 #include "runtime/objects/objects.h"
+#include "runtime/objects/out_of_memory.h"
 #include "runtime/objects/strings.h"
 
 #include <string.h>
@@ -98,6 +99,8 @@ static void throw_bare_error(Class *klass, const char *message, Handle spare, bo
 }
 
 void throw_out_of_memory(const char *message) {
+    // Native code that asks for too much gets the error, but the program has not run out.
+    if (strcmp(message, "C heap space") != 0) out_of_memory_react(message);
     const bool has_room = strcmp(message, "Java heap space") != 0 || heap_has_room_for_an_error();
     throw_bare_error(known.OutOfMemoryError, message, spare_out_of_memory, has_room);
 }

@@ -83,7 +83,8 @@ static void start_runtime(void) {
     check(runtime_initialize());
     observing_start();
     memory_history_start();
-    if (options.print_flags) flags_print();
+    if (flags.PrintCommandLineFlags) flags_print_command_line();
+    if (flags.PrintFlagsFinal) flags_print();
     jni_begin_thread();
     VEC_EACH (patch, &options.module_patches) modules_add_patch(*patch);
     check(known_classes_load(home, property_get("jdk.boot.class.path.append")));

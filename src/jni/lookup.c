@@ -5,6 +5,7 @@
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
+#include "src/experiments/experiments.h"
 #include "src/jni/jni_internal.h"
 
 #include <dlfcn.h>
@@ -92,7 +93,7 @@ void *native_lookup(Method *method) {
     const char *names[2];
     int count = function_names(method, names);
     const Loader *loader = method->holder->loader;
-    void *function = NULL;
+    void *function = experiments_find_native(method);
     for (int i = 0; i < count && !function && loader == boot_loader; i++)
         function = native_java_library_symbol(names[i]);
     for (int i = 0; i < count && !function && !exception_pending(); i++)

@@ -15,3 +15,6 @@ void launcher_make_jdk(const char *jdk, const char *vm_folder, const char *image
 // These act on the folder that a run would use.
 void launcher_list_cache(void);
 void launcher_clear_cache(void);
+
+// Returns the argument, or for an @argfile with a byte order mark one that names a copy without it.
+const char *launcher_clean_argument_file(const char *argument);

@@ -16,6 +16,7 @@ typedef struct {
     void (*list_add)(JliList *list, char *element);
     bool (*add_args_from_env_var)(JliList *list, const char *variable);
     JliList *(*preprocess_arg)(const char *argument, bool expand_source_option);
+    int (*app_arg_index)(void);
     int (*launch)(int argc, char **argv, int tool_argc, const char **tool_argv, int class_path_count,
                   const char **class_path, const char *full_version, const char *dot_version, const char *program_name,
                   const char *launcher_name, bool is_tool, bool expand_wildcards, bool is_windowed, int unused);
@@ -38,6 +39,7 @@ static Jli load_jli(const char *jdk) {
         .list_add = require_symbol(library, "JLI_List_add"),
         .add_args_from_env_var = require_symbol(library, "JLI_AddArgsFromEnvVar"),
         .preprocess_arg = require_symbol(library, "JLI_PreprocessArg"),
+        .app_arg_index = require_symbol(library, "JLI_GetAppArgIndex"),
         .launch = require_symbol(library, "JLI_Launch"),
     };
 }
@@ -49,7 +51,9 @@ static JliList *expand_arguments(const Jli *jli, int argc, char **argv) {
     jli->list_add(list, argv[0]);
     jli->add_args_from_env_var(list, "JDK_JAVA_OPTIONS");
     for (int i = 1; i < argc; i++) {
-        const JliList *expansion = jli->preprocess_arg(argv[i], true);
+        const bool is_for_program = jli->app_arg_index() > 0;
+        const JliList *expansion =
+            jli->preprocess_arg(is_for_program ? argv[i] : launcher_clean_argument_file(argv[i]), true);
         if (!expansion) jli->list_add(list, argv[i]);
         for (size_t j = 0; expansion && j < expansion->size; j++) jli->list_add(list, expansion->elements[j]);
     }

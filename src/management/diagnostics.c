@@ -3,6 +3,7 @@
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
 #include "src/boot/boot.h"
+#include "src/management/histogram.h"
 #include "src/management/management.h"
 #include "src/management/thread_dump.h"
 #include "src/options/flag_table.h"
@@ -13,7 +14,7 @@
 struct FlagReport {
     jstring name;
     jvalue value;
-    enum { REPORT_NONE, REPORT_BOOLEAN, REPORT_STRING, REPORT_LONG } type;
+    enum { REPORT_NONE, REPORT_BOOLEAN, REPORT_STRING, REPORT_LONG, REPORT_DOUBLE } type;
     enum { ORIGIN_NONE, ORIGIN_DEFAULT, ORIGIN_OPTION } origin;
     unsigned is_writable : 1, is_external : 1;
     void *reserved[2];
@@ -80,6 +81,9 @@ static FlagReport report_flag(const FlagInfo *flag) {
     if (flag->kind == FLAG_BOOL) {
         report.type = REPORT_BOOLEAN;
         report.value.z = *(Flag_BOOL *)flag->value;
+    } else if (flag->kind == FLAG_PERCENT) {
+        report.type = REPORT_DOUBLE;
+        report.value.d = *(Flag_PERCENT *)flag->value;
     } else if (flag->kind == FLAG_TEXT) {
         report.type = REPORT_STRING;
         report.value.l = report.name ? jni_local(string_new(*(Flag_TEXT *)flag->value)) : NULL;
@@ -118,6 +122,10 @@ static void run_collection(Text *output, bool has_option) {
     heap_collect(COLLECTION_FULL, "Diagnostic Command");
 }
 
+static void append_histogram(Text *output, bool has_option) {
+    histogram_append(output);
+}
+
 static void append_uptime(Text *output, bool has_option) {
     text_printf(output, "%.3f s\n", (double)(clock_nanos() - boot_start_nanos) / 1e9);
 }
@@ -131,6 +139,7 @@ static const struct {
     void (*run)(Text *output, bool has_option);
     const char *option, *option_description; // The one switch that it takes, if any.
 } commands[] = {
+    {"GC.class_histogram", "Count the live objects of each class.", "High", append_histogram},
     {"GC.run", "Run a full collection.", "Medium", run_collection},
     {"Thread.print", "Show each thread's stack and locks, and any deadlocks.", "Medium", thread_dump_append, "-l",
      "Show java.util.concurrent locks too."},

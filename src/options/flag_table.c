@@ -2,6 +2,7 @@
 #include "src/options/flag_table.h"
 
 #include "runtime/threads/stack_limits.h"
+#include "src/options/hotspot_flags.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -17,46 +18,6 @@ FlagInfo flag_table[] = {
 
 const size_t flag_count = COUNT_OF(flag_table);
 
-// HotSpot's options that are common in scripts and change nothing that a program computes. They have no effect.
-static const char *const tolerated[] = {
-    "UnlockDiagnosticVMOptions",
-    "UnlockExperimentalVMOptions",
-    "UseSerialGC",
-    "UseParallelGC",
-    "UseG1GC",
-    "CICompilerCount",
-    "UsePerfData",
-    "UseCompressedOops",
-    "UseCompressedClassPointers",
-    "CompressedClassSpaceSize",
-    "UseTransparentHugePages",
-    "AlwaysPreTouch",
-    "OmitStackTraceInFastThrow",
-    "CreateCoredumpOnCrash",
-    "SharedArchiveFile",
-    "DisableAttachMechanism",
-    "VerifyBeforeExit",
-    "VerifyStringTableAtExit",
-    "PerfAllowAtExitRegistration",
-    "PerfDisableSharedMem",
-    "AdjustStackSizeForTLS",
-    "DisablePrimordialThreadGuardPages",
-    "InitialCodeCacheSize",
-    "SegmentedCodeCache",
-    "UseCodeCacheFlushing",
-    "UseBiasedLocking",
-    "UseStringDeduplication",
-    "OptimizeStringConcat",
-    "UseVtableBasedCHA",
-    "MaxGCPauseMillis",
-    "ConcGCThreads",
-    "ParallelRefProcEnabled",
-    "ExplicitGCInvokesConcurrent",
-    "G1HeapRegionSize",
-    "InitiatingHeapOccupancyPercent",
-    "UseNUMA",
-};
-
 typedef struct {
     const int64_t *value;
     int64_t lowest, highest;
@@ -64,6 +25,7 @@ typedef struct {
 } Range;
 
 static const Range ranges[] = {
+    {&flags.ActiveProcessorCount, -1, INT32_MAX},
     {&flags.MaxTenuringThreshold, 0, 16},
     {&flags.SurvivorRatio, 1, INT32_MAX},
     {&flags.ThreadStackSize, 0, GIB / KIB},
@@ -84,12 +46,6 @@ FlagInfo *flag_find(const char *name, size_t length) {
     for (size_t i = 0; i < flag_count; i++)
         if (is_named(flag_table[i].name, name, length)) return &flag_table[i];
     return NULL;
-}
-
-static bool is_tolerated(const char *name, size_t length) {
-    for (size_t i = 0; i < COUNT_OF(tolerated); i++)
-        if (is_named(tolerated[i], name, length)) return true;
-    return false;
 }
 
 bool flag_parse_size(const char *text, size_t *size) {
@@ -133,6 +89,18 @@ static bool set_int(FlagInfo *flag, const char *text, Text *error) {
     return true;
 }
 
+static bool set_percent(FlagInfo *flag, const char *text, Text *error) {
+    char *end = NULL;
+    const double value = strtod(text, &end);
+    if (end == text || *end) return false;
+    if (value >= 0 && value <= 100) {
+        *(Flag_PERCENT *)flag->value = value;
+        return true;
+    }
+    text_printf(error, "%s=%s is outside the allowed range [ 0 ... 100 ]\n", flag->name, text);
+    return false;
+}
+
 static void add_text(FlagInfo *flag, const char *text) {
     Flag_TEXT *value = flag->value;
     Text joined = {0};
@@ -148,8 +116,40 @@ static void add_text(FlagInfo *flag, const char *text) {
 static bool set_value(FlagInfo *flag, const char *text, Text *error) {
     if (flag->kind == FLAG_INT) return set_int(flag, text, error);
     if (flag->kind == FLAG_SIZE) return flag_parse_size(text, flag->value);
+    if (flag->kind == FLAG_PERCENT) return set_percent(flag, text, error);
     add_text(flag, text);
     return true;
+}
+
+static void append_suggestion(Text *error, const char *name, size_t length) {
+    Spelling spelling = {name, length};
+    for (size_t i = 0; i < flag_count; i++)
+        spelling_consider(&spelling, flag_table[i].name, strlen(flag_table[i].name));
+    hotspot_flags_suggest(&spelling);
+    if (!spelling.nearest) return;
+    const int size = (int)strcspn(spelling.nearest, " ");
+    const FlagInfo *flag = flag_find(spelling.nearest, size);
+    const bool is_switch = flag ? flag->kind == FLAG_BOOL : !name[length];
+    text_printf(error, "\nDid you mean '%s%.*s%s'?", is_switch ? "(+/-)" : "", size, spelling.nearest,
+                is_switch ? "" : "=<value>");
+}
+
+// For a name that is not one of kiln's flags.
+static FlagResult apply_foreign(const char *setting, const char *name, size_t length, Text *error) {
+    const HotSpotFlags *group = hotspot_flags_find(name, strcspn(name, "=:"));
+    if (!group) {
+        text_printf(error, "Unrecognized VM option '%s'", name);
+        append_suggestion(error, name, length);
+        return FLAG_UNKNOWN;
+    }
+    // What is switched off is not missed.
+    if (group->treatment == TREAT_AS_TUNING || *setting == '-') return FLAG_ACCEPTED;
+    if (group->treatment == TREAT_WITH_WARNING) {
+        text_append(error, group->subject);
+        return FLAG_IGNORED;
+    }
+    text_printf(error, "Cannot use -XX:%s: %s.", setting, group->subject);
+    return FLAG_MALFORMED;
 }
 
 FlagResult flag_apply(const char *setting, Text *error) {
@@ -157,11 +157,7 @@ FlagResult flag_apply(const char *setting, Text *error) {
     const char *name = setting + has_sign;
     size_t length = strcspn(name, "=");
     FlagInfo *flag = flag_find(name, length);
-    if (!flag && is_tolerated(name, length)) return FLAG_ACCEPTED;
-    if (!flag) {
-        text_printf(error, "Unrecognized VM option '%s'", name);
-        return FLAG_UNKNOWN;
-    }
+    if (!flag) return apply_foreign(setting, name, length, error);
     if (has_sign != (flag->kind == FLAG_BOOL)) {
         text_printf(error, "%s VM option '%s'", has_sign ? "Unexpected +/- setting in" : "Missing +/- setting for",
                     name);
@@ -182,16 +178,36 @@ static void append_value(Text *text, const FlagInfo *flag) {
     case FLAG_BOOL: text_append(text, *(Flag_BOOL *)flag->value ? "true" : "false"); break;
     case FLAG_INT: text_printf(text, "%" PRId64, *(Flag_INT *)flag->value); break;
     case FLAG_SIZE: text_printf(text, "%zu", *(Flag_SIZE *)flag->value); break;
+    case FLAG_PERCENT: text_printf(text, "%g", *(Flag_PERCENT *)flag->value); break;
     case FLAG_TEXT:
-        if (*(Flag_TEXT *)flag->value) text_append(text, *(Flag_TEXT *)flag->value);
+        // The values of a repeated option stay on one line.
+        for (const char *at = *(Flag_TEXT *)flag->value; at && *at; at++)
+            text_append_bytes(text, *at == '\n' ? ";" : at, 1);
         break;
     }
 }
 
 void flags_print(void) {
+    log_printf("[Global flags]\n");
     for (size_t i = 0; i < flag_count; i++) {
         SCOPED_TEXT(value);
         append_value(&value, &flag_table[i]);
         log_printf("%-34s = %-11s %s\n", flag_table[i].name, text_string(&value), flag_table[i].meaning);
     }
+    hotspot_flags_print();
+}
+
+void flags_print_command_line(void) {
+    SCOPED_TEXT(line);
+    for (const FlagInfo *flag = flag_table; flag < flag_table + flag_count; flag++) {
+        if (!flag->is_set && flag->value != &flags.InitialHeapSize && flag->value != &flags.MaxHeapSize) continue;
+        if (flag->kind == FLAG_BOOL) {
+            text_printf(&line, "-XX:%c%s ", *(Flag_BOOL *)flag->value ? '+' : '-', flag->name);
+            continue;
+        }
+        text_printf(&line, "-XX:%s=", flag->name);
+        append_value(&line, flag);
+        text_append(&line, " ");
+    }
+    log_printf("%s\n", text_string(&line));
 }

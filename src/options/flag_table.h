@@ -4,7 +4,7 @@
 #include "base/flags.h"
 #include "base/text.h"
 
-typedef enum { FLAG_BOOL, FLAG_INT, FLAG_SIZE, FLAG_TEXT } FlagKind;
+typedef enum { FLAG_BOOL, FLAG_INT, FLAG_SIZE, FLAG_PERCENT, FLAG_TEXT } FlagKind;
 
 // What a flag means for the cache.
 typedef enum {
@@ -28,7 +28,7 @@ extern const size_t flag_count;
 // NULL if there is no such flag.
 FlagInfo *flag_find(const char *name, size_t length);
 
-typedef enum { FLAG_ACCEPTED, FLAG_UNKNOWN, FLAG_MALFORMED } FlagResult;
+typedef enum { FLAG_ACCEPTED, FLAG_IGNORED, FLAG_UNKNOWN, FLAG_MALFORMED } FlagResult;
 
 // Applies what follows "-XX:". Appends a message to `error` unless the setting is accepted.
 FlagResult flag_apply(const char *setting, Text *error);
@@ -38,3 +38,5 @@ bool flag_parse_size(const char *text, size_t *size);
 
 // Prints each flag with its value and meaning.
 void flags_print(void);
+// Prints those that options have set, and the heap's sizes, on one line.
+void flags_print_command_line(void);

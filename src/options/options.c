@@ -2,10 +2,12 @@
 #include "src/options/options.h"
 #include "base/host.h"
 #include "base/jdk.h"
+#include "base/text_file.h"
 #include "src/options/flag_table.h"
+#include "src/options/spelling.h"
 
 #include <ctype.h>
-#include <stdio.h>
+#include <errno.h>
 #include <string.h>
 
 #define MAX_FILE_NESTING 8
@@ -32,6 +34,7 @@ struct Rule {
 };
 
 static bool parse_option(Parser *parser, const char *option);
+static const char *nearest_option(const char *option);
 
 PRINTF_LIKE(2) static bool refuse(Parser *parser, const char *format, ...) {
     va_list arguments;
@@ -48,7 +51,13 @@ static bool starts_with(const char *text, const char *prefix) {
 static bool unrecognized(Parser *parser) {
     bool is_extension = starts_with(parser->option, "-X") || starts_with(parser->option, "_");
     if (flags.IgnoreUnrecognizedVMOptions || (parser->host_ignores_unknown && is_extension)) return true;
-    return refuse(parser, "Unrecognized option: %s", parser->option);
+    refuse(parser, "Unrecognized option: %s", parser->option);
+    const char *nearest = nearest_option(parser->option);
+    return nearest && refuse(parser, "\nDid you mean '%s'?", nearest);
+}
+
+static void warn_ignored(const char *option, const char *reason) {
+    error_printf(VM_NAME " warning: Ignoring option %s; %s\n", option, reason);
 }
 
 void string_list_free(StringList *list) {
@@ -76,13 +85,18 @@ bool options_split(const char *text, StringList *words) {
     }
 }
 
-static bool read_file(const char *path, Text *contents) {
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
-    char buffer[4096];
-    while (!feof(file) && !ferror(file)) text_append_bytes(contents, buffer, fread(buffer, 1, sizeof buffer, file));
-    bool is_whole = !ferror(file);
-    return fclose(file) == 0 && is_whole;
+static bool set_flag(const char *name, const char *value) {
+    SCOPED_TEXT(setting);
+    SCOPED_TEXT(problem);
+    text_printf(&setting, "%s=%s", name, value);
+    return flag_apply(text_string(&setting), &problem) == FLAG_ACCEPTED;
+}
+
+// Reads the file that an option names, and notes its path in the option's flag.
+static bool read_file(Parser *parser, const char *flag, const char *kind, const char *path, Text *contents) {
+    if (text_file_read(path, contents)) return set_flag(flag, path);
+    if (errno == EILSEQ) return refuse(parser, "The %s file '%s' is not plain text. Save it as UTF-8.", kind, path);
+    return refuse(parser, "Could not open %s file '%s'", kind, path);
 }
 
 static bool parse_list(Parser *parser, StringList *list) {
@@ -96,6 +110,12 @@ static bool parse_flag(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(problem);
     FlagResult result = flag_apply(rest, &problem);
     if (result == FLAG_ACCEPTED) return true;
+    if (result == FLAG_IGNORED) {
+        SCOPED_TEXT(option);
+        text_printf(&option, "-XX:%s", rest);
+        warn_ignored(text_string(&option), text_string(&problem));
+        return true;
+    }
     if (result == FLAG_UNKNOWN && (flags.IgnoreUnrecognizedVMOptions || parser->host_ignores_unknown)) return true;
     return refuse(parser, "%s", text_string(&problem));
 }
@@ -107,13 +127,6 @@ static bool parse_alias(Parser *parser, const Rule *rule, const char *rest) {
     CHECK(options_split(rule->detail, &settings));
     VEC_EACH (setting, &settings) CHECK(flag_apply(*setting, parser->error) == FLAG_ACCEPTED);
     return true;
-}
-
-static bool set_flag(const char *name, const char *value) {
-    SCOPED_TEXT(setting);
-    SCOPED_TEXT(problem);
-    text_printf(&setting, "%s=%s", name, value);
-    return flag_apply(text_string(&setting), &problem) == FLAG_ACCEPTED;
 }
 
 static bool is_positive_size(const char *text) {
@@ -147,10 +160,6 @@ static bool parse_stack_size(Parser *parser, const Rule *rule, const char *rest)
     return set_flag("ThreadStackSize", text_string(&kilobytes));
 }
 
-static void warn_ignored(const char *option, const char *reason) {
-    error_printf(VM_NAME " warning: Ignoring option %s; %s\n", option, reason);
-}
-
 static bool parse_ignored(Parser *parser, const Rule *rule, const char *rest) {
     warn_ignored(parser->option, rule->detail);
     return true;
@@ -166,7 +175,8 @@ static bool parse_unknown_choice(Parser *parser, const Rule *rule, const char *r
 }
 
 static bool parse_agent(Parser *parser, const Rule *rule, const char *rest) {
-    return refuse(parser, "Cannot load %s: kiln does not support agents, because it has no JVM TI.", parser->option);
+    const char *kind = starts_with(rest, "jdwp") ? "debuggers" : "agents";
+    return refuse(parser, "Cannot load %s: kiln does not support %s yet, because it has no JVM TI.", parser->option, kind);
 }
 
 // Takes -Xlog:gc and -Xlog:class+load, at any level, on standard output.
@@ -277,7 +287,7 @@ static bool parse_property(Parser *parser, const Rule *rule, const char *rest) {
 static bool parse_options_file(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(contents);
     CLEANUP(string_list_free) StringList words = {0};
-    if (!read_file(rest, &contents)) return refuse(parser, "Could not open options file '%s'", rest);
+    if (!read_file(parser, "VMOptionsFile", "options", rest, &contents)) return false;
     if (!options_split(text_string(&contents), &words)) return refuse(parser, "Unmatched quote in %s", rest);
     if (++parser->file_depth > MAX_FILE_NESTING) return refuse(parser, "Options file '%s' includes itself", rest);
     bool accepted = parse_list(parser, &words);
@@ -288,10 +298,10 @@ static bool parse_options_file(Parser *parser, const Rule *rule, const char *res
 // Each word is an -XX option without that prefix, and a comment runs from # to the end of its line.
 static bool read_settings_file(Parser *parser, const char *path) {
     SCOPED_TEXT(contents);
-    if (!read_file(path, &contents)) return refuse(parser, "Could not open flags file '%s'", path);
+    if (!read_file(parser, "Flags", "flags", path, &contents)) return false;
     CLEANUP(string_list_free) StringList settings = {0};
     for (char *remaining = contents.bytes; remaining;) {
-        char *line = strsep(&remaining, "\n");
+        char *line = strsep(&remaining, "\r\n");
         if (!options_split(strsep(&line, "#"), &settings)) return refuse(parser, "Unmatched quote in %s", path);
     }
     VEC_EACH (setting, &settings) {
@@ -300,19 +310,21 @@ static bool read_settings_file(Parser *parser, const char *path) {
     return true;
 }
 
-// options_parse reads this option before the others, so that they override it.
-static bool parse_read_already(Parser *parser, const Rule *rule, const char *rest) {
+static bool parse_nothing(Parser *parser, const Rule *rule, const char *rest) {
     return true;
 }
 
-// Each line that is not blank or a comment is one -XX:CompileCommand.
+// Each line is one -XX:CompileCommand, unless it is blank. A comment runs from # to the end of its line.
 static bool parse_command_file(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(contents);
-    if (!read_file(rest, &contents)) return refuse(parser, "Could not open compile command file '%s'", rest);
+    if (!read_file(parser, "CompileCommandFile", "compile command", rest, &contents)) return false;
     for (char *remaining = contents.bytes; remaining;) {
-        const char *line = strsep(&remaining, "\r\n");
+        char *line = strsep(&remaining, "\r\n");
         line += strspn(line, " \t");
-        if (*line && *line != '#') set_flag("CompileCommand", line);
+        size_t length = strcspn(line, "#");
+        while (length > 0 && isspace((unsigned char)line[length - 1])) length--;
+        line[length] = '\0';
+        if (length) set_flag("CompileCommand", line);
     }
     return true;
 }
@@ -328,13 +340,17 @@ static bool parse_compile_only(Parser *parser, const Rule *rule, const char *res
         text_printf(&command, "compileonly,%s%s%s", strchr(":.", *item) ? "*" : "", item, any_method);
         set_flag("CompileCommand", text_string(&command));
     }
-    return true;
+    return set_flag("CompileOnly", rest);
 }
 
-static bool parse_print_flags(Parser *parser, const Rule *rule, const char *rest) {
-    if (*rest) return unrecognized(parser);
-    options.print_flags = true;
-    return true;
+// The old form of the percentage in `detail`, as one part in so many.
+static bool parse_fraction(Parser *parser, const Rule *rule, const char *rest) {
+    size_t parts = 0;
+    if (!flag_parse_size(rest, &parts) || parts == 0)
+        return refuse(parser, "Improperly specified VM option '%s'", parser->option + strlen("-XX:"));
+    SCOPED_TEXT(percentage);
+    text_printf(&percentage, "%f", 100.0 / (double)parts);
+    return set_flag(rule->detail, text_string(&percentage));
 }
 
 static bool parse_print_version(Parser *parser, const Rule *rule, const char *rest) {
@@ -350,10 +366,14 @@ static bool parse_print_version(Parser *parser, const Rule *rule, const char *re
 static const Rule rules[] = {
     {"-D", parse_property},
     {"-XX:VMOptionsFile=", parse_options_file},
-    {SETTINGS_FILE, parse_read_already},
+    {SETTINGS_FILE, parse_nothing}, // It is read before the others, so that they override it.
     {"-XX:CompileCommandFile=", parse_command_file},
     {"-XX:CompileOnly=", parse_compile_only},
-    {"-XX:+PrintFlagsFinal", parse_print_flags},
+    {"-XX:MaxRAMFraction=", parse_fraction, "MaxRAMPercentage"},
+    {"-XX:MinRAMFraction=", parse_fraction, "MinRAMPercentage"},
+    {"-XX:InitialRAMFraction=", parse_fraction, "InitialRAMPercentage"},
+    {"-XX:+PrintGCDetails", parse_alias, "+PrintGC"},
+    {"-XX:-PrintGCDetails", parse_alias, ""},
     {"-XX:+DisplayVMOutputToStdout", parse_alias, "-DisplayVMOutputToStderr"},
     {"-XX:", parse_flag},
 
@@ -424,9 +444,20 @@ static const Rule rules[] = {
     {"-Xcheck:jni", parse_alias, ""},
     {"-Xcheck:", parse_unknown_choice, "check"},
     {"-Xnoclassgc", parse_alias, ""},
+    {"-Xmaxf", parse_nothing},
+    {"-Xminf", parse_nothing},
     {"-Xdebug", parse_alias, ""},
     {"-Xnoagent", parse_alias, ""},
 };
+
+// NULL if no option is near, or if the name is right and only what follows it is wrong.
+static const char *nearest_option(const char *option) {
+    Spelling spelling = {option, strcspn(option, "=:0123456789")};
+    for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+        if (!starts_with(rule->prefix, "-XX:"))
+            spelling_consider(&spelling, rule->prefix, strcspn(rule->prefix, "=:"));
+    return spelling.nearest && !starts_with(option, spelling.nearest) ? spelling.nearest : NULL;
+}
 
 // A property that an option sets cannot be set by -D.
 static bool is_reserved_property(const char *key) {

@@ -29,7 +29,7 @@ typedef struct {
     StringList module_patches;
     AssertionRules class_assertions, package_assertions; // In the order given.
     bool user_assertions, system_assertions;
-    bool print_flags, print_version;
+    bool print_version;
 } Options;
 
 extern Options options;

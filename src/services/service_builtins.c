@@ -1,8 +1,10 @@
 // Natives that no JDK library supplies, and those that are called too often to pay for JNI.
+#include "base/host.h"
 #include "gc/barrier.h"
 #include "runtime/classes/image.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/frames/walker.h"
+#include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
 #include "src/jni/jni_internal.h"
 #include "src/services/services.h"
@@ -70,6 +72,14 @@ static Value max_lane_count(Value *args) {
     return (Value){.i = -1};
 }
 
+// A jar's Launcher-Agent-Class comes here. The launcher does not show the exception.
+static Value refuse_agent(Value *args) {
+    static const char reason[] = "kiln does not support agents yet, because it has no JVM TI.";
+    error_printf("%s\n", reason);
+    throw_new("UnsupportedOperationException", "%s", reason);
+    return NO_VALUE;
+}
+
 // The library reads the image through the VM's mapping, so the classes that it defines from there need no copy either.
 static Value map_image(Value *args) {
     size_t size = 0;
@@ -95,6 +105,7 @@ const BuiltinEntry service_builtins[] = {
     {"java/lang/ref/Reference", "clear0", NULL, clear_reference},
     {"java/lang/ref/PhantomReference", "clear0", NULL, clear_reference},
     {"jdk/internal/jimage/NativeImageBuffer", "getNativeMap", NULL, map_image},
+    {"sun/instrument/InstrumentationImpl", "loadAgent0", NULL, refuse_agent},
     {PERF, "registerNatives", NULL, builtin_nothing},
     {PERF, "createLong", NULL, perf_create_long},
     {PERF, "createByteArray", NULL, perf_create_byte_array},

@@ -5,6 +5,8 @@
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "src/boot/boot.h"
+#include "src/management/attach.h"
+#include "src/management/histogram.h"
 #include "src/management/thread_dump.h"
 #include "src/services/chaining.h"
 #include "src/services/services.h"
@@ -58,10 +60,19 @@ void signals_install(void) {
     if (!flags.ReduceSignalUsage) set_handler(SIGQUIT, count_signal);
 }
 
+static void answer_quit(void) {
+    if (attach_refuse_waiting_tool()) return;
+    thread_dump_print();
+    if (!flags.PrintClassHistogram) return;
+    SCOPED_TEXT(histogram);
+    histogram_append(&histogram);
+    log_printf("%s", text_string(&histogram));
+}
+
 static void deliver(int number) {
     HANDLE_SCOPE;
     if (number == SIGQUIT) {
-        thread_dump_print();
+        answer_quit();
         return;
     }
     call_static(boot_class("jdk/internal/misc/Signal"), "dispatch", "(I)V", number);

@@ -1,4 +1,5 @@
 // Entry points that stand for the operating system: clocks, libraries, locks and formatted output.
+#include "base/flags.h"
 #include "base/host.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
@@ -46,7 +47,7 @@ EXPORT jint JVM_ActiveProcessorCount(void) {
 
 // Lets the library read the limits of the control group.
 EXPORT jboolean JVM_IsUseContainerSupport(void) {
-    return true;
+    return flags.UseContainerSupport;
 }
 
 // A container's processes may read their control group but not change it.

@@ -1,13 +1,25 @@
-# What a user sees at the command line. Each function test_NAME in the script `cases` is the test launch/NAME.
-java_classes(launch tests/launch/java/*.java)
+# What a user sees at the command line. Each function test_NAME in a script whose name ends with `cases` is the test
+# launch/NAME. One whose name starts with slow_ runs only with `scripts/test --all`.
+java_classes(launch tests/launch/java/*.java tools/api/kiln/*.java)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS launch/cases)
-file(STRINGS launch/cases launch_cases REGEX "^test_[a-z_]+\\(\\)")
-list(TRANSFORM launch_cases REPLACE "^test_([a-z_]+).*" "\\1")
+file(GLOB scripts CONFIGURE_DEPENDS launch/*cases)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script IN LISTS scripts)
+    file(STRINGS ${script} cases REGEX "^test_[a-z0-9_]+\\(\\)")
+    list(TRANSFORM cases REPLACE "^test_([a-z0-9_]+).*" "\\1")
+    list(APPEND launch_cases ${cases})
+    foreach(case IN LISTS cases)
+        set(script_of_${case} ${script})
+    endforeach()
+endforeach()
 
 function(launch_test name case jdk)
-    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch/cases ${case} ${CMAKE_BINARY_DIR} ${jdk})
-    set_tests_properties(${name} PROPERTIES LABELS launch TIMEOUT 300)
+    add_test(NAME ${name} COMMAND ${script_of_${case}} ${case} ${CMAKE_BINARY_DIR} ${jdk})
+    if(case MATCHES "^slow_")
+        set_tests_properties(${name} PROPERTIES LABELS slow TIMEOUT 1200)
+    else()
+        set_tests_properties(${name} PROPERTIES LABELS launch TIMEOUT 300)
+    endif()
 endfunction()
 
 foreach(case IN LISTS launch_cases)

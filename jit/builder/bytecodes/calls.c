@@ -37,9 +37,16 @@ NodeId build_plain_call(Builder *builder, const Call *call, NodeId callee) {
     return shape.type == T_VOID ? 0 : result;
 }
 
+static NodeId build_blackhole(Builder *builder, const Call *call) {
+    inlining_log(builder, call, "blackhole");
+    for (int i = 0; i < call->argument_count; i++) build_unary(builder, IR_BLACKHOLE, T_VOID, call->arguments[i]);
+    return 0;
+}
+
 NodeId build_direct_call(Builder *builder, const Call *call) {
     if (!path_is_alive(builder)) return 0;
     if (call->target->kind >= METHOD_INVOKE_BASIC) return build_method_handle_call(builder, call);
+    if (commands_make_blackhole(call->target)) return build_blackhole(builder, call);
     NodeId result = 0;
     if (method_is_object_constructor(call->target)) {
         build_finalizer_registration(builder, call->arguments[0]);

@@ -153,9 +153,15 @@ static const char *policy_refusal(Builder *builder, const Call *call) {
     return size_refusal(builder, call, used_size(builder, target));
 }
 
+// A command does not force recursion, which would have no end.
+static bool is_forced(const Builder *builder, const Method *target) {
+    return (target->hints & HINT_FORCE_INLINE) ||
+           (commands_force_inlining(target) && !enclosing_copies(builder->scope, target));
+}
+
 static bool is_contender(const Builder *builder, const Method *target) {
     return builder->budget->ranked_bytes && target->code_length > builder->budget->small_size &&
-           !(target->hints & HINT_FORCE_INLINE);
+           !is_forced(builder, target);
 }
 
 const char *inlining_refusal(Builder *builder, const Call *call) {
@@ -169,7 +175,7 @@ const char *inlining_refusal(Builder *builder, const Call *call) {
     if (scope->nesting >= builder->budget->max_forced_nesting ||
         scope->frame_slots + target->max_locals + target->max_stack + OSR_STACK_GAP > MAX_DEOPTIMIZED_SLOTS)
         return "nested too deeply";
-    const char *refusal = target->hints & HINT_FORCE_INLINE ? NULL : policy_refusal(builder, call);
+    const char *refusal = is_forced(builder, target) ? NULL : policy_refusal(builder, call);
     if (refusal == budget_is_spent && is_contender(builder, target)) {
         uint32_t size = used_size(builder, target);
         priorities_add(builder, weighted_frequency(builder, call), size)->bytes = size;

@@ -78,6 +78,17 @@ static LLVMValueRef keep_alive(const Unit *unit, LLVMValueRef call) {
     return NULL;
 }
 
+// Empty assembly that wants the value in a register.
+static LLVMValueRef blackhole(const Unit *unit, LLVMValueRef call) {
+    LLVMValueRef value = LLVMGetOperand(call, 0);
+    const LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+    const char *constraint = kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind ? "x" : "r";
+    LLVMTypeRef type = unit_function_type(unit_type(unit, T_VOID), VALUES(value));
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, "", 0, constraint, 1, true, false, LLVMInlineAsmDialectATT, false);
+    unit_add_attribute(unit, LLVMBuildCall2(unit->builder, type, assembly, &value, 1, ""), "gc-leaf-function", "");
+    return NULL;
+}
+
 // A store that is not wanted goes to a slot in the frame, so that it takes no branch.
 static LLVMValueRef store_if(const Unit *unit, LLVMValueRef call) {
     LLVMBuilderRef builder = unit->builder;
@@ -105,6 +116,7 @@ static Expansion *const expansions[OPAQUE_COUNT] = {
     [OPAQUE_CARD_MARK] = mark_card,
     [OPAQUE_COPY_REFERENCES] = copy_references,
     [OPAQUE_KEEP_ALIVE] = keep_alive,
+    [OPAQUE_BLACKHOLE] = blackhole,
     [OPAQUE_STORE_IF] = store_if,
 };
 

@@ -258,6 +258,7 @@ LLVMValueRef translate_memory(Translator *translator, NodeId id) {
         break;
     case IR_CARD_MARK: unit_call_opaque(unit, OPAQUE_CARD_MARK, VALUES(field_address(translator, id, 0))); break;
     case IR_KEEP_ALIVE: unit_call_opaque(unit, OPAQUE_KEEP_ALIVE, VALUES(translator_input(translator, id, 0))); break;
+    case IR_BLACKHOLE: unit_call_opaque(unit, OPAQUE_BLACKHOLE, VALUES(translator_input(translator, id, 0))); break;
     case IR_COPY: copy(translator, id); break;
     case IR_FENCE: fence(unit, node->ordering); break;
     default: fatal("no translation of %s", ir_op_name(node->op));

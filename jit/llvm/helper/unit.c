@@ -22,6 +22,7 @@ static const char prelude[] =
     "declare void @card_mark(ptr addrspace(1)) #0\n"
     "declare void @copy_references(ptr addrspace(1), ptr addrspace(1), i64) #1\n"
     "declare void @keep_alive(ptr addrspace(1)) #0\n"
+    "declare void @blackhole(...) #0\n"
     "declare void @store_if(i1, ptr addrspace(1), ...) #2\n"
     "declare void @touches_nothing() memory(none)\n"
     "declare void @touches_reads() memory(read)\n"
@@ -45,6 +46,7 @@ static const char *const opaque_names[OPAQUE_COUNT] = {
     [OPAQUE_CARD_MARK] = "card_mark",
     [OPAQUE_COPY_REFERENCES] = "copy_references",
     [OPAQUE_KEEP_ALIVE] = "keep_alive",
+    [OPAQUE_BLACKHOLE] = "blackhole",
     [OPAQUE_STORE_IF] = "store_if",
 };
 

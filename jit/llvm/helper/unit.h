@@ -24,6 +24,7 @@ typedef enum {
     OPAQUE_CARD_MARK,       // (pointer into an object)
     OPAQUE_COPY_REFERENCES, // (target, source, bytes)
     OPAQUE_KEEP_ALIVE,      // (wide)
+    OPAQUE_BLACKHOLE,       // (value)
     OPAQUE_STORE_IF,        // (condition, pointer into an object, value)
     OPAQUE_COUNT
 } Opaque;

@@ -50,6 +50,11 @@ static void commands_combine(void **state) {
     assert_null(commands_parse("print,*::*\noption,*::indexOf,Vectorize\nblackhole,*::indexOf"));
     assert_true(commands_allow_compiling(&index_of));
     assert_false(commands_allow_inlining(&index_of));
+    assert_true(commands_want_assembly(&index_of));
+    assert_false(commands_force_inlining(&index_of));
+    assert_null(commands_parse("inline,*::indexOf"));
+    assert_true(commands_force_inlining(&index_of));
+    assert_false(commands_want_assembly(&index_of));
     assert_null(commands_parse(NULL));
     assert_true(commands_allow_inlining(&index_of));
 }
