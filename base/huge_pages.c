@@ -29,7 +29,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int64_t mib_nanos;
-static bool is_slow, is_merging;
+static atomic_bool is_slow;
+static bool is_merging;
 static char *deferred[MOST_DEFERRED_PAGES];
 static size_t deferred_count, merged_count;
 
@@ -95,10 +96,16 @@ static void defer(char *page) {
     is_merging = true;
 }
 
+static bool is_resident(char *page) {
+    unsigned char state;
+    return mincore(page + HUGE_PAGE_BYTES - PAGE_BYTES, PAGE_BYTES, &state) == 0 && (state & 1);
+}
+
 void huge_pages_prepare(char *start, size_t size) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < size / HUGE_PAGE_BYTES; i++) {
         char *page = start + (i * HUGE_PAGE_BYTES);
+        if (is_slow && is_resident(page)) continue;
         if (is_slow && deferred_count < MOST_DEFERRED_PAGES) defer(page);
         if (i < MOST_TOUCHED_PAGES) touch(page);
     }
@@ -107,4 +114,8 @@ void huge_pages_prepare(char *start, size_t size) {
 
 int64_t huge_pages_mib_nanos(void) {
     return mib_nanos;
+}
+
+bool huge_pages_are_slow(void) {
+    return is_slow;
 }

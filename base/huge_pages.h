@@ -9,3 +9,5 @@ void huge_pages_prefer(void *start, size_t size);
 void huge_pages_prepare(char *start, size_t size);
 // What a megabyte has taken to prepare of late.
 int64_t huge_pages_mib_nanos(void);
+// Whether a new huge page has been slow.
+bool huge_pages_are_slow(void);

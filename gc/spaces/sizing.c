@@ -12,8 +12,8 @@
 #include "gc/spaces/sizing.h"
 
 #include "base/flags.h"
-#include "base/pages.h"
-#include "gc/spaces/spaces.h"
+#include "base/huge_pages.h"
+#include "gc/spaces/pretouch.h"
 
 #define CACHED_YOUNG_BYTES (20 * MIB)
 #define YOUNG_TIME_SHARE 0.04
@@ -145,7 +145,8 @@ void sizing_note_large_object(size_t size) {
     sizing.young_wanted = MAX(sizing.young_wanted, sizing.young_floor);
 }
 
-static void adapt_young(YoungCost cost, int64_t elapsed) {
+// Returns whether more room is needed at once.
+static bool adapt_young(YoungCost cost, int64_t elapsed) {
     int64_t pause = cost.pause;
     TimeShare *recent = &sizing.young_share;
     recent->pauses = (recent->pauses * 0.7) + (double)pause;
@@ -159,7 +160,8 @@ static void adapt_young(YoungCost cost, int64_t elapsed) {
     recent->ample_nanos = share < tolerated / 3 ? recent->ample_nanos + elapsed : 0;
 
     size_t wanted = sizing.young_wanted;
-    bool is_small = share > URGENT_EXCESS * tolerated || (share > tolerated && recent->slow_pauses > 1);
+    bool is_urgent = share > URGENT_EXCESS * tolerated;
+    bool is_small = is_urgent || (share > tolerated && recent->slow_pauses > 1);
     // More memory is bought once doing without has cost as much.
     size_t price = sizing.young / MIB * clamp(cost.fresh_mib, LEAST_MIB_NANOS, MOST_MIB_NANOS);
     if (is_small && (size_t)recent->work >= price)
@@ -169,10 +171,15 @@ static void adapt_young(YoungCost cost, int64_t elapsed) {
     wanted = clamp(wanted, sizing.young_floor, flags.MaxNewSize);
     if (wanted != sizing.young_wanted) *recent = (TimeShare){0};
     sizing.young_wanted = wanted;
+    return is_urgent;
+}
+
+static void anticipate(Space *space, size_t bytes) {
+    if (huge_pages_are_slow()) pretouch_request(space, bytes);
 }
 
 bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
-    if (cost.pause) adapt_young(cost, now - sizing.last_end);
+    bool is_urgent = !cost.pause || adapt_young(cost, now - sizing.last_end);
     sizing.last_end = now;
     sizing.expected_promotion = (sizing.expected_promotion + promoted) / 2;
 
@@ -180,9 +187,14 @@ bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
     size_t used = space_used(&heap.old);
     size_t allowed = clamp(young_part(minus(flags.MaxHeapSize, used)), sizing.young, sizing.young_allowed);
     size_t young = MIN(sizing.young_wanted, allowed);
+    // Unless it cannot wait, Eden grows when its new pages are there.
+    if (young > sizing.young) anticipate(&heap.eden, spaces_eden_size(young));
+    if (!is_urgent && !pretouch_is_done(&heap.eden)) young = MIN(young, MAX(sizing.young, sizing.young_floor));
     size_t survived = space_used(heap.from);
     sizing.has_overflowed |= promoted && survived >= space_capacity(heap.from) / 8 * 7;
     set_capacities(young < sizing.young && survivor_capacity(young) < survived ? sizing.young : young);
+    anticipate(heap.to, MIN(survived, space_capacity(heap.to)));
+    anticipate(&heap.old, MIN(used + promoted, old_capacity()));
     return used <= old_capacity();
 }
 

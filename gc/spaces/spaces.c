@@ -43,7 +43,7 @@ size_t spaces_eden_size(size_t young_size) {
 }
 
 static char *place_space(Space *space, char *start, size_t size) {
-    space->top = space->prepared = space->start = space->end = space->touched = start;
+    space->top = space->prepared = space->pretouched = space->start = space->end = space->touched = start;
     return start + size;
 }
 
@@ -132,9 +132,11 @@ void space_set_capacity(Space *space, size_t capacity) {
     space->end = space->start + MAX(capacity, space->skipped + space_used(space));
     if (flags.AlwaysPreTouch && space->end > old_end) pages_populate(old_end, (size_t)(space->end - old_end));
     char *kept = (char *)align_up((uintptr_t)space->end, HUGE_PAGE_BYTES);
-    if (space->touched <= kept) return;
-    pages_discard(kept, align_up((size_t)(space->touched - kept), HUGE_PAGE_BYTES));
-    space->touched = kept;
+    char *resident = MAX(space->touched, space->end < old_end ? space->pretouched : kept);
+    if (resident <= kept) return;
+    pages_discard(kept, align_up((size_t)(resident - kept), HUGE_PAGE_BYTES));
+    space->touched = MIN(space->touched, kept);
+    space->pretouched = MIN(space->pretouched, kept);
 }
 
 void heap_fill(char *start, size_t size) {

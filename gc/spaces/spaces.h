@@ -19,6 +19,7 @@ typedef struct {
     char *end;              // Where the present capacity ends.
     char *touched;          // Memory above both this and `top` is zero.
     char *_Atomic prepared; // The size of the pages below this has been chosen.
+    char *pretouched;       // Pages below this may have been asked for ahead of their use.
     size_t skipped;         // Bytes at the start that are left poisoned.
 } Space;
 

@@ -1,0 +1,9 @@
+// Gets pages from the kernel on another thread, shortly before a space needs them.
+#pragma once
+
+#include "gc/spaces/spaces.h"
+
+// Asks for the first so many bytes of a space. The world must be stopped.
+void pretouch_request(Space *space, size_t bytes);
+// Whether the latest request for the space has been met.
+bool pretouch_is_done(const Space *space);
