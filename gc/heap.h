@@ -13,7 +13,7 @@ typedef struct {
 } Tlab;
 
 // Larger arrays take the slow path, which aligns their elements to a cache line.
-#define HEAP_INLINE_ALLOCATION_LIMIT (2 * KIB)
+#define HEAP_INLINE_ALLOCATION_LIMIT (1 * KIB)
 
 static inline Object *tlab_allocate(Tlab *tlab, size_t size) {
     char *top = tlab->top;
@@ -59,7 +59,9 @@ void heap_set_reference_offsets(const ReferenceOffsets *offsets);
 // These may collect. They return a zeroed object with its layout set, and its length if it is an array, or NULL when
 // the heap is exhausted even without soft references.
 Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length);
-// The same, but gives NULL where that would collect.
+// The same, but the first `filled` bytes of a primitive array's elements may hold anything.
+Object *heap_allocate_to_fill(Tlab *tlab, const Layout *layout, int32_t length, size_t filled);
+// Like heap_allocate, but gives NULL where that would collect.
 Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length);
 // A mirror goes straight to the old generation.
 Object *heap_allocate_mirror(const Layout *layout, uint32_t size, uint32_t static_ref_count);

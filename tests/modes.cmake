@@ -30,6 +30,7 @@ java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.
               jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1
               jit.loads_hoisted_over_stores=1)
 java_counters("^programs/JitRowSweeps/tiles" jit.tiled_nests=5)
+java_counters("^programs/JitAllocations/llvm" jit.merged_allocations=6 jit.unzeroed_arrays=4)
 java_counters("^programs/JitValueGuesses/tiered" jit.specialized_values=4 jit.traps=2)
 java_counters("^programs/JitDataBranches/avx" jit.flattened_branches=4 jit.scans_with_lookahead=3 jit.progressing_loops=4)
 java_counters("^programs/InvokeGeneratedSites/(default|collect_always|verified)" sites.generated=70)
@@ -53,6 +54,8 @@ foreach(tier tier1 llvm)
     java_mode(${tier}_deoptimize "${compiled}" ${${tier}} -XX:+DeoptimizeALot)
 endforeach()
 java_mode(tiered "^programs/(${hot})" -Xbatch -XX:PollsPerSample=1009)
+java_mode(llvm_promote "^programs/JitAllocations" ${llvm} -XX:+ScavengeALot -XX:ScavengeALotInterval=29 -XX:-UseTLAB
+          -XX:MaxTenuringThreshold=0)
 foreach(level 0 2 3)
     java_mode(avx${level} "^programs/JitDataBranches" ${llvm} -XX:CompileThreshold=200 -XX:UseAVX=${level} -XX:+VerifyIR
               -XX:CompileCommand=compileonly,JitDataBranches::* -XX:CompileCommand=exclude,JitDataBranches::run)

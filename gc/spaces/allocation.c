@@ -17,7 +17,17 @@ typedef struct {
     size_t size;
     bool aligned;
     bool must_not_collect;
+    size_t filled; // The bytes of elements that need not be zeroed.
 } Request;
+
+// Zeroes a range that overlaps a new object.
+static void zero_around(const Request *request, const Space *space, char *object, char *start, const char *end) {
+    if (request->filled) {
+        space_zero(space, start, MAX(start, object + sizeof(Array)));
+        start = MAX(start, object + sizeof(Array) + request->filled);
+    }
+    space_zero(space, start, end);
+}
 
 // Returns a zeroed object from the buffer, or NULL.
 static char *take_from_buffer(const Request *request) {
@@ -29,7 +39,7 @@ static char *take_from_buffer(const Request *request) {
     if (tlab->top > tlab->end) {
         char *end = (char *)align_up((uintptr_t)tlab->top + ZEROED_PIECE_BYTES, CACHE_LINE_BYTES);
         end = MIN(end, tlab->limit);
-        space_zero(&heap.eden, tlab->end, end);
+        zero_around(request, &heap.eden, object, tlab->end, end);
         tlab->end = end;
     }
     return object;
@@ -48,7 +58,7 @@ static size_t next_buffer_size(Tlab *tlab) {
 static char *take_from_space(Space *space, const Request *request) {
     Claim claim = space_claim(space, request->size, request->aligned);
     if (!claim.start) return NULL;
-    space_zero(space, claim.start, claim.start + claim.size);
+    zero_around(request, space, claim.start, claim.start, claim.start + claim.size);
     if (space == &heap.old) {
         heap_fill(claim.start - claim.padding, claim.padding);
         old_record_object(claim.start, claim.size);
@@ -111,22 +121,30 @@ static Object *allocate(const Request *request, const Layout *layout) {
     return object;
 }
 
-static inline Object *allocate_object(Tlab *tlab, const Layout *layout, int32_t length, bool must_not_collect) {
+// Completes the request from the layout.
+static inline Object *allocate_object(Request request, const Layout *layout, int32_t length) {
     ASSERT(layout->kind != LAYOUT_MIRROR);
     bool is_array = layout->kind == LAYOUT_PRIMITIVE_ARRAY || layout->kind == LAYOUT_REF_ARRAY;
     ASSERT(!is_array || length >= 0);
-    size_t size = is_array ? array_size(layout, length) : layout->size;
-    Object *object = allocate(&(Request){tlab, size, needs_alignment(layout, size), must_not_collect}, layout);
+    request.size = is_array ? array_size(layout, length) : layout->size;
+    request.aligned = needs_alignment(layout, request.size);
+    ASSERT(!request.filled ||
+           (layout->kind == LAYOUT_PRIMITIVE_ARRAY && request.filled <= request.size - sizeof(Array)));
+    Object *object = allocate(&request, layout);
     if (object && is_array) ((Array *)object)->length = length;
     return object;
 }
 
 Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length) {
-    return allocate_object(tlab, layout, length, false);
+    return heap_allocate_to_fill(tlab, layout, length, 0);
+}
+
+Object *heap_allocate_to_fill(Tlab *tlab, const Layout *layout, int32_t length, size_t filled) {
+    return allocate_object((Request){tlab, .filled = filled}, layout, length);
 }
 
 Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length) {
-    return allocate_object(tlab, layout, length, true);
+    return allocate_object((Request){tlab, .must_not_collect = true}, layout, length);
 }
 
 Object *heap_allocate_mirror(const Layout *layout, uint32_t size, uint32_t static_ref_count) {

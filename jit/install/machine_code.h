@@ -12,6 +12,7 @@
     X(slow_poll)               \
     X(slow_new_instance)       \
     X(slow_new_array)          \
+    X(slow_new_array_to_fill)  \
     X(memset)                  \
     X(memcpy)                  \
     X(memmove)                 \

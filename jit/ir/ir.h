@@ -89,11 +89,14 @@ typedef struct {
     bool is_non_null;
 } Stamp;
 
+#define MAX_MERGED_ALLOCATIONS 4
+
 enum {
     NODE_NO_SIGNED_WRAP = 1, // On ADD, SUB, MUL and SHL: proved not to overflow.
     NODE_CONSTANT_FIELD = 2, // On a LOAD: a trusted final field, which calls and fences do not change.
     NODE_PATTERNED = 2,      // On a BRANCH: the processor can predict it, whatever its probability.
     NODE_INITIALIZING = 4,   // On a store: fills in an object whose allocation was moved here.
+    NODE_MERGED = 4,         // On an allocation: it is made together with the one just before it, and has its state.
     NODE_NO_NARROWING = 32,  // On a terminator: no load from its block on needs a branch above to say what its base is.
     NODE_UNPREDICTABLE = 64, // On a SELECT, or a BRANCH that tests several things: must not become more branches.
     NODE_ENDS_COUNT = 128,   // On a BRANCH: the test of a counted loop.

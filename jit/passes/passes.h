@@ -31,8 +31,11 @@ bool optimize_loops(Compilation *compilation);
 
 // Lowering, in this order.
 bool expand_operations(Compilation *compilation);
-bool mark_cards(Compilation *compilation);
 bool finish_lowering(Compilation *compilation);
+// These two are only for LLVM.
+bool skip_needless_zeroing(Compilation *compilation);
+bool merge_allocations(Compilation *compilation);
+bool mark_cards(Compilation *compilation);
 // Turns small diamonds that go either way into selects.
 bool convert_branches(Compilation *compilation);
 // Does several rows and sweeps of a nest like that of a matrix product at once.
@@ -61,6 +64,9 @@ bool remove_unused(Graph *graph, const uint32_t *uses);
 
 // Whether a node depends on its inputs alone, and is harmless wherever it runs.
 bool is_plain_arithmetic(const Graph *graph, NodeId id);
+
+// The allocation that starts the group of merged ones that a node is in. It is 0 for any other kind of node.
+NodeId first_merged_allocation(const Graph *graph, NodeId id);
 
 // The memory that a loop may change.
 typedef struct {

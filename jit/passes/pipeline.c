@@ -88,8 +88,12 @@ static void lower(Compilation *compilation) {
         run_always(compilation, "sharing", share_values);
         run(compilation, "simplify", tidy);
     }
-    run_always(compilation, "cards", mark_cards);
     run_always(compilation, "lowering", finish_lowering);
+    if (compilation->tier == TIER_LLVM) {
+        run(compilation, "zeroing", skip_needless_zeroing);
+        run(compilation, "merging", merge_allocations);
+    }
+    run_always(compilation, "cards", mark_cards);
     observe_loops(compilation);
     // LLVM makes this choice itself.
     if (compilation->tier == TIER_FAST) run(compilation, "selects", convert_branches);

@@ -43,6 +43,10 @@ void slow_new_array(Class *array_class, int32_t length) {
     return_allocated(array_new(array_class, length));
 }
 
+void slow_new_array_to_fill(Class *array_class, int32_t length, size_t filled) {
+    return_allocated(array_new_to_fill(array_class, length, filled));
+}
+
 void slow_new_multi_array(Class *array_class, Object *lengths) {
     int32_t copy[UINT8_MAX];
     const int dimensions = array_length(lengths);

@@ -10,6 +10,8 @@
 void slow_poll(void);
 void slow_new_instance(Class *klass);
 void slow_new_array(Class *array_class, int32_t length);
+// The array is of primitives, and the code overwrites so many bytes of its elements at once.
+void slow_new_array_to_fill(Class *array_class, int32_t length, size_t filled);
 // The lengths are an int[].
 void slow_new_multi_array(Class *array_class, Object *lengths);
 // The site's state must count the lock as held.

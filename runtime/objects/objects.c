@@ -17,14 +17,15 @@ Object *object_try_new(const Class *klass, int32_t length) {
     return heap_allocate(&thread_current()->tlab, &klass->layout, length);
 }
 
-static Object *allocate(const Class *klass, int32_t length) {
-    Object *object = object_try_new(klass, length);
+static Object *allocate(const Class *klass, int32_t length, size_t filled) {
+    safepoint_stress();
+    Object *object = heap_allocate_to_fill(&thread_current()->tlab, &klass->layout, length, filled);
     if (UNLIKELY(!object)) throw_out_of_memory("Java heap space");
     return object;
 }
 
 Object *object_new(Class *klass) {
-    return allocate(klass, 0);
+    return allocate(klass, 0, 0);
 }
 
 static bool check_length(int32_t length) {
@@ -32,11 +33,15 @@ static bool check_length(int32_t length) {
     return length >= 0;
 }
 
-Object *array_new(Class *array_class, int32_t length) {
+Object *array_new_to_fill(Class *array_class, int32_t length, size_t filled) {
     if (!check_length(length)) return NULL;
-    if (LIKELY(length <= MAX_ARRAY_LENGTH)) return allocate(array_class, length);
+    if (LIKELY(length <= MAX_ARRAY_LENGTH)) return allocate(array_class, length, filled);
     throw_out_of_memory("Requested array size exceeds VM limit");
     return NULL;
+}
+
+Object *array_new(Class *array_class, int32_t length) {
+    return array_new_to_fill(array_class, length, 0);
 }
 
 Object *array_new_of(Class *component, int32_t length) {
@@ -71,7 +76,7 @@ Object *object_clone(Handle object) {
         throw_new("CloneNotSupportedException", "%s", class_external_name(klass));
         return NULL;
     }
-    Handle copy = handle_new(allocate(klass, is_array ? array_length(*object) : 0));
+    Handle copy = handle_new(allocate(klass, is_array ? array_length(*object) : 0, 0));
     if (!copy) return NULL;
     // Whole words, so that no field tears while another thread writes it.
     const size_t size = object_size(*object);

@@ -10,6 +10,8 @@
 Object *object_new(Class *klass);
 // Takes the class of the array, and throws NegativeArraySizeException.
 Object *array_new(Class *array_class, int32_t length);
+// The same for primitives, but the first `filled` bytes of elements hold anything until the caller overwrites them.
+Object *array_new_to_fill(Class *array_class, int32_t length, size_t filled);
 Object *array_new_of(Class *component, int32_t length);
 Object *array_new_multi(Class *array_class, int dimensions, const int32_t *lengths);
 Object *object_clone(Handle object);

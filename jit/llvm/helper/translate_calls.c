@@ -1,4 +1,5 @@
 // Translates whatever leaves the compiled code: calls, slow paths of allocations and polls, and exits.
+#include "jit/ir/fold.h"
 #include "jit/llvm/helper/translator.h"
 #include "runtime/classes/class.h"
 #include "runtime/code/calling_x86_64.h"
@@ -161,55 +162,104 @@ static void poll(Translator *translator, NodeId id) {
     LLVMPositionBuilderAtEnd(unit->builder, done);
 }
 
-// `length` is NULL for an instance.
-static LLVMValueRef allocate(Translator *translator, NodeId id, LLVMValueRef size, LLVMValueRef klass,
-                             LLVMValueRef length) {
+typedef struct {
+    NodeId node;
+    LLVMValueRef size, klass;
+    LLVMValueRef length;     // NULL for an instance.
+    LLVMValueRef objects[2]; // From the fast path and the slow one.
+} Allocation;
+
+static Allocation describe_allocation(Translator *translator, NodeId id) {
     const Unit *unit = translator->unit;
     LLVMBuilderRef builder = unit->builder;
-    LLVMBasicBlockRef paths[] = {translator_add_block(translator), translator_add_block(translator)};
-    LLVMBasicBlockRef done = translator_add_block(translator);
-    if (length) {
-        LLVMBasicBlockRef small = translator_add_block(translator);
-        LLVMValueRef limit = unit_long(unit, HEAP_INLINE_ALLOCATION_LIMIT);
-        translator_branch(translator, LLVMBuildICmp(builder, LLVMIntULE, size, limit, ""), small, paths[1],
-                          1 - SLOW_PATH_PROBABILITY);
-        LLVMPositionBuilderAtEnd(builder, small);
-    }
-    LLVMValueRef top = translate_thread_load(translator, unit->i64, offsetof(Thread, tlab.top));
-    LLVMValueRef new_top = LLVMBuildAdd(builder, top, size, "");
-    LLVMValueRef end = translate_thread_load(translator, unit->i64, offsetof(Thread, tlab.end));
-    translator_branch(translator, LLVMBuildICmp(builder, LLVMIntULE, new_top, end, ""), paths[0], paths[1],
-                      1 - SLOW_PATH_PROBABILITY);
-
-    LLVMValueRef objects[COUNT_OF(paths)];
-    LLVMPositionBuilderAtEnd(builder, paths[0]);
-    translate_thread_store(translator, new_top, offsetof(Thread, tlab.top));
-    objects[0] = length ? unit_call_opaque(unit, OPAQUE_NEW_ARRAY, VALUES(top, klass, length))
-                        : unit_call_opaque(unit, OPAQUE_NEW_INSTANCE, VALUES(top, klass));
-    LLVMBuildBr(builder, done);
-
-    LLVMPositionBuilderAtEnd(builder, paths[1]);
-    LLVMValueRef arguments[] = {unit_symbol(unit, length ? LINK_slow_new_array : LINK_slow_new_instance), klass,
-                                length};
-    call_slow_path(translator, id, (Values){arguments, length ? 3 : 2}, TOUCHES_COLLECTS);
-    objects[1] = translate_thread_load(translator, unit->wide, offsetof(Thread, slow_result));
-    LLVMBuildBr(builder, done);
-
-    LLVMPositionBuilderAtEnd(builder, done);
-    LLVMValueRef object = LLVMBuildPhi(builder, unit->wide, "");
-    LLVMAddIncoming(object, objects, paths, COUNT_OF(paths));
-    return object;
-}
-
-static LLVMValueRef new_array(Translator *translator, NodeId id) {
-    const Unit *unit = translator->unit;
-    LLVMBuilderRef builder = unit->builder;
+    const Node *node = ir_node(translator->graph, id);
+    if (node->op == IR_NEW_INSTANCE)
+        return (Allocation){id, unit_long(unit, node->aux), unit_address(unit, node->constant)};
     LLVMValueRef length = translator_input(translator, id, 1);
-    LLVMValueRef shift = unit_long(unit, type_shift(ir_node(translator->graph, id)->mode));
+    LLVMValueRef shift = unit_long(unit, type_shift(node->mode));
     LLVMValueRef size = LLVMBuildShl(builder, LLVMBuildZExt(builder, length, unit->i64, ""), shift, "");
     size = LLVMBuildAdd(builder, size, unit_long(unit, sizeof(Array) + OBJECT_ALIGNMENT - 1), "");
     size = LLVMBuildAnd(builder, size, unit_long(unit, -OBJECT_ALIGNMENT), "");
-    return allocate(translator, id, size, translator_input(translator, id, 0), length);
+    return (Allocation){id, size, translator_input(translator, id, 0), length};
+}
+
+// Goes to `slow` unless all fit in the thread's buffer. Only the first can be too large to be made in line.
+static void allocate_in_line(Translator *translator, Allocation *group, int count, LLVMBasicBlockRef slow) {
+    const Unit *unit = translator->unit;
+    LLVMBuilderRef builder = unit->builder;
+    if (group->length) {
+        LLVMBasicBlockRef small = translator_add_block(translator);
+        LLVMValueRef limit = unit_long(unit, HEAP_INLINE_ALLOCATION_LIMIT);
+        translator_branch(translator, LLVMBuildICmp(builder, LLVMIntULE, group->size, limit, ""), small, slow,
+                          1 - SLOW_PATH_PROBABILITY);
+        LLVMPositionBuilderAtEnd(builder, small);
+    }
+    LLVMValueRef starts[MAX_MERGED_ALLOCATIONS + 1] = {
+        translate_thread_load(translator, unit->i64, offsetof(Thread, tlab.top))};
+    for (int i = 0; i < count; i++) starts[i + 1] = LLVMBuildAdd(builder, starts[i], group[i].size, "");
+    LLVMValueRef end = translate_thread_load(translator, unit->i64, offsetof(Thread, tlab.end));
+    LLVMBasicBlockRef fits = translator_add_block(translator);
+    translator_branch(translator, LLVMBuildICmp(builder, LLVMIntULE, starts[count], end, ""), fits, slow,
+                      1 - SLOW_PATH_PROBABILITY);
+    LLVMPositionBuilderAtEnd(builder, fits);
+    translate_thread_store(translator, starts[count], offsetof(Thread, tlab.top));
+    for (int i = 0; i < count; i++) {
+        Allocation *made = &group[i];
+        made->objects[0] = made->length
+                               ? unit_call_opaque(unit, OPAQUE_NEW_ARRAY, VALUES(starts[i], made->klass, made->length))
+                               : unit_call_opaque(unit, OPAQUE_NEW_INSTANCE, VALUES(starts[i], made->klass));
+    }
+}
+
+static LLVMValueRef call_allocator(Translator *translator, const Allocation *made) {
+    const Unit *unit = translator->unit;
+    bool is_filled = ir_node(translator->graph, made->node)->input_count > 2;
+    LLVMValueRef arguments[] = {unit_symbol(unit, made->length ? LINK_slow_new_array : LINK_slow_new_instance),
+                                made->klass, made->length, NULL};
+    if (is_filled) {
+        arguments[0] = unit_symbol(unit, LINK_slow_new_array_to_fill);
+        arguments[3] = translator_input(translator, made->node, 2);
+    }
+    call_slow_path(translator, made->node, (Values){arguments, made->length ? 3 + is_filled : 2}, TOUCHES_COLLECTS);
+    return translate_thread_load(translator, unit->wide, offsetof(Thread, slow_result));
+}
+
+// A later call may promote an earlier object, whose first stores mark no card. It is smaller than a card.
+static void allocate_one_by_one(Translator *translator, Allocation *group, int count) {
+    const Unit *unit = translator->unit;
+    for (int i = 0; i < count; i++) group[i].objects[1] = call_allocator(translator, &group[i]);
+    for (const Allocation *made = group; made < group + count - 1; made++) {
+        if (made->length && ir_node(translator->graph, made->node)->mode != T_REF) continue;
+        LLVMValueRef last = LLVMBuildSub(unit->builder, made->size, unit_long(unit, 1), "");
+        unit_call_opaque(unit, OPAQUE_CARD_MARK, VALUES(made->objects[1]));
+        unit_call_opaque(unit, OPAQUE_CARD_MARK, VALUES(unit_offset(unit, made->objects[1], last)));
+    }
+}
+
+// Also makes the objects whose allocations are merged with this one.
+static LLVMValueRef allocate(Translator *translator, NodeId first) {
+    const Graph *graph = translator->graph;
+    LLVMBuilderRef builder = translator->builder;
+    if (ir_node(graph, first)->flags & NODE_MERGED) return translator->values[first];
+    Allocation group[MAX_MERGED_ALLOCATIONS] = {describe_allocation(translator, first)};
+    int count = 1;
+    for (NodeId id = ir_node(graph, first)->next;
+         ir_is_allocation(graph, id) && (ir_node(graph, id)->flags & NODE_MERGED); id = ir_node(graph, id)->next)
+        group[count++] = describe_allocation(translator, id);
+
+    LLVMBasicBlockRef slow = translator_add_block(translator), done = translator_add_block(translator);
+    allocate_in_line(translator, group, count, slow);
+    LLVMBasicBlockRef paths[] = {LLVMGetInsertBlock(builder), slow};
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, slow);
+    allocate_one_by_one(translator, group, count);
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, done);
+    for (Allocation *made = group; made < group + count; made++) {
+        translator->values[made->node] = LLVMBuildPhi(builder, translator->unit->wide, "");
+        LLVMAddIncoming(translator->values[made->node], made->objects, paths, COUNT_OF(paths));
+    }
+    return translator->values[first];
 }
 
 // Returns the phi that takes the trap's index.
@@ -255,8 +305,7 @@ LLVMValueRef translate_call(Translator *translator, NodeId id) {
     case IR_CALL: return java_call(translator, id);
     case IR_LEAF_CALL: return leaf_call(translator, id);
     case IR_NEW_INSTANCE:
-        return allocate(translator, id, unit_long(unit, node->aux), unit_address(unit, node->constant), NULL);
-    case IR_NEW_ARRAY: return new_array(translator, id);
+    case IR_NEW_ARRAY: return allocate(translator, id);
     case IR_SLOW_CALL: slow_call(translator, id); break;
     case IR_POLL: poll(translator, id); break;
     case IR_GUARD: guard(translator, id); break;

@@ -33,6 +33,7 @@ static const char prelude[] =
     "@slow_poll = external dso_local global i8\n"
     "@slow_new_instance = external dso_local global i8\n"
     "@slow_new_array = external dso_local global i8\n"
+    "@slow_new_array_to_fill = external dso_local global i8\n"
     "attributes #0 = { nounwind willreturn memory(inaccessiblemem: readwrite) \"gc-leaf-function\" }\n"
     "attributes #1 = { nounwind willreturn memory(argmem: readwrite) \"gc-leaf-function\" }\n"
     "attributes #2 = { nounwind willreturn memory(argmem: write) \"gc-leaf-function\" }\n";

@@ -1,7 +1,7 @@
 // Adds the write barrier after each store of a reference into an object.
 //
 // Storing null needs none. Nor does a store into an object with no safepoint since its allocation: it is still young,
-// or else the allocation's slow path has dirtied all of its cards.
+// or else the allocation's slow path has dirtied all of its cards. Merged allocations count as one safepoint.
 #include "jit/passes/passes.h"
 
 // Returns the reference that a node stores in the heap, or 0.
@@ -10,7 +10,7 @@ static NodeId stored_reference(const Graph *graph, NodeId id) {
     bool is_store = node->op == IR_STORE || node->op == IR_STORE_ELEMENT || node->op == IR_EXCHANGE ||
                     node->op == IR_COMPARE_EXCHANGE;
     if (!is_store || node->mode != T_REF || ir_type(graph, ir_input(graph, id, 0)) != T_REF) return 0;
-    return ir_uncast(graph, ir_input(graph, id, node->input_count - 1));
+    return ir_input(graph, id, node->input_count - 1);
 }
 
 static void add_mark(Graph *graph, NodeId store) {
@@ -41,10 +41,10 @@ bool mark_cards(Compilation *compilation) {
     IR_EACH_BLOCK (block, graph) {
         NodeId safepoint = common_safepoint(graph, last_safepoints, block);
         IR_EACH_NODE (id, graph, block) {
-            if (ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT)) safepoint = id;
+            if (ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT)) safepoint = first_merged_allocation(graph, id) ?: id;
             NodeId value = stored_reference(graph, id);
             if (!value) continue;
-            bool is_fresh = ir_is_allocation(graph, safepoint) && ir_uncast(graph, ir_input(graph, id, 0)) == safepoint;
+            bool is_fresh = safepoint && first_merged_allocation(graph, ir_input(graph, id, 0)) == safepoint;
             if (is_fresh || ir_is_constant(graph, value)) {
                 COUNT("jit.omitted_card_marks");
                 continue;

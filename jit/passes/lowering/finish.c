@@ -1,4 +1,4 @@
-// The last step before a back end: drops what only told the passes how far a node may move.
+// Drops what only told the passes how far a node may move.
 #include "jit/passes/passes.h"
 
 // A remainder that has passed a bounds check is not negative, so the access need not wait for its sign to be mended.

@@ -2,6 +2,7 @@
 #include "tests/unit/gc/fake_host.h"
 
 #include "base/pages.h"
+#include "gc/spaces/pretouch.h"
 #include "gc/spaces/sizing.h"
 
 #include <pthread.h>
@@ -298,6 +299,37 @@ static void the_checker_finds_a_missing_card_mark(void **state) {
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
 
+static bool is_page_resident(char *page) {
+    unsigned char state = 0;
+    assert_int_equal(mincore(page, PAGE_BYTES, &state), 0);
+    return state & 1;
+}
+
+static void pretouched_pages_arrive_and_are_given_back(void **state) {
+    host_start(64 * MIB, 20 * MIB, 1);
+    char *page = heap.eden.start + (8 * MIB);
+    assert_false(is_page_resident(page));
+    pretouch_request(&heap.eden, 10 * MIB);
+    while (!pretouch_is_done(&heap.eden)) usleep(1000);
+    assert_true(is_page_resident(page));
+    assert_false(is_page_resident(page + (2 * MIB)));
+    space_set_capacity(&heap.eden, 4 * MIB);
+    assert_false(is_page_resident(page));
+}
+
+static void an_array_to_fill_is_zero_past_its_filled_part(void **state) {
+    host_start(64 * MIB, 2 * MIB, 1);
+    allocate_garbage(4 * MIB);
+    for (int32_t length = 100; length < 3000000; length = (length * 3) + 1) {
+        size_t filled = (size_t)length / 2;
+        Object *array = heap_allocate_to_fill(tlabs, &layouts->bytes, length, filled);
+        assert_int_equal(array->status, 0);
+        assert_int_equal(array_length(array), length);
+        for (size_t i = filled; i < (size_t)length; i++) assert_int_equal(ARRAY_ELEMENTS(char, array)[i], 0);
+        assert_int_equal(node_value(new_object(&layouts->node, 0)), 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HEAP_TEST(bad_options_are_refused),
@@ -314,6 +346,8 @@ int main(void) {
         HEAP_TEST(an_overflow_widens_the_survivor_spaces),
         HEAP_TEST(eden_follows_the_cost_of_collecting),
         HEAP_TEST(eden_grows_only_when_work_has_paid_for_it),
+        HEAP_TEST(pretouched_pages_arrive_and_are_given_back),
+        HEAP_TEST(an_array_to_fill_is_zero_past_its_filled_part),
         HEAP_TEST(allocated_bytes_are_counted),
         HEAP_TEST(threads_race_to_allocate_and_collect),
         HEAP_TEST(the_checker_finds_a_missing_card_mark),
