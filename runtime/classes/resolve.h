@@ -22,6 +22,7 @@ bool class_check_package_access(const Class *from, const Loader *loader, const C
 Method *resolve_method_in(Class *from, Class *klass, const Symbol *name, const Symbol *descriptor, Opcode opcode);
 // Requires the loaders of `from`, if any, and of the field's holder to agree on its type.
 bool field_add_constraints(Class *from, const Field *field);
+void throw_no_such_field(const Class *klass, const Symbol *name, const Symbol *descriptor);
 
 // For compilers: the result if it can be had without loading a class, running Java code, collecting or throwing,
 // and otherwise NULL.

@@ -36,7 +36,11 @@ static void prefer_missing_member(const Pool *pool, uint32_t member, const Class
                  : class_find_method(holder, name, descriptor) != NULL)
         return;
     exception_take();
-    throw_new(is_field ? "NoSuchFieldError" : "NoSuchMethodError", "%s", name->text);
+    if (is_field) {
+        throw_no_such_field(holder, name, descriptor);
+    } else {
+        throw_new("NoSuchMethodError", "%s", name->text);
+    }
 }
 
 static Object *method_handle_new(Class *from, uint32_t index) {

@@ -1,4 +1,5 @@
 // The type rules of field accesses and calls, with those for constructors and protected members (JVMS 4.10.1.8).
+#include "base/jdk.h"
 #include "runtime/classfile/parser.h"
 #include "runtime/verifier/checker.h"
 
@@ -85,8 +86,8 @@ static void check_special_call(Checker *checker, const MemberName *method, PoolT
             checker_reject(checker,
                            "Bad invokespecial instruction: current class isn't assignable to reference class.");
         if (tag == POOL_INTERFACE_METHOD)
-            checker_reject(checker, "Bad invokespecial instruction: interface method reference is in an indirect "
-                                    "superinterface.");
+            checker_reject(checker, "Bad invokespecial instruction: interface method %s superinterface.",
+ jdk.asks_for_direct_superinterface ? "to invoke is not in a direct" : "reference is in an indirect");
     }
     type_frame_pop(checker, checker->this_type);
 }

@@ -17,3 +17,5 @@ Builtin *builtin_find(const Method *method);
 
 // For a native that has nothing to do in this VM, such as a registerNatives. It returns zero.
 Value builtin_nothing(Value *args);
+// For every native of VarHandle.
+Value builtin_access_mode(Value *args);

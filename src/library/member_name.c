@@ -100,7 +100,7 @@ typedef struct {
 // The library checks a field's access, and whether it is static.
 static bool resolve_to_field(Handle member_name, const Query *query) {
     Field *field = class_find_field(query->klass, query->name, query->descriptor);
-    if (!field && !query->is_speculative) throw_new("NoSuchFieldError", "%s", query->name->text);
+    if (!field && !query->is_speculative) throw_no_such_field(query->klass, query->name, query->descriptor);
     if (!field || !field_add_constraints(query->caller, field)) return false;
     member_name_set_field(*member_name, field, query->kind >= REF_PUT_FIELD);
     return true;

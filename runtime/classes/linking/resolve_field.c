@@ -1,5 +1,7 @@
 // Resolves references to fields (JVMS 5.4.3.2), and makes the checks of the instructions that use them.
+#include "base/jdk.h"
 #include "runtime/classes/linking/linking.h"
+#include "runtime/classfile/descriptor.h"
 #include "runtime/classfile/parser.h"
 
 static bool check_access(Resolver resolver, const Class *klass, const Field *field) {
@@ -22,10 +24,22 @@ static bool check_constraints(Resolver resolver, const Field *field) {
                 describe_dotted(disputed), describe_origin_and_parent(from), describe_origin_and_parent(holder));
 }
 
+void throw_no_such_field(const Class *klass, const Symbol *name, const Symbol *descriptor) {
+    if (!jdk.describes_missing_fields) {
+        throw_new("NoSuchFieldError", "%s", name->text);
+        return;
+    }
+    HANDLE_SCOPE;
+    SCOPED_TEXT(type);
+    descriptor_append_type(&type, descriptor->text);
+    throw_new("NoSuchFieldError", "Class %s does not have member field '%s %s'", class_external_name(klass),
+              text_string(&type), name->text);
+}
+
 static Field *look_up(Resolver resolver, const Class *klass, const Symbol *name, const Symbol *descriptor) {
     Field *field = class_find_field(klass, name, descriptor);
-    bool is_found = field || FAIL(resolver, "NoSuchFieldError", "%s", name->text);
-    return is_found && check_access(resolver, klass, field) && check_constraints(resolver, field) ? field : NULL;
+    if (!field && !resolver.is_quiet) throw_no_such_field(klass, name, descriptor);
+    return field && check_access(resolver, klass, field) && check_constraints(resolver, field) ? field : NULL;
 }
 
 static const char *describe_staticness(bool is_static) {

@@ -1,4 +1,5 @@
 // Resolves references to methods (JVMS 5.4.3.3 and 5.4.3.4), and makes the checks of the instructions that use them.
+#include "base/jdk.h"
 #include "runtime/classes/building/building.h"
 #include "runtime/classes/linking/linking.h"
 
@@ -93,8 +94,8 @@ static bool check_direct_superinterface(Resolver resolver, const Class *klass, c
     for (uint32_t i = 0; i < from->interface_count; i++) {
         if (from->interfaces[i] == klass) return true;
     }
-    return FAIL(resolver, INCOMPATIBLE, "Interface method reference: '%s', is in an indirect superinterface of %s",
-                method_reference_name(klass, method->name, method->descriptor), class_external_name(from));
+    return FAIL(resolver, INCOMPATIBLE, "Interface method reference: '%s', is %s superinterface of %s",
+                method_reference_name(klass, method->name, method->descriptor), jdk.asks_for_direct_superinterface ? "not in a direct" : "in an indirect", class_external_name(from));
 }
 
 // What invokespecial runs. A call that names any superclass starts its search at the direct one.

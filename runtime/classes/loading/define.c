@@ -1,6 +1,7 @@
 // Derives a class from its class file (JVMS 5.3.5).
 // Everything that may reject the class looks at the parser's copy, so that a bad class costs no metadata.
 #include "base/flags.h"
+#include "base/jdk.h"
 #include "gc/barrier.h"
 #include "runtime/classes/building/building.h"
 #include "runtime/classes/fingerprint.h"
@@ -150,12 +151,43 @@ static bool load_supertypes(ClassFile *file, Arena *arena) {
     return is_loaded;
 }
 
-static bool permits(const Class *super, const Class *klass) {
+static const char *module_name_of(const Class *klass) {
+    return klass->package->module->name ? klass->package->module->name->text : "unnamed module";
+}
+
+static const char *package_name_of(const Class *klass) {
+    return klass->package->name && klass->package->name->length ? klass->package->name->text : "unnamed";
+}
+
+// Why a sealed supertype does not permit the class, or NULL.
+static const char *objection_of_sealed(const Class *super, const Class *klass) {
     Attribute permitted = attribute_find(super, super->attributes, SYMBOL("PermittedSubclasses"));
-    if (!permitted.bytes) return true;
-    if (klass->is_hidden || klass->package->module != super->package->module) return false;
-    if (!(klass->access & ACC_PUBLIC) && !class_same_package(klass, super)) return false;
-    return attribute_lists_class(super, permitted, klass->name);
+    if (!permitted.bytes) return NULL;
+    const char *name = class_external_name(klass), *super_name = class_external_name(super);
+    if (klass->package->module != super->package->module) {
+        return scratch_printf("Failed same module check: subclass %s is in module '%s' with loader %s, and sealed class "
+                              "%s is in module '%s' with loader %s",
+                              name, module_name_of(klass), describe_loader(klass->loader), super_name,
+                              module_name_of(super), describe_loader(super->loader));
+    }
+    if (!(klass->access & ACC_PUBLIC) && !class_same_package(klass, super)) {
+        return scratch_printf("Failed same package check: non-public subclass %s is in package '%s' with classloader "
+                              "%s, and sealed class %s is in package '%s' with classloader %s",
+                              name, package_name_of(klass), describe_loader(klass->loader), super_name,
+                              package_name_of(super), describe_loader(super->loader));
+    }
+    if (!klass->is_hidden && attribute_lists_class(super, permitted, klass->name)) return NULL;
+    return scratch_printf("Failed listed permitted subclass check: class %s is not a permitted subclass of %s", name, super_name);
+}
+
+static bool check_permitted(const Class *klass, const Class *super) {
+    const char *objection = objection_of_sealed(super, klass);
+    if (!objection) return true;
+    if (jdk.explains_sealing) return THROW(INCOMPATIBLE, "%s", objection);
+    const char *verb = class_is_interface(klass) ? "extend" : "implement";
+    if (!class_is_interface(super)) verb = "inherit from";
+    return THROW(INCOMPATIBLE, "class %s cannot %s sealed %s %s", class_external_name(klass), verb,
+                 class_is_interface(super) ? "interface" : "class", class_external_name(super));
 }
 
 static bool check_supertype_access(const Class *klass, const Class *super) {
@@ -174,17 +206,15 @@ static bool check_supertype_access(const Class *klass, const Class *super) {
 
 static bool check_superclass(const Class *klass) {
     const Class *super = klass->super;
-    const char *problem = NULL;
-    if (!permits(super, klass)) problem = "sealed";
-    if (super->access & ACC_FINAL) problem = "final";
     if (class_is_interface(super)) {
         return THROW(INCOMPATIBLE, "class %s has interface %s as super class", class_external_name(klass),
                      class_external_name(super));
     }
-    if (problem) {
-        return THROW(INCOMPATIBLE, "class %s cannot inherit from %s class %s", class_external_name(klass), problem,
+    if (super->access & ACC_FINAL) {
+        return THROW(INCOMPATIBLE, "class %s cannot inherit from final class %s", class_external_name(klass),
                      class_external_name(super));
     }
+    if (!check_permitted(klass, super)) return false;
     if (super->is_magic && klass->loader != boot_loader && !klass->loader->is_reflective) {
         return THROW("IllegalAccessError", "class %s loaded by %s cannot access jdk/internal/reflect superclass %s",
                      class_external_name(klass), describe_loader(klass->loader), class_external_name(super));
@@ -195,11 +225,7 @@ static bool check_superclass(const Class *klass) {
 static bool check_interfaces(const Class *klass) {
     for (uint32_t i = 0; i < klass->interface_count; i++) {
         const Class *interface = klass->interfaces[i];
-        if (!permits(interface, klass)) {
-            return THROW(INCOMPATIBLE, "class %s cannot %s sealed interface %s", class_external_name(klass),
-                         class_is_interface(klass) ? "extend" : "implement", class_external_name(interface));
-        }
-        if (!check_supertype_access(klass, interface)) return false;
+        if (!check_permitted(klass, interface) || !check_supertype_access(klass, interface)) return false;
     }
     return true;
 }

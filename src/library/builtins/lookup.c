@@ -1,5 +1,7 @@
 // Finds a method's builtin, through an index of the tables by method name.
+#include "base/jdk.h"
 #include "base/map.h"
+#include "runtime/classes/known.h"
 #include "src/library/builtins.h"
 #include "src/services/services.h"
 
@@ -29,6 +31,8 @@ static void index_tables(void) {
 Builtin *builtin_find(const Method *method) {
     static pthread_once_t indexed = PTHREAD_ONCE_INIT;
     pthread_once(&indexed, index_tables);
+    if (method->holder == known.VarHandle && method->kind == METHOD_NATIVE && jdk.refuses_reflective_access_modes)
+        return builtin_access_mode;
     for (const Candidate *at = map_get(&candidates_by_name, method->name); at; at = at->next) {
         const BuiltinEntry *entry = at->entry;
         if (strcmp(entry->class_name, method->holder->name->text) != 0) continue;

@@ -182,6 +182,11 @@ static Value handle_invoke_exact(Value *args) {
     return refuse_reflective_call("invokeExact");
 }
 
+Value builtin_access_mode(Value *args) {
+    throw_new("UnsupportedOperationException", "VarHandle access mode methods cannot be invoked reflectively");
+    return NO_VALUE;
+}
+
 #define NATIVES "java/lang/invoke/MethodHandleNatives"
 
 const BuiltinEntry method_handle_builtins[] = {
