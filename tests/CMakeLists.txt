@@ -16,6 +16,9 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 add_dependencies(jit_back_ends_test kiln-llvm)
 
+add_test(NAME bench/unit COMMAND python3 -B -m unittest discover --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/bench)
+set_tests_properties(bench/unit PROPERTIES LABELS bench TIMEOUT 300 ENVIRONMENT PYTHONPATH=${CMAKE_SOURCE_DIR}/tools)
+
 include(java.cmake)
 include(native/native.cmake)
 include(launch/launch.cmake)
