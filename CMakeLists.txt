@@ -103,6 +103,7 @@ target_link_libraries(kiln-llvm PRIVATE kiln_jit ${llvm_libraries} -l:libstdc++.
 target_link_options(kiln-llvm PRIVATE -no-pie -Wl,--as-needed)
 
 add_subdirectory(tools)
+include(packaging/packaging.cmake)
 
 enable_testing()
 add_subdirectory(tests)

@@ -29,6 +29,8 @@ is_installed() {
     case $1 in
     lld-22) command -v ld.lld-22 ;;
     ninja-build) command -v ninja ;;
+    dpkg-dev) command -v dpkg-shlibdeps ;;
+    man-db) command -v man ;;
     llvm-22-dev) test -e /usr/lib/llvm-22/include/llvm-c/Core.h ;;
     libclang-rt-22-dev) compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*.a' ;;
     libzydis-dev) has_header Zydis/Zydis.h ;;
