@@ -112,6 +112,18 @@ void huge_pages_prepare(char *start, size_t size) {
     pthread_mutex_unlock(&lock);
 }
 
+// The kernel seldom gives shared memory huge pages by itself, but merges small ones on request.
+void huge_pages_prepare_shared(char *page) {
+    pthread_mutex_lock(&lock);
+    if (is_slow && deferred_count < MOST_DEFERRED_PAGES) {
+        defer(page);
+    } else {
+        pages_populate(page, PAGE_BYTES);
+        (void)madvise(page, HUGE_PAGE_BYTES, MADV_COLLAPSE);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 int64_t huge_pages_mib_nanos(void) {
     return mib_nanos;
 }

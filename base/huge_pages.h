@@ -7,6 +7,8 @@
 void huge_pages_prefer(void *start, size_t size);
 // Call this before the first write to an aligned part of such a range. It is thread-safe, and keeps the contents.
 void huge_pages_prepare(char *start, size_t size);
+// Makes one page of shared memory huge, now or later. It may be in use already.
+void huge_pages_prepare_shared(char *page);
 // What a megabyte has taken to prepare of late.
 int64_t huge_pages_mib_nanos(void);
 // Whether a new huge page has been slow.

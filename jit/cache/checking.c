@@ -129,11 +129,15 @@ static bool are_distinct(const Findings *findings) {
     return result;
 }
 
+// Mostly it is a class that is not ready, so those come first.
 uint32_t premises_check(const Premise *premises, uint32_t count, uint32_t suspect, const Findings *findings) {
     if (premises[suspect].kind == PREMISE_CLASS && !find_class(&premises[suspect])) return suspect;
-    for (uint32_t i = 0; i < count; i++) {
-        findings->addresses[i] = check(findings, &premises[i]);
-        if (!findings->addresses[i]) return i;
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < count; i++) {
+            if ((premises[i].kind != PREMISE_CLASS) != pass) continue;
+            findings->addresses[i] = check(findings, &premises[i]);
+            if (!findings->addresses[i]) return i;
+        }
     }
     return findings->object_count < 2 || are_distinct(findings) ? count : 0;
 }

@@ -1,14 +1,22 @@
 // What runs of this program have left for each method: a profile, and versions of its code.
 //
-// Code is seldom usable at the start of a run, since it needs the classes and call sites that its paths use. So a
-// method keeps its early versions beside its best, and the best one whose premises hold is the one to run.
+// Code is seldom usable at the start of a run, since it needs the classes and call sites that its paths use. So a method
+// keeps its early versions beside its best, and the best one whose premises hold is the one to run.
 #pragma once
 
-#include "jit/cache/saved_code.h"
+#include "jit/cache/packs.h"
 #include "runtime/interpreter/earlier_profile.h"
 
+// What the file of profiles says of a piece of code.
 typedef struct {
-    SavedCode *saved;
+    PackedCode code;
+    int32_t osr_bci;
+    Tier tier;
+    bool has_failed; // Some run has retired it for a wrong guess.
+} VersionRecord;
+
+typedef struct {
+    VersionRecord record;
     uint32_t code_id; // That it has in this run, or zero if it has not been used.
     uint32_t obstacle;
     uint16_t attempts, pause; // After an attempt fails, `pause` chances are passed over.
@@ -20,8 +28,7 @@ typedef struct History {
     uint32_t tier1_micros;         // Time that earlier runs have put towards an LLVM compile.
     _Atomic uint32_t waiting_count;
     VEC(Version) versions; // Those of earlier runs come first, best first.
-    uint16_t idle_runs;    // In which the method was not called.
-    bool is_shared;        // It is as the boot snapshot has it.
+    uint16_t idle_runs;    // In which nothing asked for it.
     Method *method;        // Only while the file is written.
 } History;
 
@@ -34,8 +41,8 @@ bool history_open(void);
 // NULL if the method has none. It takes the lock the first time.
 History *history_of(Method *method);
 // Takes over code that this run has compiled.
-void history_add_version(Method *method, SavedCode *saved, uint32_t code_id);
+void history_add_version(const Code *code, SavedCode *saved);
 // Says that there is something to write.
 void history_note_change(void);
-// Writes the file, if anything has changed. The world must be stopped.
+// Writes the files, if anything has changed. The world must be stopped.
 void history_save(void);

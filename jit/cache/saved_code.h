@@ -11,7 +11,6 @@ typedef struct {
     uint32_t premise_count, relocation_count, code_size;
     CodeCounts counts;
     Tier tier;
-    bool has_failed; // Some run has retired it for a wrong guess.
 } SavedCode;
 
 // Returns malloc'd memory, or NULL if the code could not serve another run. It never collects.

@@ -57,31 +57,37 @@ static void stop_waiting(History *history, Version *version) {
     version->is_waiting = false;
 }
 
-static bool would_improve(const History *history, const SavedCode *saved, const Code *present) {
+static bool would_improve(const History *history, const VersionRecord *saved, const Code *present) {
     if (!present) return true;
     const Version *version = version_of(history, present);
-    if (present->tier == saved->tier) return version && version->saved->has_failed;
+    if (present->tier == saved->tier) return version && version->record.has_failed;
     return saved->tier > present->tier && !saved->has_failed;
 }
 
-// Returns the index of the next version to try from `index` on, or the count. No other thread will try that one.
-static uint32_t claim_candidate(History *history, const Method *method, int osr_bci, uint32_t index, Version *claimed) {
+// A version that one thread is trying, and that no other will meanwhile.
+typedef struct {
+    const SavedCode *saved;
+    uint32_t index, obstacle;
+} Candidate;
+
+// Looks from the version at `first` on. `saved` is NULL if there is none.
+static Candidate claim_candidate(History *history, const Method *method, int osr_bci, uint32_t first) {
     const Code *present = osr_bci == NOT_OSR ? method->compiled : code_find_osr(method, osr_bci);
+    Candidate candidate = {0};
     history_lock();
-    for (claimed->saved = NULL; index < history->versions.count && !claimed->saved; index++) {
+    for (uint32_t index = first; index < history->versions.count && !candidate.saved; index++) {
         Version *version = &history->versions.items[index];
-        if (!version->is_waiting || version->saved->osr_bci != osr_bci ||
-            !would_improve(history, version->saved, present))
-            continue;
+        const VersionRecord *record = &version->record;
+        if (!version->is_waiting || record->osr_bci != osr_bci || !would_improve(history, record, present)) continue;
         if (version->pause) {
             version->pause--;
-        } else {
-            stop_waiting(history, version);
-            *claimed = *version;
+            continue;
         }
+        candidate = (Candidate){packs_find(record->code), index, version->obstacle};
+        if (candidate.saved) stop_waiting(history, version);
     }
     history_unlock();
-    return index - 1;
+    return candidate;
 }
 
 static void put_back(History *history, uint32_t index, uint32_t obstacle) {
@@ -99,21 +105,21 @@ static void note_use(History *history, uint32_t index, const Code *code) {
     history_lock();
     history->versions.items[index].code_id = code->id;
     for (Version *worse = &history->versions.items[index]; worse <= &vec_last(&history->versions); worse++)
-        if (worse->saved->osr_bci == code->osr_bci) stop_waiting(history, worse);
+        if (worse->record.osr_bci == code->osr_bci) stop_waiting(history, worse);
     history_unlock();
 }
 
-static bool try_version(History *history, uint32_t index, Version version, Method *method) {
+static bool try_candidate(History *history, Candidate candidate, Method *method) {
     HANDLE_SCOPE;
     const int64_t start = clock_nanos();
-    Code *code = saved_code_restore(version.saved, method, &version.obstacle);
+    Code *code = saved_code_restore(candidate.saved, method, &candidate.obstacle);
     if (!code) {
         COUNT("cache.code_attempts_failed");
-        put_back(history, index, version.obstacle);
+        put_back(history, candidate.index, candidate.obstacle);
         return false;
     }
     if (!compiler_publish_saved(code, clock_nanos() - start)) return false;
-    note_use(history, index, code);
+    note_use(history, candidate.index, code);
     if (code->tier == TIER_FAST) {
         COUNT("cache.tier1_reused");
         promotion_expect_samples();
@@ -126,11 +132,11 @@ static bool try_version(History *history, uint32_t index, Version version, Metho
 bool reuse_saved_code(Method *method, int osr_bci) {
     if (!reuse_is_awaited(method) || exception_pending()) return false;
     History *history = history_of(method);
-    for (uint32_t index = 0;; index++) {
-        Version version;
-        index = claim_candidate(history, method, osr_bci, index, &version);
-        if (!version.saved) return false;
-        if (try_version(history, index, version, method)) return true;
+    for (uint32_t first = 0;;) {
+        const Candidate candidate = claim_candidate(history, method, osr_bci, first);
+        if (!candidate.saved) return false;
+        if (try_candidate(history, candidate, method)) return true;
+        first = candidate.index + 1;
     }
 }
 
@@ -139,7 +145,7 @@ bool reuse_expects_failure(const Code *code) {
     const History *history = history_of(code->method);
     history_lock();
     const Version *version = version_of(history, code);
-    const bool is_expected = version && version->saved->has_failed;
+    const bool is_expected = version && version->record.has_failed;
     history_unlock();
     return is_expected;
 }
@@ -148,7 +154,7 @@ void reuse_save(Compilation *compilation, const Code *code, const MachineCode *m
     if (!is_on || code->is_counting) return;
     SavedCode *saved = saved_code_make(compilation, code, machine_code);
     if (saved) {
-        history_add_version(code->method, saved, code->id);
+        history_add_version(code, saved);
     } else {
         COUNT("cache.code_not_saved");
     }
@@ -158,9 +164,9 @@ void reuse_note_retirement(const Code *code) {
     const History *history = is_on && (code->trap_count || code->is_invalid) ? history_of(code->method) : NULL;
     if (!history) return;
     history_lock();
-    const Version *version = version_of(history, code);
-    if (version && !version->saved->has_failed) {
-        version->saved->has_failed = true;
+    Version *version = version_of(history, code);
+    if (version && !version->record.has_failed) {
+        version->record.has_failed = true;
         history_note_change();
     }
     history_unlock();

@@ -1,7 +1,7 @@
 // The memory of the code cache.
 #include "runtime/code/code_space.h"
 
-#include "base/pages.h"
+#include "base/huge_pages.h"
 #include "base/vec.h"
 
 #include <string.h>
@@ -12,6 +12,8 @@
 #define SMALLEST_CACHE (64 * KIB)
 // Both views must share the low 2 GiB with the method area. A larger request gets this much.
 #define LARGEST_CACHE (256 * MIB)
+// Once this much is in use, a huge page costs less than the faults that it saves.
+#define BYTES_FOR_HUGE_PAGES (256 * KIB)
 
 typedef struct {
     size_t start, end;
@@ -46,6 +48,15 @@ static void remove_gap(uint32_t index) {
     memmove(&gaps.items[index], &gaps.items[index + 1], (--gaps.count - index) * sizeof(Gap));
 }
 
+static void make_huge(size_t start, size_t size) {
+    static bool is_huge[LARGEST_CACHE / HUGE_PAGE_BYTES];
+    for (size_t page = start / HUGE_PAGE_BYTES; page * HUGE_PAGE_BYTES < start + size; page++) {
+        if (is_huge[page] || (page + 1) * HUGE_PAGE_BYTES > capacity) continue;
+        huge_pages_prepare_shared((char *)writable_view + (page * HUGE_PAGE_BYTES));
+        is_huge[page] = true;
+    }
+}
+
 // Takes from the lowest gap that has room, or from the end of the highest. Returns NULL if none has.
 static uint8_t *take(size_t size, bool from_top) {
     size = align_up(size, GRANULE);
@@ -58,6 +69,7 @@ static uint8_t *take(size_t size, bool from_top) {
         if (gap->start == gap->end) remove_gap(index);
         used += size;
         most_used = MAX(most_used, used);
+        if (used >= BYTES_FOR_HUGE_PAGES) make_huge(start, size);
         return writable_view + start;
     }
     return NULL;
