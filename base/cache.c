@@ -19,6 +19,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/statvfs.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -247,11 +248,17 @@ int64_t cache_age_seconds(CacheScope scope, const char *purpose) {
 
 // Writing.
 
-static bool write_all(int file, CacheBytes part) {
-    for (size_t done = 0; done < part.size;) {
-        ssize_t count = write(file, (const char *)part.bytes + done, part.size - done);
-        if (count < 0 && errno != EINTR) return false;
-        done += (size_t)MAX(count, 0);
+#define PARTS_PER_WRITE 256
+
+// A write to a file falls short only if the rest would fail.
+static bool write_all(int file, const CacheBytes *parts, size_t count) {
+    for (size_t done = 0; done < count;) {
+        struct iovec batch[PARTS_PER_WRITE];
+        size_t size = 0;
+        int batched = 0;
+        for (; batched < PARTS_PER_WRITE && done < count; size += parts[done++].size)
+            batch[batched++] = (struct iovec){(void *)parts[done].bytes, parts[done].size};
+        if (writev(file, batch, batched) != (ssize_t)size) return false;
     }
     return true;
 }
@@ -298,9 +305,8 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
     (void)flock(file, LOCK_EX | LOCK_NB);
     // Without this, ext4 would start writing to the disk when the file is renamed over another.
     (void)fallocate(file, 0, 0, (off_t)file_size);
-    bool is_whole = write_all(file, (CacheBytes){&header, sizeof header}) &&
-                    write_all(file, (CacheBytes){checksums, piece_count(header.size) * sizeof *checksums});
-    for (size_t i = 0; is_whole && i < part_count; i++) is_whole = write_all(file, parts[i]);
+    const CacheBytes front[] = {{&header, sizeof header}, {checksums, piece_count(header.size) * sizeof *checksums}};
+    const bool is_whole = write_all(file, front, COUNT_OF(front)) && write_all(file, parts, part_count);
     if (is_whole && renameat(folder, draft.bytes, folder, name.bytes) == 0) {
         COUNT("cache.files_written");
     } else {

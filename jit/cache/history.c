@@ -66,7 +66,8 @@ static const void *read_method(const MethodRecord *record) {
     const EarlierProfile *profile = (const EarlierProfile *)(versions + record->version_count);
     History *history = find_or_add(record->fingerprint);
     *history = (History){profile, record->tier1_micros, record->version_count, .idle_runs = record->idle_runs};
-    for (int i = 0; i < record->version_count; i++) vec_push(&history->versions, (Version){versions[i], .is_waiting = true});
+    for (int i = 0; i < record->version_count; i++)
+        vec_push(&history->versions, (Version){versions[i], .is_waiting = true});
     return (const char *)profile + earlier_profile_size(profile);
 }
 
@@ -80,7 +81,8 @@ bool history_open(void) {
     for (uint32_t i = 0; i < header->literal_count; i++) string_mark_contested((uint32_t)literals[i]);
     const void *next = literals + header->literal_count;
     for (uint32_t i = 0; i < header->method_count; i++) next = read_method(next);
-    events_cache((CacheEvent){"load", PURPOSE, .count = header->method_count, .bytes = file.size, .nanos = clock_nanos() - start});
+    events_cache((CacheEvent){"load", PURPOSE, .count = header->method_count, .bytes = file.size,
+                              .nanos = clock_nanos() - start});
     return true;
 }
 
@@ -164,7 +166,9 @@ static bool has_new_profile(const Method *method) {
 static void claim_histories(Class *klass, void *new_micros) {
     for (Method *method = klass->methods; method < klass->methods + klass->method_count; method++) {
         if (!method->profile || !method_fingerprint(method)) continue;
-        History *history = history_of(method) ?: has_new_profile(method) ? find_or_add(method_fingerprint(method)) : NULL;
+        History *history = history_of(method)
+                               ?: has_new_profile(method) ? find_or_add(method_fingerprint(method))
+                                                          : NULL;
         if (!history) continue;
         history->method = method;
         *(int64_t *)new_micros += MAX((int64_t)micros_to_carry(history) - history->tier1_micros, 0);
@@ -221,7 +225,8 @@ static void write_files(void) {
         header.method_count++;
     }
     cache_write(CACHE_PROGRAM, PURPOSE, (CacheBytes[]){{&header, sizeof header}, {body.bytes, body.length}}, 2);
-    events_cache((CacheEvent){"save", PURPOSE, .count = header.method_count, .bytes = body.length, .nanos = clock_nanos() - start});
+    events_cache((CacheEvent){"save", PURPOSE, .count = header.method_count, .bytes = body.length,
+                              .nanos = clock_nanos() - start});
 }
 
 void history_save(void) {

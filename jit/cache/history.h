@@ -1,7 +1,7 @@
 // What runs of this program have left for each method: a profile, and versions of its code.
 //
-// Code is seldom usable at the start of a run, since it needs the classes and call sites that its paths use. So a method
-// keeps its early versions beside its best, and the best one whose premises hold is the one to run.
+// Code is seldom usable at the start of a run, since it needs the classes and call sites that its paths use. So a
+// method keeps its early versions beside its best, and the best one whose premises hold is the one to run.
 #pragma once
 
 #include "jit/cache/packs.h"

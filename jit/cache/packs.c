@@ -67,7 +67,8 @@ static PackLabel write_pack(const PackedCodeList *codes, PackId pack) {
     }
     cache_write(CACHE_PROGRAM, purposes[pack], parts.items, parts.count);
     COUNT_BY("cache.code_bytes_written", label.size);
-    events_cache((CacheEvent){"save", "code", .count = parts.count - 1, .bytes = label.size, .nanos = clock_nanos() - start});
+    events_cache(
+        (CacheEvent){"save", "code", .count = parts.count - 1, .bytes = label.size, .nanos = clock_nanos() - start});
     vec_free(&parts);
     return label;
 }
