@@ -10,6 +10,8 @@ typedef struct {
     Value (*call_native)(Method *method, Value *args);
     // Runs the JDK's verifier for class files without stack maps. Fails with an exception pending.
     bool (*verify_by_inference)(Class *klass);
+    // Comes before a boot class is initialized, and may do that from saved objects. Fails with an exception pending.
+    void (*restore_class)(Class *klass);
 } LibraryHooks;
 
 // A frame that is going back to the interpreter.

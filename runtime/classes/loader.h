@@ -58,6 +58,10 @@ static inline bool class_initialize(Class *klass) {
     return LIKELY(klass->state == CLASS_INITIALIZED) || class_initialize_slowly(klass);
 }
 
+// Initializes linked classes together, with `fill` in place of their initializers, after their other supertypes. That
+// must not collect or block. Returns false if it fails, or if any of the classes has begun to be initialized.
+bool classes_initialize_by(Class *const *classes, uint32_t count, bool (*fill)(void *context), void *context);
+
 // Keeps an object alive for as long as the class lives. Returns a nonzero index for class_kept, or 0 on failure.
 uint32_t class_keep(Class *klass, Handle object);
 // Never collects.

@@ -267,6 +267,17 @@ static Object *intern(Object *string, const Symbol *literal) {
     return intern_table_find(contents, symbol_hash((const char *)contents.bytes, contents.size), string, literal);
 }
 
+bool string_is_interned(const Object *string) {
+    Contents contents = contents_of(string);
+    return intern_table_find(contents, symbol_hash((const char *)contents.bytes, contents.size), NULL, NULL) == string;
+}
+
+Object *string_intern_restored(Object *string) {
+    Contents contents = contents_of(string);
+    const Symbol literal = {.hash = symbol_hash((const char *)contents.bytes, contents.size)};
+    return intern_table_find(contents, literal.hash, string, &literal);
+}
+
 Object *string_intern(Handle string) {
     return intern(handle_get(string), NULL);
 }

@@ -12,8 +12,11 @@ Object *string_from_utf16(const uint16_t *units, int32_t length);
 
 Object *string_intern(Handle string);
 Object *string_intern_symbol(const Symbol *symbol);
+// For one of the library's literals that comes from a snapshot. It never collects.
+Object *string_intern_restored(Object *string);
 
 // None of these collects. The UTF-8 is modified UTF-8.
+bool string_is_interned(const Object *string);
 int32_t string_length(const Object *string);
 void string_get_utf16(const Object *string, int32_t start, int32_t length, uint16_t *units);
 void string_append_utf8(Text *text, const Object *string, int32_t start, int32_t length);

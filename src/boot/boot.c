@@ -22,6 +22,7 @@
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
 #include "src/services/services.h"
+#include "src/snapshot/snapshot.h"
 
 #include <unistd.h>
 
@@ -78,6 +79,7 @@ static void start_runtime(void) {
         .find_builtin = builtin_find,
         .call_native = native_call,
         .verify_by_inference = verifier_support_verify,
+        .restore_class = snapshot_restore_class,
     };
     jni_initialize();
     check(runtime_initialize());
@@ -88,6 +90,7 @@ static void start_runtime(void) {
     jni_begin_thread();
     VEC_EACH (patch, &options.module_patches) modules_add_patch(*patch);
     check(known_classes_load(home, property_get("jdk.boot.class.path.append")));
+    snapshot_start();
 }
 
 static void set_unsafe_constants(void) {
@@ -143,8 +146,10 @@ static void start_modules_and_system_loader(void) {
     check_no_exception();
     if (status != 0) host_give_up(); // The library has said why.
     modules_finish_boot();
+    snapshot_save_modules();
     call_static(known.System, "initPhase3", "()V");
     check_no_exception();
+    snapshot_save_library();
 }
 
 void boot_start(void) {

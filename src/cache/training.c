@@ -15,6 +15,7 @@
 #include "src/boot/boot.h"
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
+#include "src/snapshot/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +38,7 @@ static const char *const snapshot_files[] = {ARCHIVE_PURPOSE};
 static bool is_complete(void) {
     for (size_t i = 0; i < COUNT_OF(snapshot_files); i++)
         if (cache_age_seconds(CACHE_BOOT, snapshot_files[i]) < 0) return false;
-    return true;
+    return snapshot_is_complete();
 }
 
 static void fail(void) {

@@ -8,6 +8,7 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
 #include "src/entry.h"
+#include "src/snapshot/snapshot.h"
 
 #include <string.h>
 
@@ -124,7 +125,9 @@ EXPORT jclass JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const char *name
 EXPORT void JVM_DefineModule(JNIEnv *env, jobject module, jboolean is_open, jstring version, jstring location,
                              jobjectArray packages) {
     ENTER_VM;
-    module_define(jni_handle(module), is_open, jni_handle(version), jni_handle(location), jni_handle(packages));
+    snapshot_call_modules(
+        (ModuleCall){is_open ? MODULE_DEFINE_OPEN : MODULE_DEFINE,
+                     {jni_handle(module), jni_handle(version), jni_handle(location), jni_handle(packages)}});
 }
 
 EXPORT void JVM_SetBootLoaderUnnamedModule(JNIEnv *env, jobject module) {
@@ -134,22 +137,22 @@ EXPORT void JVM_SetBootLoaderUnnamedModule(JNIEnv *env, jobject module) {
 
 EXPORT void JVM_AddReadsModule(JNIEnv *env, jobject from, jobject to) {
     ENTER_VM;
-    module_add_reads(jni_handle(from), jni_handle(to));
+    snapshot_call_modules((ModuleCall){MODULE_READ, {jni_handle(from), jni_handle(to)}});
 }
 
 EXPORT void JVM_AddModuleExports(JNIEnv *env, jobject from, jstring package, jobject to) {
     ENTER_VM;
-    module_add_exports(jni_handle(from), jni_handle(package), EXPORT_TO_MODULE, jni_handle(to));
+    snapshot_call_modules((ModuleCall){MODULE_EXPORT, {jni_handle(from), jni_handle(package), jni_handle(to)}});
 }
 
 EXPORT void JVM_AddModuleExportsToAll(JNIEnv *env, jobject from, jstring package) {
     ENTER_VM;
-    module_add_exports(jni_handle(from), jni_handle(package), EXPORT_TO_ALL, NULL);
+    snapshot_call_modules((ModuleCall){MODULE_EXPORT_TO_ALL, {jni_handle(from), jni_handle(package)}});
 }
 
 EXPORT void JVM_AddModuleExportsToAllUnnamed(JNIEnv *env, jobject from, jstring package) {
     ENTER_VM;
-    module_add_exports(jni_handle(from), jni_handle(package), EXPORT_TO_ALL_UNNAMED, NULL);
+    snapshot_call_modules((ModuleCall){MODULE_EXPORT_TO_UNNAMED, {jni_handle(from), jni_handle(package)}});
 }
 
 EXPORT jstring JVM_GetSystemPackage(JNIEnv *env, jstring name) {

@@ -1,4 +1,5 @@
 // Entry points through which the library reads the VM's options.
+#include "base/cache.h"
 #include "base/flags.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
@@ -108,7 +109,7 @@ EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad(void) {
     return true;
 }
 
-// There is no class data sharing archive, so the library builds everything itself.
+// The library is told that there is no archive. Saved objects reach it without its asking: see src/snapshot/snapshot.h.
 
 EXPORT jboolean JVM_IsSharingEnabled(JNIEnv *env) {
     return false;
@@ -133,7 +134,7 @@ EXPORT jboolean JVM_IsDumpingClassList(JNIEnv *env) {
 
 // It orders Set.of and Map.of. Given zero the library takes a seed from the clock, and runs would not repeat.
 EXPORT jlong JVM_GetRandomSeedForDumping(void) {
-    return !flags.BackgroundCompilation;
+    return !flags.BackgroundCompilation || cache_is_training();
 }
 
 EXPORT void JVM_InitializeFromArchive(JNIEnv *env, jclass type) {

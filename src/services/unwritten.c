@@ -18,7 +18,6 @@
     X(JVM_VirtualThreadPinnedEvent) \
     X(JVM_VirtualThreadStart) \
     X(JVM_VirtualThreadUnmount) \
-    X(JVM_DefineArchivedModules)             \
     X(JVM_DumpClassListToFile)               \
     X(JVM_DumpDynamicArchive)                \
     X(JVM_LogLambdaFormInvoker)              \

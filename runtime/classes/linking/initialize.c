@@ -2,6 +2,7 @@
 #include "gc/barrier.h"
 #include "runtime/classes/building/building.h"
 #include "runtime/classes/loading/loading.h"
+#include "runtime/hooks.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/strings.h"
 #include "runtime/threads/safepoint.h"
@@ -114,6 +115,10 @@ bool class_initialize_slowly(Class *klass) {
     HANDLE_SCOPE;
     handle_new(class_mirror(klass));
     if (!class_link(klass) || !stack_has_room()) return false;
+    if (klass->loader == boot_loader && klass->state == CLASS_LINKED && library_hooks.restore_class) {
+        library_hooks.restore_class(klass);
+        if (exception_pending()) return false;
+    }
     ClassState found = claim(klass);
     if (found == CLASS_FAILED) throw_earlier_failure(klass);
     if (found != CLASS_LINKED) return found != CLASS_FAILED;
@@ -123,4 +128,24 @@ bool class_initialize_slowly(Class *klass) {
     }
     finish(klass, CLASS_INITIALIZED);
     return true;
+}
+
+static bool is_among(const Class *klass, Class *const *classes, uint32_t count) {
+    while (count > 0 && classes[count - 1] != klass) count--;
+    return count > 0;
+}
+
+bool classes_initialize_by(Class *const *classes, uint32_t count, bool (*fill)(void *context), void *context) {
+    for (uint32_t i = 0; i < count; i++) {
+        Class *super = classes[i]->super;
+        if (!is_among(super, classes, count) && !class_initialize(super)) return false;
+        if (!class_is_interface(classes[i]) && !initialize_superinterfaces(classes[i])) return false;
+    }
+    safe_mutex_lock(&state_lock);
+    bool is_filled = true;
+    for (uint32_t i = 0; i < count; i++) is_filled &= classes[i]->state == CLASS_LINKED;
+    is_filled = is_filled && fill(context);
+    for (uint32_t i = 0; i < count && is_filled; i++) classes[i]->state = CLASS_INITIALIZED;
+    pthread_mutex_unlock(&state_lock);
+    return is_filled;
 }
