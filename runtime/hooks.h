@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/classes/class.h"
+#include "runtime/code/code.h"
 
 typedef struct {
     // The C implementation of a boot class's native or @IntrinsicCandidate method, or NULL. It must not collect.
@@ -20,6 +21,7 @@ typedef struct {
     uint32_t scope; // Where it resumes.
     const Method *method;
     int bci; // Of the instruction in that method that is to blame.
+    const Trap *trap; // Or NULL.
     const char *cause, *reason; // As the `deoptimization` event has them.
 } Deoptimized;
 

@@ -190,7 +190,7 @@ static void print_traps(Printer *printer) {
     const Code *code = printer->code;
     printer->origin = 0;
     for (uint32_t i = 0; i < code->counts.traps; i++) {
-        text_printf(printer->text, "  ; trap %#x: %s in ", i, trap_reason_text(code->traps[i].reason));
+        text_printf(printer->text, "  trap %#x: %s in ", i, trap_reason_text(code->traps[i].reason));
         describe_method(printer->text, code->traps[i].method);
         text_printf(printer->text, " @ %d", code->traps[i].bci);
         end_note(printer);

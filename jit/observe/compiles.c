@@ -8,6 +8,7 @@
 // Some exits never retire their code, and may be taken millions of times. After this many, one event stands for a
 // number that doubles with the total.
 #define DEOPTIMIZATIONS_REPORTED_SINGLY 128
+#define MAX_SUSPECTS 16
 
 // Which code something happened to.
 typedef struct {
@@ -174,6 +175,28 @@ static void add_callers(Text *json, const Deoptimized *frame) {
     json_close_list(json);
 }
 
+// Few programs throw for a null or an index, so one of the compiler's own guesses is the likelier to have failed.
+static bool is_java_check(TrapReason reason) {
+    return reason == TRAP_NULL_CHECK || (reason >= TRAP_RANGE_CHECK && reason <= TRAP_SIZE_CHECK);
+}
+
+static void add_suspects(Text *json, const Code *code, const Trap *trap) {
+    const CodeOrigins *table = code->origins;
+    int count = 0;
+    json_open_list(json, "suspects");
+    for (int is_unlikely = 0; is_unlikely < 2; is_unlikely++) {
+        for (const HoistedCheck *check = table->hoisted; check < table->hoisted + table->hoisted_count; check++) {
+            if (&code->traps[check->trap] != trap || is_java_check(check->reason) != is_unlikely) continue;
+            if (count++ >= MAX_SUSPECTS) break;
+            json_open_object(json, NULL);
+            places_add_origin(json, table->origins, check->origin);
+            json_string(json, "reason", trap_reason_text(check->reason));
+            json_close_object(json);
+        }
+    }
+    json_close_list(json);
+}
+
 void observe_deoptimization(const Deoptimized *frame) {
     Code *code = frame->code;
     if (flags.PrintCompilation) {
@@ -194,6 +217,8 @@ void observe_deoptimization(const Deoptimized *frame) {
     add_callers(&json, frame);
     json_string(&json, "cause", frame->cause);
     json_string(&json, "reason", frame->reason);
+    if (code->origins && frame->trap && frame->trap->reason == TRAP_HOISTED_CHECK)
+        add_suspects(&json, code, frame->trap);
     json_integer(&json, "count", stride);
     events_submit(&json);
 }

@@ -15,12 +15,14 @@ static uint32_t header_origin(const Observation *observation, const Flow *flow, 
     return 0;
 }
 
-static void find_lines(const Observation *observation, const Flow *flow, LoopId loop, LoopRecord *record) {
+static void measure_body(const Observation *observation, const Flow *flow, LoopId loop, LoopRecord *record) {
     const CodeOrigin *header = observation_origin(observation, record->origin);
     int last_bci = header->bci;
     NEST_EACH_BLOCK(block, &flow->loops[loop]) {
         IR_EACH_NODE (id, flow->graph, block) {
-            const CodeOrigin *origin = observation_origin(observation, ir_node(flow->graph, id)->origin);
+            const Node *node = ir_node(flow->graph, id);
+            record->array_accesses += (node->op == IR_LOAD_ELEMENT || node->op == IR_STORE_ELEMENT) && node->mode != T_REF;
+            const CodeOrigin *origin = observation_origin(observation, node->origin);
             while (origin->copy != header->copy && origin->caller)
                 origin = observation_origin(observation, origin->caller);
             if (origin->method && origin->copy == header->copy) last_bci = MAX(last_bci, origin->bci);
@@ -52,14 +54,9 @@ void observe_loops(Compilation *compilation) {
         LoopRecord record = {header, origins[loop], .frequency = flow.blocks[header].frequency,
                              .is_innermost = !has_inner[loop]};
         for (LoopId outer = loop; outer; outer = flow.loops[outer].parent) record.depth += origins[outer] != 0;
-        find_lines(observation, &flow, loop, &record);
-        if (compilation->tier == TIER_FAST) {
-            record.verdict = (Judgement){"tier1", "tier 1 does not vectorize"};
-        } else if (has_inner[loop]) {
-            record.verdict = (Judgement){"outer", "it has loops inside"};
-        } else {
-            record.verdict = obstacles_find(observation, &flow, loop);
-        }
+        measure_body(observation, &flow, loop, &record);
+        record.verdict = has_inner[loop] ? (Judgement){"outer", "it has loops inside"}
+                                         : obstacles_find(observation, &flow, loop, compilation->tier);
         vec_push(&observation->loops, record);
     }
     observe_phase(compilation, "observing");
@@ -147,6 +144,7 @@ void loops_add_events(Text *json, const Compilation *compilation) {
         json_integer(json, "depth", record->depth);
         json_boolean(json, "innermost", record->is_innermost);
         json_decimal(json, "frequency", record->frequency);
+        json_integer(json, "array_accesses", record->array_accesses);
         if (record->first_line >= 0) {
             json_open_list(json, "lines");
             json_integer(json, NULL, record->first_line);

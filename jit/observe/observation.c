@@ -178,6 +178,7 @@ void observe_free(Compilation *compilation) {
     text_free(&observation->call_lines);
     VEC_EACH (loop, &observation->loops) text_free(&loop->remarks);
     vec_free(&observation->loops);
+    vec_free(&observation->hoisted);
     vec_free(&observation->allocations);
     listing_free(&observation->ir);
     listing_free(&observation->llvm);

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     BlockId header;
     uint32_t origin;
-    int depth, first_line, last_line, lanes;
+    int depth, first_line, last_line, lanes, array_accesses;
     double frequency;
     bool is_innermost, is_by_llvm;
     Judgement verdict;
@@ -64,6 +64,7 @@ typedef struct Observation {
     Map origin_indices; // By copy and bci.
 
     Text call_events, call_lines;
+    VEC(HoistedCheck) hoisted;
     VEC(LoopRecord) loops;
     VEC(AllocationRecord) allocations;
     CheckCounts checks[CHECK_KINDS];
@@ -95,7 +96,7 @@ void origins_add_verdict(Text *json, const Observation *observation, Judgement v
 // Verdicts (loops.c, obstacles.c, allocations.c).
 
 // Why an innermost loop would stay scalar, as far as its graph shows.
-Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop);
+Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop, Tier tier);
 void loops_take_remarks(Observation *observation, const LlvmNotes *notes);
 void loops_add_events(Text *json, const Compilation *compilation);
 // "java.lang.String::length" or, if that is not known, "a method".

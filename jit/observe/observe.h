@@ -29,6 +29,8 @@ void observe_built(Compilation *compilation);
 
 // Puts the time since the last phase ended down to this one. The name must last.
 void observe_phase(Compilation *compilation, const char *name);
+// A check is about to move out of its loop, and will leave by this trap.
+void observe_hoisted_check(Compilation *compilation, NodeId check, uint32_t trap);
 // The graph is about to be lowered.
 void observe_optimized(Compilation *compilation);
 // It is lowered, and its loops are still scalar.

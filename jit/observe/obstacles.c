@@ -48,6 +48,7 @@ static const Judgement verdicts[] = {
 // Bounds the search for a store that a load depends on.
 #define MAX_COMPARED_STORES 64
 #define MAX_EXPRESSION_DEPTH 6
+#define LEAST_TRIPS_COUNTED_IN_TIER1 16
 
 typedef struct {
     const Flow *flow;
@@ -179,7 +180,7 @@ static bool check_block(Search *search, BlockId block) {
     return false;
 }
 
-Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop) {
+Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop, Tier tier) {
     const Graph *graph = flow->graph;
     Search search = {flow, graph, loop, &flow->loops[loop]};
     NEST_EACH_BLOCK(block, search.shape) {
@@ -189,9 +190,10 @@ Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop
     }
     bool is_counted = false;
     NEST_EACH_BLOCK(block, search.shape) is_counted |= check_block(&search, block);
-    if (!is_counted) note(&search, OBSTACLE_UNCOUNTED, 0);
+    if (!is_counted && (tier == TIER_LLVM || search.shape->trips >= LEAST_TRIPS_COUNTED_IN_TIER1)) note(&search, OBSTACLE_UNCOUNTED, 0);
     vec_free(&search.stores);
 
+    if (tier == TIER_FAST && search.gravest <= OBSTACLE_CHECK) return (Judgement){"tier1", "tier 1 does not vectorize"};
     Judgement verdict = verdicts[search.gravest];
     verdict.origin = ir_node(graph, search.culprit)->origin;
     if (search.gravest == OBSTACLE_CALL)

@@ -23,6 +23,19 @@ void observe_loop_header(Compilation *compilation, uint32_t copy, int bci) {
     compilation->observation->origins.items[compilation->graph.origin].is_loop_header = true;
 }
 
+// A check that leaves several loops is listed for each, with the reason that it had at first.
+void observe_hoisted_check(Compilation *compilation, NodeId check, uint32_t trap) {
+    Observation *observation = compilation->observation;
+    const Node *node = ir_node(&compilation->graph, check);
+    if (!observation || !node->origin) return;
+    HoistedCheck hoisted = {trap, node->origin, compilation->traps.items[node->aux].reason};
+    VEC_EACH (earlier, &observation->hoisted) {
+        if (hoisted.reason == TRAP_HOISTED_CHECK && earlier->origin == hoisted.origin) hoisted.reason = earlier->reason;
+        if (earlier->trap == trap && earlier->origin == hoisted.origin && earlier->reason == hoisted.reason) return;
+    }
+    vec_push(&observation->hoisted, hoisted);
+}
+
 void origins_spread(Graph *graph) {
     IR_EACH_BLOCK (id, graph) {
         const Block *block = ir_block(graph, id);
@@ -43,10 +56,14 @@ CodeOrigins *origins_for_code(const Observation *observation, const MachineCode 
     AUTO_FREE uint32_t *numbers = memory_zeroed(observation->origins.count * sizeof *numbers);
     uint32_t count = 1;
     VEC_EACH (range, &machine_code->origins) renumber(observation, numbers, &count, range->origin);
-    const uint32_t range_count = machine_code->origins.count;
-    CodeOrigins *table =
-        memory_zeroed(sizeof *table + (range_count * sizeof(OriginRange)) + (count * sizeof(CodeOrigin)));
-    table->origins = (CodeOrigin *)(table->ranges + range_count);
+    VEC_EACH (check, &observation->hoisted) renumber(observation, numbers, &count, check->origin);
+    const size_t range_bytes = machine_code->origins.count * sizeof(OriginRange);
+    CodeOrigins *table = memory_zeroed(sizeof *table + range_bytes + (count * sizeof(CodeOrigin)) +
+                                       (observation->hoisted.count * sizeof(HoistedCheck)));
+    table->origins = (CodeOrigin *)((char *)table->ranges + range_bytes);
+    table->hoisted = (HoistedCheck *)(table->origins + count);
+    VEC_EACH (check, &observation->hoisted)
+        table->hoisted[table->hoisted_count++] = (HoistedCheck){check->trap, numbers[check->origin], check->reason};
     VEC_EACH (range, &machine_code->origins)
         table->ranges[table->range_count++] = (OriginRange){range->offset, numbers[range->origin]};
     for (uint32_t i = 1; i < observation->origins.count; i++) {
@@ -57,24 +74,11 @@ CodeOrigins *origins_for_code(const Observation *observation, const MachineCode 
     return table;
 }
 
-static void add_place(Text *json, const Observation *observation, uint32_t index) {
-    const CodeOrigin *origin = observation_origin(observation, index);
-    places_add(json, origin->method, origin->bci);
-    json_integer(json, "within", origin->copy);
-    if (!origin->caller) return;
-    json_open_list(json, "callers");
-    while (origin->caller) {
-        origin = observation_origin(observation, origin->caller);
-        places_add_caller(json, origin->method, origin->bci);
-    }
-    json_close_list(json);
-}
-
 void origins_open_event(Text *json, const char *kind, const Compilation *compilation, uint32_t origin) {
     event_open(json, kind);
     json_integer(json, "compile", compilation->id);
     json_integer(json, "tier", compilation->tier);
-    add_place(json, compilation->observation, origin);
+    places_add_origin(json, compilation->observation->origins.items, origin);
 }
 
 void origins_add_verdict(Text *json, const Observation *observation, Judgement verdict, const char *key) {
@@ -82,6 +86,6 @@ void origins_add_verdict(Text *json, const Observation *observation, Judgement v
     json_string(json, "reason", verdict.reason);
     if (!verdict.origin) return;
     json_open_object(json, key);
-    add_place(json, observation, verdict.origin);
+    places_add_origin(json, observation->origins.items, verdict.origin);
     json_close_object(json);
 }

@@ -13,6 +13,8 @@
 
 // Whether -XX:DisablePasses leaves out this name.
 bool pass_is_enabled(const char *name);
+// Warns of any name in that option, or in -XX:PrintIRAfter, that pipeline.c does not list.
+void passes_check_options(void);
 
 bool remove_dead_code(Compilation *compilation);
 // Simplifies phis and branches and removes dead code, until nothing changes. It folds nodes only after it has changed

@@ -1,5 +1,6 @@
 // The order of the passes, and the checks and dumps between them.
 #include "base/flags.h"
+#include "base/host.h"
 #include "jit/observe/observe.h"
 #include "jit/passes/passes.h"
 #include "runtime/classes/class.h"
@@ -23,6 +24,27 @@ static bool lists(const char *list, const char *name) {
         item += length;
     }
     return false;
+}
+
+// What -XX:DisablePasses and -XX:PrintIRAfter can name, and what only the second can.
+static const char optional_passes[] =
+    "aliasing,boxes,conditions,counting,escape,flattening,hoisting,loads,loops,merging,"
+    "numbering,origins,peeling,polls,predication,progress,scans,selects,simplify,tiling,"
+    "unrolling,values,vectors,zeroing";
+static const char fixed_stages[] = "building,redundancy,expansion,sharing,cards,lowering";
+
+static void check_names(const char *option, const char *list, const char *further_names) {
+    AUTO_FREE char *copy = memory_copy_string(list);
+    for (char *rest = copy, *name; (name = strsep(&rest, ",\n"));) {
+        if (!*name || lists(optional_passes, name) || lists(further_names, name)) continue;
+        error_printf("Warning: -XX:%s: no pass is called '%s'. The names are %s%s%s\n", option, name, optional_passes,
+                     *further_names ? "," : "", further_names);
+    }
+}
+
+void passes_check_options(void) {
+    if (flags.DisablePasses) check_names("DisablePasses", flags.DisablePasses, "");
+    if (flags.PrintIRAfter) check_names("PrintIRAfter", flags.PrintIRAfter, fixed_stages);
 }
 
 bool pass_is_enabled(const char *name) {

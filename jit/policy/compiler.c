@@ -7,6 +7,7 @@
 #include "jit/install/install.h"
 #include "jit/jit.h"
 #include "jit/observe/observe.h"
+#include "jit/passes/passes.h"
 #include "jit/policy/reuse.h"
 #include "jit/tier1/tier1.h"
 #include "runtime/objects/handles.h"
@@ -161,6 +162,7 @@ static bool is_writable_directory(const char *path) {
 }
 
 const char *compiler_check_options(void) {
+    passes_check_options();
     static Text problem;
     const char *directory = flags.SaveLLVMCompiles;
     if (directory && ((mkdir(directory, 0777) != 0 && errno != EEXIST) || !is_writable_directory(directory)))

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "runtime/classes/known.h"
 #include "runtime/code/code_cache.h"
+#include "runtime/events/runtime_events.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/threads/safepoint.h"
 
@@ -74,7 +75,7 @@ static bool is_invalid(const Code *code) {
     return code->is_invalid;
 }
 
-void assumption_broken(AssumptionKind kind, uintptr_t subject) {
+void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newcomer) {
     const uint64_t key = fact_key(kind, subject);
     code_cache_lock();
     const bool is_relied_on = dependents_of(key);
@@ -86,6 +87,7 @@ void assumption_broken(AssumptionKind kind, uintptr_t subject) {
     if (dependents) {
         COUNT("jit.broken_assumptions");
         VEC_EACH (code, dependents) {
+            event_assumption_broken(*code, (Assumption){kind, subject}, newcomer, broken_texts[kind]);
             (*code)->is_invalid = true;
             code_retire(*code, broken_texts[kind]);
         }

@@ -19,4 +19,5 @@ typedef struct {
 // Retires the code that assumed this and deoptimizes its frames, stopping the world if there is any. Call it with no
 // lock held, after changing the fact and before anything can depend on the change, such as an instance of the new
 // class. Call it even if the fact was false already: the thread that changed it may not have finished.
-void assumption_broken(AssumptionKind kind, uintptr_t subject);
+// `newcomer` is the class that has changed it, or NULL.
+void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newcomer);

@@ -101,3 +101,12 @@ void places_add_caller(Text *json, const Method *method, int bci) {
     json_integer(json, NULL, method_line_number(method, bci));
     json_close_list(json);
 }
+
+void places_add_origin(Text *json, const CodeOrigin *origins, uint32_t index) {
+    places_add(json, origins[index].method, origins[index].bci);
+    json_integer(json, "within", origins[index].copy);
+    if (!origins[index].caller) return;
+    json_open_list(json, "callers");
+    while ((index = origins[index].caller)) places_add_caller(json, origins[index].method, origins[index].bci);
+    json_close_list(json);
+}

@@ -20,10 +20,17 @@ typedef struct {
     uint32_t offset, origin;
 } OriginRange;
 
+// A check that is made before its loop, where it shares a trap with others.
+typedef struct {
+    uint32_t trap, origin;
+    uint32_t reason; // The TrapReason that it had in the loop.
+} HoistedCheck;
+
 // One block of the C heap, which belongs to a Code.
 typedef struct CodeOrigins {
     CodeOrigin *origins;
-    uint32_t range_count;
+    HoistedCheck *hoisted;
+    uint32_t hoisted_count, range_count;
     OriginRange ranges[];
 } CodeOrigins;
 
@@ -44,5 +51,7 @@ void places_add_method(Text *json, const char *id_key, const char *name_key, con
 void places_add_line(Text *json, const char *key, const Method *method, int bci);
 // A negative `bci` is unknown.
 void places_add(Text *json, const Method *method, int bci);
+// The place of one of an array of origins, with its callers and the copy that it is in.
+void places_add_origin(Text *json, const CodeOrigin *origins, uint32_t index);
 // An element of a place's `callers`.
 void places_add_caller(Text *json, const Method *method, int bci);

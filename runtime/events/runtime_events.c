@@ -70,6 +70,30 @@ void event_code(const char *action, const Code *code, const char *reason) {
     events_submit(&json);
 }
 
+void event_assumption_broken(const Code *code, Assumption assumption, const Class *newcomer, const char *reason) {
+    static const char *const kinds[] = {
+        [ASSUME_NOT_OVERRIDDEN] = "not_overridden",
+        [ASSUME_NO_SUBTYPES] = "no_subtypes",
+        [ASSUME_ONE_IMPLEMENTOR] = "one_implementor",
+        [ASSUME_CALL_SITE_TARGET] = "call_site",
+    };
+    if (LIKELY(!events_are_on)) return;
+    SCOPED_TEXT(json);
+    event_open(&json, "assumption");
+    json_integer(&json, "compile", code->id);
+    json_integer(&json, "tier", code->tier);
+    places_add_method(&json, "method", "name", code->method);
+    json_string(&json, "kind", kinds[assumption.kind]);
+    if (assumption.kind == ASSUME_NOT_OVERRIDDEN) {
+        places_add_method(&json, "callee", "callee_name", (const Method *)assumption.subject);
+    } else if (assumption.kind != ASSUME_CALL_SITE_TARGET) {
+        places_add_class(&json, "supertype", (const Class *)assumption.subject);
+    }
+    if (newcomer) places_add_class(&json, "class", newcomer);
+    json_string(&json, "reason", reason);
+    events_submit(&json);
+}
+
 void event_safepoint_ended(const char *reason, int64_t asked, int64_t stopped) {
     SCOPED_TEXT(json);
     event_open(&json, "safepoint");

@@ -1,4 +1,4 @@
-// The events of classes, the code cache, safepoints and memory. The first three do nothing unless the event is wanted.
+// The events of classes, the code cache, safepoints and memory. All but the last two do nothing unless the event is wanted.
 #pragma once
 
 #include "runtime/code/code.h"
@@ -10,6 +10,8 @@ void event_class_unloaded(const Class *klass);
 
 // `action` is "install", "retire", "free" or "full". `code` and `reason` may be NULL.
 void event_code(const char *action, const Code *code, const char *reason);
+// `newcomer` may be NULL.
+void event_assumption_broken(const Code *code, Assumption assumption, const Class *newcomer, const char *reason);
 
 // The times are on clock_nanos: when the stop was asked for, and when the last thread had stopped.
 void event_safepoint_ended(const char *reason, int64_t asked, int64_t stopped);

@@ -131,7 +131,7 @@ static void blame(const Deoptimization *deopt, int32_t trap_index) {
         const Trap *trap = &code->traps[trap_index];
         const bool is_guess = trap_reason_retires(trap->reason);
         COUNT("jit.traps");
-        tell_of((Deoptimized){code, at_site.scope, trap->method, trap->bci}, is_guess ? "guess" : "unsupported",
+        tell_of((Deoptimized){code, at_site.scope, trap->method, trap->bci, trap}, is_guess ? "guess" : "unsupported",
                 trap_reason_text(trap->reason));
         profile_record_trap(trap->method, trap->bci, trap->reason);
         if (is_guess) compiler_hooks.guess_failed(code, trap_reason_text(trap->reason));

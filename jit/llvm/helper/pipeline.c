@@ -131,12 +131,30 @@ static void limit_instructions(const Unit *unit, InstructionSet instructions) {
     unit_add_attribute(unit, unit->function, "target-features", "+sse2");
 }
 
+// A user's pipeline may drop the declarations that nothing uses yet, which later stages need. So while it runs, a second
+// function uses them all.
+static bool run_foreign_passes(Unit *unit, const char *passes) {
+    LLVMTypeRef type = LLVMFunctionType(unit_type(unit, T_VOID), &unit->pointer, 1, false);
+    LLVMValueRef keeper = LLVMAddFunction(unit->module, "keeper", type), place = LLVMGetParam(keeper, 0);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(unit->context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(unit->context, keeper, ""));
+    for (LLVMValueRef kept = LLVMGetFirstFunction(unit->module); kept != keeper; kept = LLVMGetNextFunction(kept))
+        if (!LLVMGetIntrinsicID(kept)) LLVMSetVolatile(LLVMBuildStore(builder, kept, place), true);
+    for (LLVMValueRef kept = LLVMGetFirstGlobal(unit->module); kept; kept = LLVMGetNextGlobal(kept))
+        LLVMSetVolatile(LLVMBuildStore(builder, kept, place), true);
+    LLVMBuildRetVoid(builder);
+    LLVMDisposeBuilder(builder);
+    const bool has_run = run_passes(unit, passes);
+    LLVMDeleteFunction(keeper);
+    return has_run;
+}
+
 static bool optimize(const Job *job, Unit *unit, Effort effort) {
     const char *passes = job->request->pipeline.length ? job->request->pipeline.bytes : pipeline_for(effort);
     job->reply->notes.has_tried_vectors = strstr(passes, "loop-vectorize") || strstr(passes, "default<O");
     job->reply->notes.remarks.count = 0;
     notes_enter_phase(unit, LLVM_OPTIMIZE);
-    if (!run_passes(unit, passes)) return false;
+    if (!(job->request->pipeline.length ? run_foreign_passes : run_passes)(unit, passes)) return false;
     if (!unit_has_dispatch(unit)) return true;
     if (!run_passes(unit, "reg2mem")) return false;
     unit_thread_dispatch(unit);

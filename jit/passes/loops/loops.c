@@ -6,6 +6,8 @@
 // then on the loop hoists only the checks that each trip makes, and each of those takes its own blame.
 #include "jit/passes/loops/loops.h"
 
+#include "jit/observe/observe.h"
+
 #define MIN_FAST_PREDICATED_TRIPS 12
 #define MAX_INSERTION_TRIPS 6
 #define MIN_EXIT_PROBABILITY 0.02F
@@ -68,7 +70,9 @@ bool loop_may_hoist_check(const LoopPlan *loop, NodeId check) {
 uint32_t loop_hoisted_trap(const LoopPlan *loop, NodeId check) {
     if (trap_of(loop, check).reason == TRAP_VALUE_GUESS) return ir_node(loop->graph, check)->aux;
     Trap blamed = loop->is_cautious ? trap_of(loop, check) : loop->place;
-    return compilation_add_trap(loop->compilation, blamed.method, blamed.bci, TRAP_HOISTED_CHECK);
+    uint32_t trap = compilation_add_trap(loop->compilation, blamed.method, blamed.bci, TRAP_HOISTED_CHECK);
+    observe_hoisted_check(loop->compilation, check, trap);
+    return trap;
 }
 
 NodeId loop_controlling_condition(const LoopPlan *loop, BlockId block) {

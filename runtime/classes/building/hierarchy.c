@@ -102,35 +102,35 @@ void hierarchy_place_array(Class *klass) {
     finish_placing(klass, component->display_index + 1, &list);
 }
 
-static void note_subtype(Class *super) {
+static void note_subtype(Class *super, const Class *klass) {
     super->has_subtypes = true;
-    assumption_broken(ASSUME_NO_SUBTYPES, (uintptr_t)super);
+    assumption_broken(ASSUME_NO_SUBTYPES, (uintptr_t)super, klass);
 }
 
 void hierarchy_note_loaded(const Class *klass) {
-    if (klass->super) note_subtype(klass->super);
-    for (uint32_t i = 0; i < klass->interface_count; i++) note_subtype(klass->interfaces[i]);
+    if (klass->super) note_subtype(klass->super, klass);
+    for (uint32_t i = 0; i < klass->interface_count; i++) note_subtype(klass->interfaces[i], klass);
 }
 
-static void note_overridden(Method *method) {
+static void note_overridden(Method *method, const Class *klass) {
     method->overridden = true;
-    assumption_broken(ASSUME_NOT_OVERRIDDEN, (uintptr_t)method);
+    assumption_broken(ASSUME_NOT_OVERRIDDEN, (uintptr_t)method, klass);
 }
 
 static void note_implementor(Class *interface, Class *klass) {
     Class *previous = NULL;
     if (atomic_compare_exchange_strong(&interface->implementor, &previous, klass) || previous == klass) return;
     interface->implementor = MANY_IMPLEMENTORS;
-    assumption_broken(ASSUME_ONE_IMPLEMENTOR, (uintptr_t)interface);
+    assumption_broken(ASSUME_ONE_IMPLEMENTOR, (uintptr_t)interface, klass);
 }
 
 // An interface's abstract methods count as overridden from the start.
-static void note_replaced_defaults(const Supertype *entry, const Supertype *inherited) {
+static void note_replaced_defaults(const Class *klass, const Supertype *entry, const Supertype *inherited) {
     const Class *interface = entry->klass;
     if (!interface->declares_defaults || (inherited && inherited->methods == entry->methods)) return;
     for (Method *method = interface->methods; method < interface->methods + interface->method_count; method++) {
         if (method->table_index == NO_TABLE_INDEX || (method->access & ACC_ABSTRACT)) continue;
-        if (entry->methods[method->table_index] != method) note_overridden(method);
+        if (entry->methods[method->table_index] != method) note_overridden(method, klass);
     }
 }
 
@@ -138,12 +138,12 @@ void hierarchy_note_linked(Class *klass) {
     const Class *super = klass->super;
     if (!super || class_is_interface(klass)) return;
     for (uint32_t i = 0; i < super->vtable_length; i++) {
-        if (klass->vtable[i] != super->vtable[i]) note_overridden(super->vtable[i]);
+        if (klass->vtable[i] != super->vtable[i]) note_overridden(super->vtable[i], klass);
     }
     SUPERTYPE_EACH(entry, klass) {
         if (!class_is_interface(entry->klass)) continue;
         const Supertype *inherited = class_find_supertype(super, entry->klass);
         if (!inherited) note_implementor(entry->klass, klass);
-        note_replaced_defaults(entry, inherited);
+        note_replaced_defaults(klass, entry, inherited);
     }
 }

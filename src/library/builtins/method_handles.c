@@ -123,7 +123,7 @@ static Value natives_member_vm_info(Value *args) {
 static Value natives_set_call_site_target(Value *args) {
     object_set_ref(args[0].ref, OFFSET(CallSite, target), args[1].ref);
     atomic_thread_fence(memory_order_seq_cst);
-    assumption_broken(ASSUME_CALL_SITE_TARGET, object_hash(args[0].ref));
+    assumption_broken(ASSUME_CALL_SITE_TARGET, object_hash(args[0].ref), NULL);
     return NO_VALUE;
 }
 
