@@ -22,6 +22,7 @@ set_tests_properties(bench/unit PROPERTIES LABELS bench TIMEOUT 300 ENVIRONMENT 
 include(java.cmake)
 include(native/native.cmake)
 include(launch/launch.cmake)
+include(cache/cache.cmake)
 include(random/random.cmake)
 include(modes.cmake)
 include(jdks/jdks.cmake)

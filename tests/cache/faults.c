@@ -1,0 +1,73 @@
+// A library to preload, which makes the cache's writes go wrong as the environment says:
+//
+//   FAULT_DISK_BYTES=N  The disk is full once this process has written N bytes to the cache.
+//   FAULT_KILL_STEP=N   The process is killed in the middle of its Nth step of writing.
+//   FAULT_OTHER_USER=1  The process believes that it belongs to another user than its files do.
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static long free_bytes, steps_left;
+static bool is_other_user;
+static pid_t first_process;
+
+static long setting(const char *name, long otherwise) {
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : otherwise;
+}
+
+__attribute__((constructor)) static void read_settings(void) {
+    free_bytes = setting("FAULT_DISK_BYTES", LONG_MAX);
+    steps_left = setting("FAULT_KILL_STEP", LONG_MAX);
+    is_other_user = setting("FAULT_OTHER_USER", 0);
+    first_process = getpid();
+}
+
+static bool is_draft(int file) {
+    char link[64], path[PATH_MAX] = "";
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    return readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".part");
+}
+
+// The run dies with its training process, as it would if its terminal were closed.
+static void step(void) {
+    if (--steps_left > 0) return;
+    kill(first_process, SIGKILL);
+    (void)raise(SIGKILL);
+}
+
+static ssize_t write_with_faults(int file, const void *bytes, size_t size) {
+    if (is_draft(file)) {
+        if (free_bytes == 0) {
+            errno = ENOSPC;
+            return -1;
+        }
+        if (size > (size_t)free_bytes) size = (size_t)free_bytes;
+        free_bytes -= (long)size;
+        if (steps_left == 1) syscall(SYS_write, file, bytes, size / 2);
+        step();
+    }
+    return syscall(SYS_write, file, bytes, size);
+}
+
+static int rename_with_faults(int from_folder, const char *from, int to_folder, const char *to) {
+    step();
+    const long result = syscall(SYS_renameat, from_folder, from, to_folder, to);
+    step();
+    return (int)result;
+}
+
+static uid_t believed_user(void) {
+    return (uid_t)syscall(SYS_geteuid) + is_other_user;
+}
+
+__typeof__(write) write __attribute__((alias("write_with_faults")));
+__typeof__(renameat) renameat __attribute__((alias("rename_with_faults")));
+__typeof__(geteuid) geteuid __attribute__((alias("believed_user")));
