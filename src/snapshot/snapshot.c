@@ -41,9 +41,14 @@ bool snapshot_is_complete(void) {
     return true;
 }
 
+// A class's initializer notes whether its assertions are on.
+static bool may_check_library_assertions(void) {
+    return options.system_assertions || options.class_assertions.count > 0 || options.package_assertions.count > 0;
+}
+
 void snapshot_start(void) {
     if (cache_is_training()) thread_current()->hash_seed = TRAINING_HASH_SEED;
-    if (cache_is_training() || !cache_is_on(CACHE_BOOT)) return;
+    if (cache_is_training() || !cache_is_on(CACHE_BOOT) || may_check_library_assertions()) return;
     for (const Group *group = groups; group < groups + group_count; group++) {
         if (is_ruled_out_by_options(group)) continue;
         for (NameList name = group->members; *name; name++) map_put(&member_groups, symbol_from(*name), (void *)group);
