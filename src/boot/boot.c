@@ -17,6 +17,7 @@
 #include "src/cache/training.h"
 #include "src/jni/jni_internal.h"
 #include "src/library/builtins.h"
+#include "src/library/reflection.h"
 #include "src/library/verifier_support.h"
 #include "src/management/memory_history.h"
 #include "src/options/flag_table.h"
@@ -114,6 +115,7 @@ static void start_core_library(void) {
     set_unsafe_constants();
     initialize("java/lang/reflect/Method");
     initialize("java/lang/ref/Finalizer");
+    reflection_defer_method_handles();
     call_static(known.System, "initPhase1", "()V");
     check_no_exception();
 }

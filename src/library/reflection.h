@@ -38,3 +38,6 @@ bool reflection_unbox(const Object *box, BasicType to, Value *value);
 
 // As Reflection.getCallerClass(), whose frame must be the newest.
 Object *reflection_sensitive_caller(void);
+
+// Called once at boot, before any reflection. See first_calls.c.
+void reflection_defer_method_handles(void);

@@ -5,7 +5,7 @@ set(KILN_JDK_25 "" CACHE PATH "A JDK 25 to test on")
 # These need what only JDK 17 has: Thread.stop, a security manager by default, or the incubating foreign API.
 set(only_on_17 "ExecutionEdges|MemVanishingMemory|ProvidersUnderManager|ThrStopSuspend|ThrStress")
 set(with_intrinsics "Jit(Intrinsics|LibraryLeaves|LibraryNumbers|NumberIntrinsics)|NewerLibrary")
-set(quick_cases "jdk_image|renewed_image|options_of_newer_jdks|compressed_image")
+set(quick_cases "jdk_image|renewed_image|options_of_newer_jdks|compressed_image|library_reflects.*")
 
 # Sets `expected` to NAME.21.expected or NAME.25.expected, if the transcript has changed by this version.
 function(transcript_for version expected)
