@@ -10,6 +10,8 @@
 #define MAX_LANES 64
 #define MAX_SCATTERED_LANES 8
 #define MAX_LANES_IN_PLACE 16
+// A loop this small is worth a second copy, with no masks for its count.
+#define MAX_DOUBLED_NODES 48
 #define MIN_GAIN 1.4
 
 // The interpreter leaves a nest whose trips do more work than this before it has seen much of the outer loop.
@@ -242,6 +244,17 @@ static double cost_of_run(const Estimate *estimate, bool is_masked, double trips
            (is_masked ? 0 : left_over * scalar);
 }
 
+// Making a mask from the count is slow beside a small body, and so is an access under it.
+static bool is_worth_doubling(const Nest *nest, int lanes, double trips) {
+    const Graph *graph = nest->graph;
+    int nodes = 0;
+    NEST_EACH_BLOCK(block, nest->shape)
+    IR_EACH_NODE (id, graph, block) nodes++;
+    return flow_is_innermost(nest->flow, nest->loop) && nodes <= MAX_DOUBLED_NODES &&
+           (nest->exit_count > 1 || trips >= 2 * lanes) &&
+           nest_compares_counter(nest, ir_input(graph, ir_block(graph, nest->shape->header)->last, 0));
+}
+
 Widening choose_widening(const Nest *nest) {
     InstructionSet instructions = processor_usable_instructions();
     // Without AVX-512 a partial group is too slow, and without AVX2 so is any masked access.
@@ -249,6 +262,7 @@ Widening choose_widening(const Nest *nest) {
     int most_lanes = nest->has_scattered_loads ? MAX_SCATTERED_LANES : MAX_LANES;
     if (flags.ForceVectorLanes) {
         best.lanes = (int)MIN(flags.ForceVectorLanes, most_lanes);
+        best.tries_full = best.is_masked && is_worth_doubling(nest, best.lanes, INFINITY);
         best.saving = INFINITY;
         return best;
     }
@@ -264,6 +278,7 @@ Widening choose_widening(const Nest *nest) {
         // More lanes make more code, so they must gain something.
         least = cost * 0.95;
         best.lanes = lanes;
+        best.tries_full = best.is_masked && is_worth_doubling(nest, lanes, trips);
         best.saving =
             ((trips * scalar) - cost) * nest->flow->blocks[nest->shape->header].frequency / nest->shape->trips;
     }

@@ -188,6 +188,15 @@ bool nest_is_scattered(const Nest *nest, NodeId id) {
     return node->op == IR_LOAD || node->op == IR_ARRAY_LENGTH || node->op == IR_CLASS_OF;
 }
 
+bool nest_compares_counter(const Nest *nest, NodeId id) {
+    const Node *node = ir_node(nest->graph, id);
+    if (node->op != IR_COMPARE || node->mode == COND_EQ || node->mode == COND_NE ||
+        nest_loop_of(nest, node->block) != nest->loop)
+        return false;
+    Spread left = input_spread(nest, id, 0), right = input_spread(nest, id, 1);
+    return MIN(left, right) == SPREAD_UNIFORM && MAX(left, right) == SPREAD_CONSECUTIVE;
+}
+
 // Whether the value is known as soon as a trip starts.
 static bool is_early(const Nest *nest, NodeId id, int depth) {
     const Node *node = ir_node(nest->graph, id);

@@ -55,15 +55,18 @@ static inline LoopId nest_loop_of(const Nest *nest, BlockId block) {
 Spread nest_spread_at(const Nest *nest, NodeId id, BlockId user);
 // Of the choice to go from one block to the other.
 Spread nest_edge_control(const Nest *nest, BlockId from, BlockId to);
+// Whether a node of the nest's own loop says if a consecutive value lies below, or above, a uniform one.
+bool nest_compares_counter(const Nest *nest, NodeId id);
 // The cell that an access to an element names, or -1.
 int nest_find_cell(const Nest *nest, NodeId access);
 // Whether a node is computed from each lane's own inputs by a scalar instruction.
 bool nest_is_scattered(const Nest *nest, NodeId id);
 
 typedef struct {
-    int lanes;      // Or 0 if no number of them pays.
-    bool is_masked; // A group may be only partly filled.
-    double saving;  // For each run of the method, in simple operations.
+    int lanes;       // Or 0 if no number of them pays.
+    bool is_masked;  // A group may be only partly filled.
+    bool tries_full; // A masked group is tried only if the count leaves no room for a full one.
+    double saving;   // For each run of the method, in simple operations.
 } Widening;
 
 Widening choose_widening(const Nest *nest);

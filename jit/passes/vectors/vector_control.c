@@ -124,6 +124,7 @@ static void cut_short(Widener *widener, NodeId mask) {
     const Cursor *at = &widener->at;
     bool is_descending = widener->nest->is_descending;
     NodeId all = ir_constant(graph, T_LONG, -1), spare = ir_constant(graph, T_INT, 64 - widener->lanes);
+    widener->unless_full = 0;
     NodeId staying = mask_bits(widener, mask);
     if (is_descending) staying = ir_binary(at, IR_SHL, staying, spare);
     widener->count =
@@ -139,9 +140,10 @@ static void widen_outer_exit(Widener *widener, uint32_t edge) {
     const Nest *nest = widener->nest;
     Graph *graph = widener->graph;
     BlockId block = widener->block;
+    NodeId condition = ir_input(graph, ir_block(graph, block)->last, 0);
     if (!widener->is_masked || nest_loop_of(nest, block) != nest->loop || !nest->blocks[block].is_whole) {
-        widener_require(widener, ir_input(graph, ir_block(graph, block)->last, 0), edge == 1);
-    } else {
+        widener_require(widener, condition, edge == 1);
+    } else if (!widener_require_of_full_group(widener, condition, edge == 1)) {
         cut_short(widener, taking(widener, !edge));
     }
     widener->edge_masks[block][!edge] = widener->masks[block];

@@ -109,8 +109,36 @@ static NodeId negated(Widener *widener, NodeId condition) {
     return ir_compare(&widener->at, COND_EQ, condition, ir_constant(widener->graph, T_INT, 0));
 }
 
+bool widener_require_of_full_group(Widener *widener, NodeId condition, bool is_nonzero) {
+    const Nest *nest = widener->nest;
+    Graph *graph = widener->graph;
+    const Cursor *at = &widener->at;
+    if (!widener->unless_full || !nest->blocks[widener->block].is_whole ||
+        nest_loop_of(nest, widener->block) != nest->loop || !nest_compares_counter(nest, condition))
+        return false;
+    uint32_t side = !is_consecutive(widener, ir_input(graph, condition, 0));
+    Condition wanted = side ? condition_swapped(ir_node(graph, condition)->mode) : ir_node(graph, condition)->mode;
+    if (!is_nonzero) wanted = condition_negated(wanted, T_INT);
+    // As longs the lanes' values do not wrap, and the tests below fail if the ints would.
+    IrOp extension = condition_is_unsigned(wanted) ? IR_ZERO_EXTEND : IR_CONVERT;
+    NodeId first = ir_unary(at, extension, T_LONG, widener_scalar(widener, ir_input(graph, condition, side)));
+    NodeId bound = ir_unary(at, extension, T_LONG, widener_scalar(widener, ir_input(graph, condition, !side)));
+    NodeId last = ir_binary(at, IR_ADD, first, ir_constant(graph, T_LONG, widener->lanes - 1));
+    float failing = (float)(widener->lanes / (widener->lanes + MAX(nest->shape->trips, 4.0 * widener->lanes)));
+    if (condition_outcomes(wanted) & OUTCOME_GREATER) {
+        widener_leave_if(widener, negated(widener, ir_compare(at, wanted, first, bound)), widener->unless_full,
+                         failing);
+        bound = ir_constant(graph, T_LONG, condition_is_unsigned(wanted) ? UINT32_MAX : INT32_MAX);
+        wanted = COND_LE;
+        failing = 1e-4F;
+    }
+    widener_leave_if(widener, negated(widener, ir_compare(at, wanted, last, bound)), widener->unless_full, failing);
+    return true;
+}
+
 void widener_require(Widener *widener, NodeId condition, bool is_nonzero) {
     const Nest *nest = widener->nest;
+    if (widener_require_of_full_group(widener, condition, is_nonzero)) return;
     if (nest->blocks[widener->block].is_whole && !nest_spread_at(nest, condition, widener->block)) {
         NodeId scalar = widener_scalar(widener, condition);
         widener_retreat_if(widener, is_nonzero ? negated(widener, scalar) : scalar);

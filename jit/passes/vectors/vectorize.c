@@ -73,9 +73,11 @@ static void connect(Widener *widener, BlockId start, BlockId for_poll) {
     NodeId first = ir_after_phis(graph, header).before;
     BlockId rest = ir_split_block(graph, ir_op(graph, first) == IR_POLL ? ir_node(graph, first)->next : first);
     NodeId due = ir_add_phi(graph, header, T_INT), still_due = ir_add_phi(graph, ordinary, T_INT);
-    // The loop's entry, its own back edge, a partial group and a full one.
-    const NodeId arrivals[] = {none, ir_binary(&(Cursor){graph, ordinary}, IR_SUB, still_due, one), one, none};
-    for (size_t i = 0; i < COUNT_OF(arrivals); i++) ir_add_input(graph, due, arrivals[i]);
+    // The loop's entry, its own back edge, and then a partial group and a full one by turns.
+    ir_add_input(graph, due, none);
+    ir_add_input(graph, due, ir_binary(&(Cursor){graph, ordinary}, IR_SUB, still_due, one));
+    for (uint32_t i = 2; i < ir_block(graph, header)->predecessors.count; i++)
+        ir_add_input(graph, due, i % 2 ? none : one);
     ir_jump(graph, ordinary, rest);
     double groups = 1 + (widener->nest->shape->trips / widener->lanes);
     double others = widener->is_masked ? 1 : widener->lanes / 2.0;
@@ -97,24 +99,36 @@ static void heed_requests(Widener *widener, BlockId for_poll) {
     widener->fuel = ir_constant(graph, T_INT, FUEL);
 }
 
+static void add_group(Widener *widener, BlockId start, BlockId for_poll) {
+    const Nest *nest = widener->nest;
+    Graph *graph = widener->graph;
+    widener->values = arena_array(&widener->arena, Wide, graph->nodes.count);
+    widener->masks = arena_array(&widener->arena, NodeId, graph->blocks.count);
+    widener->edge_masks = arena_allocate(&widener->arena, graph->blocks.count * sizeof *widener->edge_masks);
+    widener->cells = arena_array(&widener->arena, CellContents, nest->cells.count);
+    widener->at = (Cursor){graph, start};
+    widener->active = mask_of_all(widener, true);
+    widener->count = ir_constant(graph, T_INT, widener->lanes);
+    if (nest->has_inner_polls) heed_requests(widener, for_poll);
+    IR_EACH_PHI (phi, graph, nest->shape->header)
+        if (nest->spreads[phi] != SPREAD_SERIAL) start_induction(widener, phi);
+    start_cells(widener);
+    widen_trip(widener);
+    finish_group(widener);
+}
+
 void widen_nest(const Nest *nest, Widening widening) {
     Graph *graph = nest->graph;
     Widener widener = {nest, graph, .lanes = widening.lanes, .is_masked = widening.is_masked};
-    widener.values = arena_array(&widener.arena, Wide, graph->nodes.count);
-    widener.masks = arena_array(&widener.arena, NodeId, graph->blocks.count);
-    widener.edge_masks = arena_allocate(&widener.arena, graph->blocks.count * sizeof *widener.edge_masks);
-    widener.cells = arena_array(&widener.arena, CellContents, nest->cells.count);
-    BlockId start = ir_add_block(graph), for_poll = ir_add_block(graph);
+    BlockId start = ir_add_block(graph), for_poll = ir_add_block(graph), last_resort = start;
     widener.retreat = ir_add_block(graph);
-    widener.at = (Cursor){graph, start};
-    widener.active = mask_of_all(&widener, true);
-    widener.count = ir_constant(graph, T_INT, widening.lanes);
-    if (nest->has_inner_polls) heed_requests(&widener, for_poll);
-    IR_EACH_PHI (phi, graph, nest->shape->header)
-        if (nest->spreads[phi] != SPREAD_SERIAL) start_induction(&widener, phi);
-    start_cells(&widener);
-    widen_trip(&widener);
-    finish_group(&widener);
+    if (widening.tries_full) {
+        widener.unless_full = last_resort = ir_add_block(graph);
+        add_group(&widener, start, for_poll);
+        COUNT("jit.vectorized_full_groups");
+    }
+    widener.unless_full = widening.is_masked ? 0 : widener.retreat;
+    add_group(&widener, last_resort, for_poll);
     // The inner loops of ordinary trips will seldom run now.
     NEST_EACH_BLOCK(block, nest->shape) ir_node(graph, ir_block(graph, block)->last)->flags &= ~NODE_ENDS_COUNT;
     connect(&widener, start, for_poll);

@@ -29,6 +29,8 @@ typedef struct {
     NodeId (*edge_masks)[2]; // By block and successor.
     CellContents *cells;
     BlockId retreat; // Drops the group, and goes on with ordinary trips.
+    // While no lane can have dropped out, where to go if one would fail a test of its counter. Otherwise 0.
+    BlockId unless_full;
 
     BlockId block; // Of the nest, being widened.
     NodeId active; // The lanes that are still in the trip of its loop.
@@ -64,6 +66,8 @@ NodeId widener_truth(Widener *widener, NodeId id, bool is_nonzero);
 // Goes to the target if the condition holds, and on in a new block otherwise.
 void widener_leave_if(Widener *widener, NodeId condition, BlockId target, float probability);
 void widener_retreat_if(Widener *widener, NodeId condition);
+// Tests a consecutive value for all lanes at once, by its ends, if the group is still full. Returns whether it could.
+bool widener_require_of_full_group(Widener *widener, NodeId condition, bool is_nonzero);
 // Unless the condition is nonzero, or zero, in every lane of the current block.
 void widener_require(Widener *widener, NodeId condition, bool is_nonzero);
 
