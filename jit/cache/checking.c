@@ -141,3 +141,22 @@ uint32_t premises_check(const Premise *premises, uint32_t count, uint32_t suspec
     }
     return findings->object_count < 2 || are_distinct(findings) ? count : 0;
 }
+
+void premise_describe_failure(Text *text, const Premise *premises, uint32_t index) {
+    const Premise *premise = &premises[index];
+    const Class *klass = premise->kind == PREMISE_CLASS ? fingerprint_find(premise->value) : NULL;
+    switch (premise->kind) {
+    case PREMISE_CLASS:
+        if (klass) text_printf(text, "%s had not got as far in its initialization", klass->name->text);
+        if (!klass) text_append(text, "a class had changed or was not loaded");
+        break;
+    case PREMISE_NATIVE:
+    case PREMISE_PREPARED: text_append(text, "a native method or an intrinsic was not ready"); break;
+    case PREMISE_CLASS_ENTRY:
+    case PREMISE_MEMBER_ENTRY:
+    case PREMISE_VISIBLE: text_append(text, "a reference was not resolved, or resolved otherwise"); break;
+    case PREMISE_CALL_TARGET:
+    case PREMISE_APPENDIX: text_append(text, "a call site was not linked, or linked otherwise"); break;
+    default: text_printf(text, "a constant differed %d", premise->kind); //TMP
+    }
+}

@@ -3,6 +3,7 @@
 
 #include "base/cache.h"
 #include "base/events.h"
+#include "jit/install/disassembler.h"
 #include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/cell.h"
@@ -163,6 +164,17 @@ static bool has_new_profile(const Method *method) {
            method->profile->watched_values;
 }
 
+// Tells of the method's best code, if it was wanted and never became usable.
+static void report_miss(const History *history) {
+    const Version *best = history->versions.items;
+    if (!events_are_on || !best || !best->attempts || !best->is_waiting) return;
+    SCOPED_TEXT(name);
+    SCOPED_TEXT(reason);
+    describe_method(&name, history->method);
+    saved_code_describe_obstacle(&reason, packs_find(best->record.code), best->obstacle);
+    events_cache((CacheEvent){"miss", "code", text_string(&name), text_string(&reason)});
+}
+
 static void claim_histories(Class *klass, void *new_micros) {
     for (Method *method = klass->methods; method < klass->methods + klass->method_count; method++) {
         if (!method->profile || !method_fingerprint(method)) continue;
@@ -171,6 +183,7 @@ static void claim_histories(Class *klass, void *new_micros) {
                                                           : NULL;
         if (!history) continue;
         history->method = method;
+        report_miss(history);
         *(int64_t *)new_micros += MAX((int64_t)micros_to_carry(history) - history->tier1_micros, 0);
     }
 }

@@ -107,6 +107,9 @@ typedef struct {
 // throw.
 uint32_t premises_check(const Premise *premises, uint32_t count, uint32_t suspect, const Findings *findings);
 
+// Says in a few words why the premise may not hold.
+void premise_describe_failure(Text *text, const Premise *premises, uint32_t index);
+
 // What an invokedynamic or a signature-polymorphic call is linked to. The target is NULL if it is not yet.
 LinkedCall premises_peek_linked_call(Method *caller, int bci);
 

@@ -126,6 +126,10 @@ SavedCode *saved_code_make(Compilation *compilation, const Code *code, const Mac
     return premises_finish(compilation) ? assemble(compilation, code, machine_code, relocations) : NULL;
 }
 
+void saved_code_describe_obstacle(Text *text, const SavedCode *saved, uint32_t obstacle) {
+    premise_describe_failure(text, parts_of(saved).premises, obstacle);
+}
+
 static uintptr_t address_for_premise(void *addresses, AddressKind kind, uintptr_t premise) {
     return ((const uintptr_t *)addresses)[premise];
 }

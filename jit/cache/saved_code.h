@@ -16,6 +16,9 @@ typedef struct {
 // Returns malloc'd memory, or NULL if the code could not serve another run. It never collects.
 SavedCode *saved_code_make(Compilation *compilation, const Code *code, const MachineCode *machine_code);
 
+// Appends why saved_code_restore has stopped at this obstacle.
+void saved_code_describe_obstacle(Text *text, const SavedCode *saved, uint32_t obstacle);
+
 // Returns unpublished code, or NULL if there is no room or a premise does not hold yet. `obstacle` remembers that
 // premise from one attempt to the next, and starts as zero. It needs a HANDLE_SCOPE, and may collect.
 Code *saved_code_restore(const SavedCode *saved, Method *method, uint32_t *obstacle);

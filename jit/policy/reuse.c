@@ -6,6 +6,8 @@
 #include "jit/policy/reuse.h"
 
 #include "base/counters.h"
+#include "base/events.h"
+#include "base/flags.h"
 #include "jit/cache/history.h"
 #include "jit/policy/compiler.h"
 #include "jit/policy/promotion.h"
@@ -24,7 +26,8 @@ static const EarlierProfile *find_earlier_profile(Method *method) {
 }
 
 void reuse_start(void) {
-    is_on = history_open();
+    // A report explains the compiles that it has seen, so it needs them to happen.
+    is_on = (!events_have_listings || flags.ForceProgramCache) && history_open();
     if (is_on) compiler_hooks.find_earlier_profile = find_earlier_profile;
 }
 
