@@ -28,13 +28,8 @@ void compilation_assume(Compilation *compilation, Assumption assumption) {
     vec_push(&compilation->assumptions, assumption);
 }
 
-void compilation_keep_class(Compilation *compilation, Class *klass) {
-    if (klass->layout.unloadable) compilation_add_object(compilation, class_mirror(klass));
-}
-
 void compilation_mention_class(Compilation *compilation, Class *klass) {
-    compilation_keep_class(compilation, klass);
-    premises_use_class(compilation, klass);
+    if (klass->layout.unloadable) compilation_add_object(compilation, class_mirror(klass));
 }
 
 Flow *compilation_flow(Compilation *compilation) {

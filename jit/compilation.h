@@ -50,8 +50,6 @@ uint32_t compilation_add_trap(Compilation *compilation, Method *method, int bci,
 void compilation_assume(Compilation *compilation, Assumption assumption);
 // Must be called for each class that the IR mentions, by itself or by a method, before the next poll.
 void compilation_mention_class(Compilation *compilation, Class *klass);
-// The same for a class that only a declaration names, and whose state does not matter.
-void compilation_keep_class(Compilation *compilation, Class *klass);
 // The graph's flow, which is analyzed anew, with a fresh arena, only if an edge has changed.
 Flow *compilation_flow(Compilation *compilation);
 // Starts with an empty graph, and forgets what any earlier one collected.

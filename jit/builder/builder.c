@@ -86,8 +86,8 @@ static NodeId *add_parameters(Builder *builder) {
 static void expire_after_initialization(Builder *builder) {
     const Scope *scope = builder->scope;
     Class *holder = scope->method->holder;
-    if (holder->state != CLASS_INITIALIZING || scope_has_trapped(scope, TRAP_UNINITIALIZED) ||
-        (scope->method->access & ACC_SYNCHRONIZED))
+    if (scope_has_trapped(scope, TRAP_UNINITIALIZED) || (scope->method->access & ACC_SYNCHRONIZED) ||
+        !premises_class_is(builder->compilation, holder, CLASS_INITIALIZING))
         return;
     NodeId state = build_load(builder, T_BYTE, build_class(builder, holder), offsetof(Class, state), ALIAS_ANY);
     build_guard(builder, build_compare(builder, COND_NE, state, build_int(builder, CLASS_INITIALIZED)),

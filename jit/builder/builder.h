@@ -208,6 +208,10 @@ static inline uint32_t alias_of_elements(BasicType type) {
 
 // Types (types.c).
 
+static inline bool build_is_initialized(const Builder *builder, const Class *klass) {
+    return premises_class_is(builder->compilation, klass, CLASS_INITIALIZED);
+}
+
 // For a value that the verifier takes to be of this class, which may be NULL.
 Stamp build_declared_stamp(Builder *builder, Class *klass);
 Stamp build_descriptor_stamp(Builder *builder, Class *from, const char *descriptor);
@@ -324,7 +328,8 @@ static inline void build_spend(Builder *builder, uint32_t bytes) {
 // Makes the current instruction the origin of new nodes.
 static inline void build_note_position(const Builder *builder) {
     const Scope *scope = builder->scope;
-    if (builder->compilation->observation) observe_position(builder->compilation, scope->number, scope->instruction->bci);
+    if (builder->compilation->observation)
+        observe_position(builder->compilation, scope->number, scope->instruction->bci);
 }
 
 // Whether the profile describes the method, and whether it is believed about what never happens.

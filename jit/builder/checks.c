@@ -59,7 +59,7 @@ static NodeId failure_argument(Builder *builder, NodeId value) {
 }
 
 // NULL unless it has been initialized.
-static Class *failure_class(TrapReason reason) {
+static Class *failure_class(const Builder *builder, TrapReason reason) {
     static const char *const names[] = {
         [TRAP_NULL_CHECK] = "java/lang/NullPointerException",
         [TRAP_ZERO_CHECK] = "java/lang/ArithmeticException",
@@ -70,12 +70,12 @@ static Class *failure_class(TrapReason reason) {
     };
     const Symbol *name = symbol_find(names[reason], strlen(names[reason]));
     Class *klass = name ? loader_find_loaded(boot_loader, name) : NULL;
-    return klass && klass->state == CLASS_INITIALIZED ? klass : NULL;
+    return klass && build_is_initialized(builder, klass) ? klass : NULL;
 }
 
 // An exception that is only caught needs no message or stack trace, and the passes then remove its allocation too.
 static void throw_failed_check(Builder *builder, TrapReason reason, NodeId first, NodeId second) {
-    Class *klass = failure_class(reason);
+    Class *klass = failure_class(builder, reason);
     if (klass && path_ignores_exception(builder, klass)) {
         COUNT("jit.ignored_exceptions");
         build_throw(builder, build_instance_allocation(builder, klass));
@@ -135,14 +135,15 @@ static bool is_in_static_method_of(const Scope *scope, const Class *klass) {
 
 void build_initialization_check(Builder *builder, Class *klass) {
     const Scope *scope = builder->scope;
-    ClassState state = klass->state;
-    if (state == CLASS_INITIALIZED || is_in_static_method_of(scope, klass)) return;
+    const ClassState state = klass->state;
+    if (is_in_static_method_of(scope, klass) || build_is_initialized(builder, klass)) return;
     if (state != CLASS_INITIALIZING) {
         build_deoptimize(builder, scope_fallback_reason(scope, TRAP_UNINITIALIZED));
         return;
     }
     // The first guard also fails once the class is initialized, so that the code is replaced with code that has none.
     bool has_trapped = scope_has_trapped(scope, TRAP_UNINITIALIZED);
+    if (!has_trapped) premises_class_is(builder->compilation, klass, CLASS_INITIALIZING);
     const void *test = has_trapped ? leaf_may_use : leaf_is_initializing_here;
     NodeId is_usable = build_leaf(builder, test, LEAF_READS, T_INT, NODES(build_class(builder, klass)));
     build_guard(builder, is_usable, has_trapped ? TRAP_INTERPRET : TRAP_UNINITIALIZED);

@@ -10,7 +10,7 @@ static bool is_made_of_interface(const Class *klass) {
 Stamp build_declared_stamp(Builder *builder, Class *klass) {
     if (!klass || klass->is_primitive || class_is_interface(klass)) return (Stamp){0};
     if (is_made_of_interface(klass)) klass = known.arrays[T_REF];
-    compilation_keep_class(builder->compilation, klass);
+    compilation_mention_class(builder->compilation, klass);
     return (Stamp){klass, .is_exact = class_is_leaf(klass)};
 }
 

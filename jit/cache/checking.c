@@ -17,11 +17,9 @@ LinkedCall premises_peek_linked_call(Method *caller, int bci) {
     return declaration ? linkage_peek_polymorphic_call(caller->holder, call.index, declaration) : (LinkedCall){0};
 }
 
-// Code for a class that was being initialized tests for that, and is of no use afterwards.
 static Class *find_class(const Premise *premise) {
     Class *klass = fingerprint_find(premise->value);
-    if (!klass || (premise->mode >= CLASS_INITIALIZING ? klass->state != premise->mode : klass->state < premise->mode))
-        return NULL;
+    if (!klass || !class_state_is(klass, premise->mode)) return NULL;
     if (klass->layout.unloadable) handle_new(class_mirror(klass));
     return klass;
 }
@@ -147,8 +145,10 @@ void premise_describe_failure(Text *text, const Premise *premises, uint32_t inde
     const Class *klass = premise->kind == PREMISE_CLASS ? fingerprint_find(premise->value) : NULL;
     switch (premise->kind) {
     case PREMISE_CLASS:
-        if (klass) text_printf(text, "%s had not got as far in its initialization", klass->name->text);
-        if (!klass) text_append(text, "a class had changed or was not loaded");
+        if (klass)
+            text_printf(text, "%s was not ready in time", class_external_name(klass));
+        else
+            text_append(text, "a class had changed or was not loaded");
         break;
     case PREMISE_NATIVE:
     case PREMISE_PREPARED: text_append(text, "a native method or an intrinsic was not ready"); break;
@@ -157,6 +157,6 @@ void premise_describe_failure(Text *text, const Premise *premises, uint32_t inde
     case PREMISE_VISIBLE: text_append(text, "a reference was not resolved, or resolved otherwise"); break;
     case PREMISE_CALL_TARGET:
     case PREMISE_APPENDIX: text_append(text, "a call site was not linked, or linked otherwise"); break;
-    default: text_printf(text, "a constant differed %d", premise->kind); //TMP
+    default: text_append(text, "a constant differed");
     }
 }

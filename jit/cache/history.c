@@ -7,6 +7,7 @@
 #include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/cell.h"
+#include "runtime/objects/handles.h"
 #include "runtime/objects/strings.h"
 
 #include <pthread.h>
@@ -102,9 +103,9 @@ History *history_of(Method *method) {
     return state->history == &none ? NULL : state->history;
 }
 
-void history_add_version(const Code *code, SavedCode *saved) {
+void history_add_version(const Code *code, Grade grade, SavedCode *saved) {
     CompileState *state = profile_compile_state(code->method);
-    const VersionRecord record = {{PACK_UNWRITTEN, saved->size, (uintptr_t)saved}, code->osr_bci, code->tier};
+    const VersionRecord record = {{PACK_UNWRITTEN, saved->size, (uintptr_t)saved}, code->osr_bci, grade};
     history_lock();
     const bool has_room = added_bytes + saved->size <= MAX_CODE_BYTES;
     if (has_room) {
@@ -117,10 +118,10 @@ void history_add_version(const Code *code, SavedCode *saved) {
     if (!has_room) free(saved);
 }
 
-// Code that has held is better than any that has not. Then the higher tier is, and then what this run has used last.
+// Code that has held is better than any that has not. Then the higher grade is, and then what this run has used last.
 static bool is_better(const Version *a, const Version *b) {
     if (a->record.has_failed != b->record.has_failed) return b->record.has_failed;
-    return a->record.tier != b->record.tier ? a->record.tier > b->record.tier : a->code_id > b->code_id;
+    return a->record.grade != b->record.grade ? a->record.grade > b->record.grade : a->code_id > b->code_id;
 }
 
 // Puts the best first, keeps the order of equals, and leaves out code that is lost.
@@ -168,6 +169,7 @@ static bool has_new_profile(const Method *method) {
 static void report_miss(const History *history) {
     const Version *best = history->versions.items;
     if (!events_are_on || !best || !best->attempts || !best->is_waiting) return;
+    HANDLE_SCOPE;
     SCOPED_TEXT(name);
     SCOPED_TEXT(reason);
     describe_method(&name, history->method);

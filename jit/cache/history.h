@@ -7,11 +7,13 @@
 #include "jit/cache/packs.h"
 #include "runtime/interpreter/earlier_profile.h"
 
+typedef enum : uint8_t { GRADE_FIRST_CODE, GRADE_SURVEYED, GRADE_LLVM } Grade;
+
 // What the file of profiles says of a piece of code.
 typedef struct {
     PackedCode code;
     int32_t osr_bci;
-    Tier tier;
+    Grade grade;
     bool has_failed; // Some run has retired it for a wrong guess.
 } VersionRecord;
 
@@ -41,7 +43,7 @@ bool history_open(void);
 // NULL if the method has none. It takes the lock the first time.
 History *history_of(Method *method);
 // Takes over code that this run has compiled.
-void history_add_version(const Code *code, SavedCode *saved);
+void history_add_version(const Code *code, Grade grade, SavedCode *saved);
 // Says that there is something to write.
 void history_note_change(void);
 // Writes the files, if anything has changed. The world must be stopped.

@@ -65,13 +65,12 @@ uint32_t premises_name_address(Compilation *compilation, uintptr_t address) {
     return note_finder(compilation, (const void *)address, premise);
 }
 
-void premises_use_class(Compilation *compilation, Class *klass) {
-    if (!is_noting(compilation)) return;
-    const uint32_t index = premises_name_class(compilation, klass);
-    // Until premises_finish, the mode only says whether the class is listed.
-    if (!is_noting(compilation) || compilation->premises.list.items[index].mode) return;
-    compilation->premises.list.items[index].mode = true;
-    vec_push(&compilation->premises.used_classes, klass);
+bool premises_class_is(Compilation *compilation, const Class *klass, ClassState state) {
+    if (!class_state_is(klass, state)) return false;
+    const uint32_t index = is_noting(compilation) ? premises_name_class(compilation, klass) : 0;
+    Premise *list = compilation->premises.list.items;
+    if (is_noting(compilation)) list[index].mode = MAX(list[index].mode, state);
+    return true;
 }
 
 // Between two classes of the JDK's boot loader, resolution gives the same in every run.
@@ -219,25 +218,16 @@ void premises_name_graph(Compilation *compilation) {
         if (node->op == IR_ADDRESS && node->mode == ADDRESS_METHOD)
             premises_name_method(compilation, (const Method *)node->constant);
     }
-    premises_use_class(compilation, compilation->method->holder);
-    VEC_EACH (method, &compilation->inlined) premises_use_class(compilation, (*method)->holder);
+    premises_name_method(compilation, compilation->method);
+    VEC_EACH (method, &compilation->inlined) premises_name_class(compilation, (*method)->holder);
 }
 
-// A class only ever gets further, so its state now is at least what any part of the compile saw.
-bool premises_finish(Compilation *compilation) {
-    Premises *premises = &compilation->premises;
-    if (!is_noting(compilation) || premises->origins.count != compilation->objects.count) return false;
-    VEC_EACH (klass, &premises->used_classes) {
-        const ClassState state = (*klass)->state;
-        premises->list.items[premises_name_class(compilation, *klass)].mode =
-            state == CLASS_FAILED ? CLASS_LINKED : state;
-    }
-    return true;
+bool premises_are_complete(const Compilation *compilation) {
+    return is_noting(compilation) && compilation->premises.origins.count == compilation->objects.count;
 }
 
 void premises_clear(Premises *premises) {
     vec_free(&premises->list);
-    vec_free(&premises->used_classes);
     map_free(&premises->finders);
     map_free(&premises->noted);
     map_free(&premises->origins);

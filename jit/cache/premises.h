@@ -51,18 +51,17 @@ typedef struct {
     bool is_wanted;     // Otherwise nothing is noted.
     bool is_incomplete; // The compile has used something that another run could not find.
     VEC(Premise) list;
-    VEC(Class *) used_classes; // Whose states may have been read.
-    Map finders;               // By address: the index of the premise that finds it, plus one.
-    Map noted;                 // The hashes of the other premises.
-    Map origins;               // By an object's index plus one: whether it is part of a string literal.
+    Map finders; // By address: the index of the premise that finds it, plus one.
+    Map noted;   // The hashes of the other premises.
+    Map origins; // By an object's index plus one: whether it is part of a string literal.
 } Premises;
 
 typedef struct Compilation Compilation;
 
 // Noting (noting.c). None of these collects.
 
-// The compile may depend on how far the class's initialization has got.
-void premises_use_class(Compilation *compilation, Class *klass);
+// Whether the class is linked, is being initialized, or has been. Code for a class that is not must suit any state.
+bool premises_class_is(Compilation *compilation, const Class *klass, ClassState state);
 void premises_note_class_entry(Compilation *compilation, Class *from, uint32_t index, Class *klass);
 void premises_note_member_entry(Compilation *compilation, Method *from, uint32_t index, Opcode opcode);
 // A class that was looked up by name for a declaration in `from`. It may be NULL.
@@ -88,8 +87,7 @@ uint32_t premises_name_method(Compilation *compilation, const Method *method);
 // For any address that the finished graph holds, once premises_name_graph has seen it.
 uint32_t premises_name_address(Compilation *compilation, uintptr_t address);
 void premises_name_graph(Compilation *compilation);
-// Fills in the classes' states. Returns whether the premises are complete.
-bool premises_finish(Compilation *compilation);
+bool premises_are_complete(const Compilation *compilation);
 // Keeps `is_wanted`.
 void premises_clear(Premises *premises);
 
@@ -112,6 +110,11 @@ void premise_describe_failure(Text *text, const Premise *premises, uint32_t inde
 
 // What an invokedynamic or a signature-polymorphic call is linked to. The target is NULL if it is not yet.
 LinkedCall premises_peek_linked_call(Method *caller, int bci);
+
+// Code for a class that is being initialized tests for that, and is of no use afterwards.
+static inline bool class_state_is(const Class *klass, ClassState state) {
+    return state >= CLASS_INITIALIZING ? klass->state == state : klass->state >= state;
+}
 
 static inline uint64_t premise_bits(BasicType type, Value value) {
     return type_slots(type) == 2 ? (uint64_t)value.j : (uint32_t)value.i;

@@ -123,7 +123,7 @@ SavedCode *saved_code_make(Compilation *compilation, const Code *code, const Mac
     AUTO_FREE SavedRelocation *relocations = memory_zeroed((count + 1) * sizeof *relocations);
     for (uint32_t i = 0; i < count; i++)
         relocations[i] = save_relocation(compilation, code, machine_code->relocations.items[i]);
-    return premises_finish(compilation) ? assemble(compilation, code, machine_code, relocations) : NULL;
+    return premises_are_complete(compilation) ? assemble(compilation, code, machine_code, relocations) : NULL;
 }
 
 void saved_code_describe_obstacle(Text *text, const SavedCode *saved, uint32_t obstacle) {

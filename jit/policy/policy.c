@@ -19,6 +19,8 @@
 #define TRIPS_PER_CALL 4
 // A method that tier 1 has refused goes straight to LLVM, once it is this much hotter.
 #define HEAT_TO_SKIP_TIER1 16
+// Saved code becomes usable at about the point where it was compiled, so it would often be compiled again just before.
+#define PATIENCE_FOR_SAVED_CODE 4
 #define LLVM_TRAPS_PER_TIER1_TRAP 4
 // How far down the stack to look for the frames that a deoptimization has left.
 #define MAX_DEOPTIMIZED_DEPTH 32
@@ -68,7 +70,8 @@ static Tier next_tier(Method *method, bool is_for_loop) {
     return TIER_INTERPRETER;
 }
 
-static int64_t threshold_for(Tier tier, int64_t option) {
+static int64_t threshold_for(Method *method, Tier tier, int64_t option) {
+    if (reuse_is_awaited(method)) option *= PATIENCE_FOR_SAVED_CODE;
     return tier == TIER_LLVM && flags.TieredCompilation ? option * HEAT_TO_SKIP_TIER1 : option;
 }
 
@@ -80,14 +83,14 @@ static Tier tier_due_for_entry(Method *method) {
     const Tier tier = next_tier(method, false);
     const bool is_hot =
         recent.calls > 0 && method->calls > 1 &&
-        heat((Counts){method->calls, method->loop_trips}) >= threshold_for(tier, flags.CompileThreshold);
+        heat((Counts){method->calls, method->loop_trips}) >= threshold_for(method, tier, flags.CompileThreshold);
     return is_hot || !flags.UseInterpreter ? tier : TIER_INTERPRETER;
 }
 
 static Tier tier_due_for_loop(Method *method) {
     const CompileState *state = profile_compile_state(method);
     const Tier tier = next_tier(method, true);
-    const int64_t threshold = threshold_for(tier, flags.BackEdgeThreshold);
+    const int64_t threshold = threshold_for(method, tier, flags.BackEdgeThreshold);
     // The wait also gives a frame time to reach a loop that has code already.
     const int64_t wait = MAX(threshold / 4, pause_for(state) * TRIPS_PER_CALL);
     return method->loop_trips >= threshold && recent_counts(method, state).trips >= wait ? tier : TIER_INTERPRETER;
@@ -200,15 +203,12 @@ static Code *loop_is_hot(Method *method, int bci, int lock_count) {
 
 static void guess_failed(Code *code, const char *reason) {
     const int64_t tolerated = flags.ToleratedTraps * (code->tier == TIER_LLVM ? LLVM_TRAPS_PER_TIER1_TRAP : 1);
-    if (++code->trap_count > tolerated || reuse_expects_failure(code)) code_retire(code, reason);
+    if (++code->trap_count > tolerated || reuse_is_stopgap(code)) code_retire(code, reason);
 }
 
 static void code_retired(const Code *code, const char *reason) {
     observe_retirement(code, reason);
-    if (reuse_expects_failure(code))
-        restart_counts(code->method);
-    else
-        note_retirement(code->method);
+    note_retirement(code->method);
     reuse_note_retirement(code);
 }
 

@@ -85,13 +85,29 @@ static void leave_tier1(const CompiledFrame *frame) {
     compiled_frame_doom(&thread_current()->stack, frame);
 }
 
-static bool has_earned_compile(const CompileState *state, double cost_micros, bool is_for_loop) {
+static bool pays_for_compile(const CompileState *state, int64_t micros, double cost_micros, bool is_for_loop) {
     double price = cost_micros * (double)flags.Tier2Threshold / 100;
     if (!sampler_sees_spare_core()) price *= PRICE_WITHOUT_SPARE_CORE;
     if (is_for_loop) price *= PRICE_OF_LOOP;
     // A survey comes first, and its time counts too.
     const int64_t survey_micros = is_for_loop || !flags.Surveys ? 0 : SURVEY_MICROS * flags.Tier2Threshold;
-    return (double)(state->tier1_micros + MIN(survey_micros, state->tier1_micros)) >= price * (1 + state->promotions);
+    return (double)(micros + MIN(survey_micros, micros)) >= price * (1 + state->promotions);
+}
+
+// Many methods may have paid in earlier runs. They go no faster than LLVM takes them, or their surveys would be in
+// vain.
+static bool has_earned_compile(Method *method, double cost_micros, bool is_for_loop) {
+    static _Atomic int64_t next_turn;
+    const CompileState *state = profile_compile_state(method);
+    if (!pays_for_compile(state, state->tier1_micros, cost_micros, is_for_loop)) return false;
+    const int64_t own_micros = MAX((int64_t)state->tier1_micros - reuse_earlier_micros(method), 0);
+    if (!flags.BackgroundCompilation || state->promotions ||
+        pays_for_compile(state, own_micros, cost_micros, is_for_loop))
+        return true;
+    const int64_t now = clock_nanos();
+    if (now < next_turn) return false;
+    next_turn = now + (int64_t)(cost_micros * 1000);
+    return true;
 }
 
 // A method whose time has added up over several runs would see no long survey to its end.
@@ -136,7 +152,7 @@ static bool credit(const CompiledFrame *frame, Share share) {
     state->tier1_micros += share.micros;
     const double cost_micros = COST_MICROS + ((double)(frame->code->size + share.callee_bytes) * COST_MICROS_PER_BYTE);
     const bool has_begun = !is_for_loop && state->surveys;
-    if (!has_begun && !has_earned_compile(state, cost_micros, is_for_loop)) return true;
+    if (!has_begun && !has_earned_compile(method, cost_micros, is_for_loop)) return true;
     if (!is_for_loop && !advance_surveys(method, share.micros)) return true;
     const int header = is_for_loop ? loop_around(method, bci) : NOT_OSR;
     if (!is_for_loop || header != NOT_OSR) {

@@ -60,11 +60,18 @@ static void stop_waiting(History *history, Version *version) {
     version->is_waiting = false;
 }
 
+static Grade grade_of(Tier tier, bool is_thorough) {
+    if (tier == TIER_LLVM) return GRADE_LLVM;
+    return is_thorough ? GRADE_SURVEYED : GRADE_FIRST_CODE;
+}
+
+// Code that this run has compiled while a version was waiting knows less than that does, or it would not have waited.
 static bool would_improve(const History *history, const VersionRecord *saved, const Code *present) {
     if (!present) return true;
     const Version *version = version_of(history, present);
-    if (present->tier == saved->tier) return version && version->record.has_failed;
-    return saved->tier > present->tier && !saved->has_failed;
+    const Grade grade = version ? version->record.grade : grade_of(present->tier, present->is_counting);
+    if (saved->has_failed) return version && version->record.has_failed && saved->grade >= grade;
+    return saved->grade >= grade + (present->is_counting || present->tier == TIER_LLVM);
 }
 
 // A version that one thread is trying, and that no other will meanwhile.
@@ -143,21 +150,24 @@ bool reuse_saved_code(Method *method, int osr_bci) {
     }
 }
 
-bool reuse_expects_failure(const Code *code) {
+bool reuse_is_stopgap(const Code *code) {
     if (!reuse_is_awaited(code->method)) return false;
     const History *history = history_of(code->method);
+    bool has_successor = false;
     history_lock();
-    const Version *version = version_of(history, code);
-    const bool is_expected = version && version->record.has_failed;
+    VEC_EACH (version, &history->versions) {
+        has_successor |= version->is_waiting && version->record.osr_bci == code->osr_bci &&
+                         would_improve(history, &version->record, code);
+    }
     history_unlock();
-    return is_expected;
+    return has_successor;
 }
 
 void reuse_save(Compilation *compilation, const Code *code, const MachineCode *machine_code) {
     if (!is_on || code->is_counting) return;
     SavedCode *saved = saved_code_make(compilation, code, machine_code);
     if (saved) {
-        history_add_version(code, saved);
+        history_add_version(code, grade_of(code->tier, compilation_is_thorough(compilation)), saved);
     } else {
         COUNT("cache.code_not_saved");
     }

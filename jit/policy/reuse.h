@@ -18,8 +18,8 @@ bool reuse_is_awaited(Method *method);
 // Publishes the best usable code for the method's entry or for one loop, if that is better than what it has. It may
 // collect.
 bool reuse_saved_code(Method *method, int osr_bci);
-// Whether the code is from an earlier run in which it failed, and better code is waiting to replace it.
-bool reuse_expects_failure(const Code *code);
+// Whether saved code is waiting to replace this code.
+bool reuse_is_stopgap(const Code *code);
 
 // For code that has just been published.
 void reuse_save(Compilation *compilation, const Code *code, const MachineCode *machine_code);

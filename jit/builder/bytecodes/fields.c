@@ -45,12 +45,12 @@ static bool has_trusted_finals(const Class *klass) {
     return strstr(klass->name->text, "FieldUpdater$") != NULL;
 }
 
-static bool never_changes(const Field *field) {
+static bool never_changes(const Builder *builder, const Field *field) {
     if (!(field->access & ACC_FINAL)) return false;
     if (!(field->access & ACC_STATIC)) return field_is_trusted_final(field) || has_trusted_finals(field->holder);
     // System's streams are final, and the VM sets them all the same.
     bool is_stream = field->name == SYMBOL("in") || field->name == SYMBOL("out") || field->name == SYMBOL("err");
-    return field->holder->state == CLASS_INITIALIZED && !(field->holder == known.System && is_stream);
+    return !(field->holder == known.System && is_stream) && build_is_initialized(builder, field->holder);
 }
 
 // Code that has been thrown away this often reads call sites as it runs, or it might end up interpreted for good.
@@ -72,9 +72,8 @@ static NodeId fold_field(Builder *builder, Object *object, const Field *field) {
     // Code that can never run may apply a field to any constant.
     if (!(field->access & ACC_STATIC) && !class_is_subtype(object_class(object), field->holder)) return 0;
     if (field_is(field, known.CallSite, "target")) return fold_call_site_target(builder, object, field);
-    bool is_stable = field->hints & HINT_STABLE, is_final = never_changes(field);
+    bool is_stable = field->hints & HINT_STABLE, is_final = never_changes(builder, field);
     if (!is_stable && !is_final) return 0;
-    compilation_mention_class(builder->compilation, field->holder);
     NodeId value = build_folded_load(builder, object, field->offset, field->type, is_stable);
     if (!value || value_is_zero(builder, value)) return value;
     size_t dimensions = strspn(field->descriptor->text, "[");
@@ -100,7 +99,7 @@ NodeId build_field_load(Builder *builder, NodeId object, const Field *field, Ord
     shape.stamp = build_descriptor_stamp(builder, field->holder, field->descriptor->text);
     // The collector clears a referent behind the code's back.
     if (field_is(field, known.Reference, "referent") && ordering == ORDERING_PLAIN) shape.ordering = ORDERING_OPAQUE;
-    if (!(field->access & ACC_STATIC) && never_changes(field) && !may_be_under_construction(builder, object))
+    if (!(field->access & ACC_STATIC) && never_changes(builder, field) && !may_be_under_construction(builder, object))
         shape.flags = NODE_CONSTANT_FIELD;
     NodeId value = BUILD(builder, shape, object, build_long(builder, field->offset));
     if (field->type == T_REF && (field->access & ACC_FINAL)) origins_note_load(builder, object, field->offset, value);

@@ -63,7 +63,8 @@ static NodeId link_to(Builder *builder, Call *call) {
     NodeId member = call->arguments[--call->argument_count];
     Object *constant = kind == METHOD_LINK_TO_NATIVE ? NULL : constant_of(builder, member, known.MemberName);
     Method *target = constant ? member_name_method(constant) : NULL;
-    if (target && target->holder->state != CLASS_LOADED && accepts_arguments(builder, target, call)) {
+    if (target && premises_class_is(builder->compilation, target->holder, CLASS_LINKED) &&
+        accepts_arguments(builder, target, call)) {
         premises_note_method_of(builder->compilation, PREMISE_MEMBER_METHOD, constant, target);
         call->target = target;
         compilation_mention_class(builder->compilation, target->holder);

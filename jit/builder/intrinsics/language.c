@@ -246,7 +246,7 @@ bool intrinsic_keep_alive(Expansion *expansion) {
 bool intrinsic_allocate_instance(Expansion *expansion) {
     Builder *builder = expansion->builder;
     Class *klass = value_class(builder, value_class_of_mirror(builder, expansion->arguments[1]));
-    if (!klass || klass->state != CLASS_INITIALIZED || klass->is_primitive || class_is_array(klass) ||
+    if (!klass || !build_is_initialized(builder, klass) || klass->is_primitive || class_is_array(klass) ||
         !class_is_instantiable(klass))
         return false;
     return intrinsic_give(expansion, build_instance_allocation(builder, klass));

@@ -54,9 +54,8 @@ bool intrinsic_machine_leaf(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const MachineLeaf *leaf = (const MachineLeaf *)expansion->detail;
     const Method *method = expansion->method;
-    if (method->holder->state != CLASS_INITIALIZED || !premises_prepare(builder->compilation, leaf->prepare))
+    if (!build_is_initialized(builder, method->holder) || !premises_prepare(builder->compilation, leaf->prepare))
         return false;
-    compilation_mention_class(builder->compilation, method->holder);
     NodeId *arguments = arena_array(builder->arena, NodeId, COUNT_OF(leaf->fields) + expansion->argument_count);
     uint32_t count = 0;
     for (; count < COUNT_OF(leaf->fields) && leaf->fields[count]; count++) {

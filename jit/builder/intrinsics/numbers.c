@@ -135,7 +135,7 @@ bool intrinsic_random_pair(Expansion *expansion) {
     Class *random = expansion->method->holder;
     const Class *atomic = loader_find_loaded(boot_loader, SYMBOL("java/util/concurrent/atomic/AtomicLong"));
     const Class *bound = value_stamp(builder, expansion->arguments[0]).klass;
-    if (!atomic || atomic->state != CLASS_INITIALIZED ||
+    if (!atomic || !build_is_initialized(builder, atomic) ||
         (bound && bound != random && class_is_subtype(bound, random)) ||
         scope_has_trapped(builder->scope, TRAP_INTRINSIC))
         return false;
