@@ -5,22 +5,46 @@
 #include <string.h>
 
 #define REPLACEMENT_CHARACTER 0xfffd
+// Enough for most events.
+#define FIRST_CAPACITY 512
 
-static void append_char(Text *json, char character) {
-    text_append_bytes(json, &character, 1);
+// Most pieces are a few bytes long, so they are written in place. This returns where, with room for `size` of them.
+static char *begin_piece(Text *json, size_t size) {
+    if (UNLIKELY(json->length + size >= json->capacity)) {
+        json->capacity = MAX(2 * (json->length + size + 1), FIRST_CAPACITY);
+        json->bytes = memory_resize(json->bytes, json->capacity);
+    }
+    return json->bytes + json->length;
 }
 
-static void begin_value(Text *json, const char *key) {
-    if (json->length && !strchr("{[\n", json->bytes[json->length - 1])) append_char(json, ',');
-    if (!key) return;
-    append_char(json, '"');
-    text_append(json, key);
-    text_append_bytes(json, "\":", 2);
+static void end_piece(Text *json, char *end) {
+    *end = '\0';
+    json->length = (size_t)(end - json->bytes);
+}
+
+static void append_char(Text *json, char character) {
+    char *end = begin_piece(json, 1);
+    *end++ = character;
+    end_piece(json, end);
+}
+
+// Writes the comma and the key, and leaves room for `size` bytes of value.
+static char *begin_value(Text *json, const char *key, size_t size) {
+    const size_t key_length = key ? strlen(key) : 0;
+    char *end = begin_piece(json, key_length + sizeof ",\"\":" + size);
+    if (json->length && end[-1] != '{' && end[-1] != '[' && end[-1] != '\n') *end++ = ',';
+    if (!key) return end;
+    *end++ = '"';
+    end = mempcpy(end, key, key_length);
+    return mempcpy(end, "\":", 2);
+}
+
+void json_verbatim(Text *json, const char *key, const char *value, size_t length) {
+    end_piece(json, mempcpy(begin_value(json, key, length), value, length));
 }
 
 static void add_word(Text *json, const char *key, const char *word) {
-    begin_value(json, key);
-    text_append(json, word);
+    json_verbatim(json, key, word, strlen(word));
 }
 
 void json_open_object(Text *json, const char *key) {
@@ -65,8 +89,7 @@ static void add_number(Text *json, const char *key, int64_t value, int decimals)
         rest /= 10;
     } while (rest);
     if (value < 0) *--start = '-';
-    begin_value(json, key);
-    text_append_bytes(json, start, (size_t)(end - start));
+    json_verbatim(json, key, start, (size_t)(end - start));
 }
 
 void json_integer(Text *json, const char *key, int64_t value) {
@@ -132,9 +155,9 @@ void json_bytes(Text *json, const char *key, const char *bytes, size_t length) {
     add_word(json, key, "\"");
     const uint8_t *cursor = (const uint8_t *)bytes, *end = cursor + length;
     while (cursor < end) {
-        const uint8_t *run = cursor;
-        while (cursor < end && is_plain(*cursor)) cursor++;
-        text_append_bytes(json, run, (size_t)(cursor - run));
+        char *copy = begin_piece(json, (size_t)(end - cursor));
+        while (cursor < end && is_plain(*cursor)) *copy++ = (char)*cursor++;
+        end_piece(json, copy);
         if (cursor < end) append_character(json, read_character(&cursor, end));
     }
     append_char(json, '"');

@@ -17,6 +17,9 @@ void json_null(Text *json, const char *key);
 void json_decimal(Text *json, const char *key, double value);
 void json_millis(Text *json, const char *key, int64_t nanos);
 
+// Takes a value that is JSON already.
+void json_verbatim(Text *json, const char *key, const char *value, size_t length);
+
 // These take UTF-8 or the modified UTF-8 of class files, and write UTF-8 with U+FFFD for what is neither. A NULL string
 // writes nothing.
 void json_string(Text *json, const char *key, const char *string);

@@ -62,7 +62,6 @@ void observe_restart(Compilation *compilation) {
     if (!observation) return;
     observation->copies.count = observation->origins.count = observation->optimizations.count = 0;
     observation->call_events.length = observation->call_lines.length = 0;
-    map_free(&observation->origin_indices);
     vec_push(&observation->origins, (CodeOrigin){0});
 }
 
@@ -173,7 +172,6 @@ void observe_free(Compilation *compilation) {
     vec_free(&observation->optimizations);
     vec_free(&observation->copies);
     vec_free(&observation->origins);
-    map_free(&observation->origin_indices);
     text_free(&observation->call_events);
     text_free(&observation->call_lines);
     VEC_EACH (loop, &observation->loops) text_free(&loop->remarks);

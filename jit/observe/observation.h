@@ -11,7 +11,9 @@
 
 typedef struct {
     const Method *method;
-    uint32_t call; // The origin of the call, or 0.
+    uint32_t call;     // The origin of the call, or 0.
+    uint32_t *origins; // By bci.
+    const char *callers; // As the elements of a JSON list, once an event has needed them.
 } Copy;
 
 typedef struct {
@@ -61,7 +63,6 @@ typedef struct Observation {
 
     VEC(Copy) copies;
     VEC(CodeOrigin) origins;
-    Map origin_indices; // By copy and bci.
 
     Text call_events, call_lines;
     VEC(HoistedCheck) hoisted;

@@ -1,20 +1,22 @@
 // The inlined copies of a compile, and the origins of its nodes.
 #include "jit/observe/observation.h"
 
+#include <string.h>
+
 uint32_t observe_copy(Compilation *compilation, const Method *method) {
     Observation *observation = compilation->observation;
-    return observation ? vec_push(&observation->copies, (Copy){method, compilation->graph.origin}) : 0;
+    if (!observation) return 0;
+    uint32_t *origins = arena_array(&observation->arena, uint32_t, method->code_length);
+    return vec_push(&observation->copies, (Copy){method, compilation->graph.origin, origins});
 }
 
 void observe_position(Compilation *compilation, uint32_t copy, int bci) {
     Observation *observation = compilation->observation;
     if (!observation) return;
-    MapEntry *entry = map_insert(&observation->origin_indices, (uint64_t)(copy + 1) << 32 | (uint32_t)bci);
-    if (!entry->value) {
-        const Copy *owner = &observation->copies.items[copy];
-        entry->value = vec_push(&observation->origins, (CodeOrigin){owner->method, owner->call, copy, .bci = bci});
-    }
-    compilation->graph.origin = (uint32_t)entry->value;
+    const Copy *owner = &observation->copies.items[copy];
+    if (!owner->origins[bci])
+        owner->origins[bci] = vec_push(&observation->origins, (CodeOrigin){owner->method, owner->call, copy, .bci = bci});
+    compilation->graph.origin = owner->origins[bci];
 }
 
 void observe_loop_header(Compilation *compilation, uint32_t copy, int bci) {
@@ -74,11 +76,30 @@ CodeOrigins *origins_for_code(const Observation *observation, const MachineCode 
     return table;
 }
 
+// There is an event for each call, and most have the same callers as their neighbours.
+static const char *callers_of(Observation *observation, uint32_t number) {
+    Copy *copy = &observation->copies.items[number];
+    if (copy->callers) return copy->callers;
+    const CodeOrigin *call = observation_origin(observation, copy->call);
+    SCOPED_TEXT(list);
+    places_add_caller(&list, call->method, call->bci);
+    const char *rest = call->copy ? callers_of(observation, call->copy) : NULL;
+    if (rest) json_verbatim(&list, NULL, rest, strlen(rest));
+    return copy->callers = memcpy(arena_allocate(&observation->arena, list.length + 1), list.bytes, list.length);
+}
+
 void origins_open_event(Text *json, const char *kind, const Compilation *compilation, uint32_t origin) {
     event_open(json, kind);
     json_integer(json, "compile", compilation->id);
     json_integer(json, "tier", compilation->tier);
-    places_add_origin(json, compilation->observation->origins.items, origin);
+    const CodeOrigin *place = observation_origin(compilation->observation, origin);
+    places_add(json, place->method, place->bci);
+    json_integer(json, "within", place->copy);
+    if (!place->copy) return;
+    const char *callers = callers_of(compilation->observation, place->copy);
+    json_open_list(json, "callers");
+    json_verbatim(json, NULL, callers, strlen(callers));
+    json_close_list(json);
 }
 
 void origins_add_verdict(Text *json, const Observation *observation, Judgement verdict, const char *key) {

@@ -8,9 +8,15 @@
 #include <pthread.h>
 #include <string.h>
 
+typedef struct {
+    uint32_t id;
+    uint32_t name_length;
+    char name[]; // As JSON.
+} MethodRecord;
+
 // It is held until a new method's event has been submitted, so that no use of the number can overtake that.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static Map ids;
+static Map records; // By Method.
 static uint32_t last_id;
 
 void places_append_class(Text *text, const Class *klass) {
@@ -37,23 +43,17 @@ void places_add_class(Text *json, const char *key, const Class *klass) {
     json_string(json, key, text_string(&name));
 }
 
-static void add_method_name(Text *json, const char *key, const Method *method) {
-    SCOPED_TEXT(name);
-    places_append_method(&name, method);
-    json_string(json, key, text_string(&name));
-}
-
 void places_add_line(Text *json, const char *key, const Method *method, int bci) {
     const int line = bci < 0 ? -1 : method_line_number(method, bci);
     if (line >= 0) json_integer(json, key, line);
 }
 
-static void define_method(const Method *method, uint32_t id) {
+static void define_method(const Method *method, const MethodRecord *record) {
     const Symbol *file = class_source_file(method->holder);
     SCOPED_TEXT(json);
     event_open(&json, "method");
-    json_integer(&json, "id", id);
-    add_method_name(&json, "name", method);
+    json_integer(&json, "id", record->id);
+    json_verbatim(&json, "name", record->name, record->name_length);
     places_add_class(&json, "class", method->holder);
     json_string(&json, "descriptor", method->descriptor->text);
     json_integer(&json, "bytes", method->code_length);
@@ -65,27 +65,45 @@ static void define_method(const Method *method, uint32_t id) {
     events_submit(&json);
 }
 
-uint32_t places_method_id(const Method *method) {
+static MethodRecord *new_record(const Method *method) {
+    SCOPED_TEXT(name);
+    SCOPED_TEXT(quoted);
+    places_append_method(&name, method);
+    json_string(&quoted, NULL, name.bytes);
+    MethodRecord *record = memory_zeroed(sizeof *record + quoted.length);
+    *record = (MethodRecord){++last_id, (uint32_t)quoted.length};
+    memcpy(record->name, quoted.bytes, quoted.length);
+    define_method(method, record);
+    return record;
+}
+
+// It lasts as long as the method.
+static const MethodRecord *record_of(const Method *method) {
     pthread_mutex_lock(&mutex);
-    MapEntry *entry = map_insert(&ids, (uintptr_t)method);
-    if (!entry->value) {
-        entry->value = ++last_id;
-        define_method(method, last_id);
-    }
-    const uint32_t id = (uint32_t)entry->value;
+    MapEntry *entry = map_insert(&records, (uintptr_t)method);
+    if (!entry->pointer) entry->pointer = new_record(method);
+    const MethodRecord *record = entry->pointer;
     pthread_mutex_unlock(&mutex);
-    return id;
+    return record;
+}
+
+uint32_t places_method_id(const Method *method) {
+    return record_of(method)->id;
 }
 
 void places_forget_class(const Class *klass) {
     pthread_mutex_lock(&mutex);
-    for (uint32_t i = 0; i < klass->method_count; i++) map_remove(&ids, (uintptr_t)&klass->methods[i]);
+    for (const Method *method = klass->methods; method < klass->methods + klass->method_count; method++) {
+        free(map_get(&records, method));
+        map_remove(&records, (uintptr_t)method);
+    }
     pthread_mutex_unlock(&mutex);
 }
 
 void places_add_method(Text *json, const char *id_key, const char *name_key, const Method *method) {
-    json_integer(json, id_key, places_method_id(method));
-    add_method_name(json, name_key, method);
+    const MethodRecord *record = record_of(method);
+    json_integer(json, id_key, record->id);
+    json_verbatim(json, name_key, record->name, record->name_length);
 }
 
 void places_add(Text *json, const Method *method, int bci) {
