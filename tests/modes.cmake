@@ -56,6 +56,8 @@ foreach(tier tier1 llvm)
     java_mode(${tier}_deoptimize "${compiled}" ${${tier}} -XX:+DeoptimizeALot)
 endforeach()
 java_mode(tiered "^programs/(${hot})" -Xbatch -XX:PollsPerSample=1009)
+java_mode(observed "^programs/(Jit(DeoptState|InvalidatedFrames|LoopExceptions)|LoaderChurn|SymbolChurn)" -Xbatch
+          -XX:PollsPerSample=1009 -XX:EventLog=/dev/null -XX:+EventLogListings)
 java_mode(llvm_promote "^programs/JitAllocations" ${llvm} -XX:+ScavengeALot -XX:ScavengeALotInterval=29 -XX:-UseTLAB
           -XX:MaxTenuringThreshold=0)
 foreach(level 0 2 3)

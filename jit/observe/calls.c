@@ -1,5 +1,4 @@
 // Reports what became of each call, as an `inline` event and as a line of -XX:+PrintInlining.
-#include "base/flags.h"
 #include "jit/observe/observation.h"
 #include "runtime/bytecode/bytecode.h"
 
@@ -55,9 +54,10 @@ static void add_receivers(Text *json, const TypeProfile *types) {
     json_decimal(json, "other_receivers", types->others / total);
 }
 
-static void add_event(Compilation *compilation, CallDecision call) {
+static void add_event(Text *json, const Compilation *compilation, const CallRecord *record) {
+    const CallDecision call = record->call;
     Observation *observation = compilation->observation;
-    const CodeOrigin *origin = observation_origin(observation, compilation->graph.origin);
+    const CodeOrigin *origin = observation_origin(observation, record->origin);
     const Opcode opcode = bytecode_decode(origin->method, origin->bci).opcode;
     const bool is_virtual = opcode == OP_INVOKEVIRTUAL || opcode == OP_INVOKEINTERFACE;
     const TypeProfile types = is_virtual ? profile_types(origin->method, origin->bci) : (TypeProfile){0};
@@ -67,39 +67,44 @@ static void add_event(Compilation *compilation, CallDecision call) {
                                                               types.others ? "more than " : "", types.class_count)};
     const bool is_inlined = strcmp(verdict.cause, "inlined") == 0;
 
-    Text *json = &observation->call_events;
-    origins_open_event(json, "inline", compilation, compilation->graph.origin);
+    origins_open_event(json, "inline", compilation, record->origin);
     places_add_method(json, "callee", "callee_name", call.callee);
     json_integer(json, "bytes", call.callee->code_length);
     json_boolean(json, "inlined", is_inlined);
-    if (is_inlined) json_integer(json, "copy", observation->copies.count);
+    if (is_inlined) json_integer(json, "copy", record->next_copy);
     json_decimal(json, "frequency", call.frequency);
     origins_add_verdict(json, observation, verdict, NULL);
     if (types.class_count > 1) add_receivers(json, &types);
     event_close(json);
 }
 
-static void add_line(Compilation *compilation, CallDecision call) {
-    Observation *observation = compilation->observation;
-    Text *lines = &observation->call_lines;
-    if (!lines->length) {
-        text_append(lines, "Inlining in ");
-        places_append_method(lines, compilation->method);
-        text_printf(lines, " (compile %u)\n", compilation->id);
+void calls_add_events(Text *json, const Compilation *compilation) {
+    VEC_EACH (record, &compilation->observation->calls_made) add_event(json, compilation, record);
+}
+
+void calls_print(const Compilation *compilation) {
+    const Observation *observation = compilation->observation;
+    if (!observation->calls_made.count) return;
+    SCOPED_TEXT(lines);
+    text_append(&lines, "Inlining in ");
+    places_append_method(&lines, compilation->method);
+    text_printf(&lines, " (compile %u)\n", compilation->id);
+    VEC_EACH (record, &observation->calls_made) {
+        const CodeOrigin *origin = observation_origin(observation, record->origin);
+        int nesting = 0;
+        for (const CodeOrigin *at = origin; at->caller; at = observation_origin(observation, at->caller)) nesting++;
+        text_printf(&lines, "%*s@ %d  ", 4 + (2 * nesting), "", origin->bci);
+        places_append_method(&lines, record->call.callee);
+        text_printf(&lines, " (%u bytes, frequency %.2g)  %s\n", record->call.callee->code_length,
+                    (double)record->call.frequency, record->call.decision);
     }
-    const CodeOrigin *origin = observation_origin(observation, compilation->graph.origin);
-    int nesting = 0;
-    for (const CodeOrigin *at = origin; at->caller; at = observation_origin(observation, at->caller)) nesting++;
-    text_printf(lines, "%*s@ %d  ", 4 + (2 * nesting), "", origin->bci);
-    places_append_method(lines, call.callee);
-    text_printf(lines, " (%u bytes, frequency %.2g)  %s\n", call.callee->code_length, (double)call.frequency,
-                call.decision);
+    log_printf("%s", text_string(&lines));
 }
 
 void observe_call(Compilation *compilation, CallDecision call) {
-    if (!compilation->observation) return;
-    if (events_are_on) add_event(compilation, call);
-    if (flags.PrintInlining) add_line(compilation, call);
+    Observation *observation = compilation->observation;
+    if (observation)
+        vec_push(&observation->calls_made, (CallRecord){call, compilation->graph.origin, observation->copies.count});
 }
 
 const char *calls_describe_callee(Observation *observation, const Graph *graph, NodeId call) {

@@ -121,7 +121,8 @@ void observe_end(Compilation *compilation, uint32_t code_bytes, int64_t nanos) {
     SCOPED_TEXT(json);
     add_compile_event(&json, compilation, subject, code_bytes, nanos);
     if (!compilation->failure) {
-        text_append_bytes(&json, observation->call_events.bytes, observation->call_events.length);
+        observation->end_uptime = clock_uptime();
+        calls_add_events(&json, compilation);
         loops_add_events(&json, compilation);
         allocations_add_events(&json, compilation);
         if (observation->is_listed) listings_add_event(&json, compilation);

@@ -35,7 +35,7 @@ static void measure_body(const Observation *observation, const Flow *flow, LoopI
 
 void observe_loops(Compilation *compilation) {
     Observation *observation = compilation->observation;
-    if (!observation || !events_are_on) return;
+    if (!observation || !observation->has_loops) return;
     ir_update_order(&compilation->graph);
     origins_spread(&compilation->graph);
     CLEANUP(flow_free) Flow flow = flow_analyze_ordered(&compilation->graph);

@@ -61,7 +61,7 @@ void observe_restart(Compilation *compilation) {
     Observation *observation = compilation->observation;
     if (!observation) return;
     observation->copies.count = observation->origins.count = observation->optimizations.count = 0;
-    observation->call_events.length = observation->call_lines.length = 0;
+    observation->calls_made.count = 0;
     vec_push(&observation->origins, (CodeOrigin){0});
 }
 
@@ -102,7 +102,7 @@ void observe_built(Compilation *compilation) {
     Observation *observation = compilation->observation;
     if (!observation) return;
     compilation->graph.origin = 0;
-    if (observation->call_lines.length) log_printf("%s", text_string(&observation->call_lines));
+    if (flags.PrintInlining) calls_print(compilation);
     observe_phase(compilation, "build");
     if (!events_are_on || compilation->failure) return;
     count_checks(compilation, NULL);
@@ -115,6 +115,7 @@ void observe_optimized(Compilation *compilation) {
     ir_update_order(&compilation->graph);
     origins_spread(&compilation->graph);
     CLEANUP(flow_free) Flow flow = flow_analyze_ordered(&compilation->graph);
+    compilation->observation->has_loops = flow.loop_count;
     count_checks(compilation, &flow);
     allocations_judge(compilation, &flow);
     observe_phase(compilation, "observing");
@@ -172,8 +173,7 @@ void observe_free(Compilation *compilation) {
     vec_free(&observation->optimizations);
     vec_free(&observation->copies);
     vec_free(&observation->origins);
-    text_free(&observation->call_events);
-    text_free(&observation->call_lines);
+    vec_free(&observation->calls_made);
     VEC_EACH (loop, &observation->loops) text_free(&loop->remarks);
     vec_free(&observation->loops);
     vec_free(&observation->hoisted);

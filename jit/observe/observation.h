@@ -30,6 +30,12 @@ typedef struct {
 } Judgement;
 
 typedef struct {
+    CallDecision call;
+    uint32_t origin;
+    uint32_t next_copy; // The number that the callee gets if it is inlined.
+} CallRecord;
+
+typedef struct {
     BlockId header;
     uint32_t origin;
     int depth, first_line, last_line, lanes, array_accesses;
@@ -59,19 +65,20 @@ typedef struct Observation {
     uint32_t calls, loop_trips, tier1_micros; // At the start.
     Tier replaced_tier;
     int64_t phase_start;
+    double end_uptime; // The time of all of its events.
     Amounts phases, optimizations;
 
     VEC(Copy) copies;
     VEC(CodeOrigin) origins;
 
-    Text call_events, call_lines;
+    VEC(CallRecord) calls_made;
     VEC(HoistedCheck) hoisted;
     VEC(LoopRecord) loops;
     VEC(AllocationRecord) allocations;
     CheckCounts checks[CHECK_KINDS];
     uint32_t node_count;
 
-    bool is_listed;
+    bool has_loops, is_listed;
     Listing ir, llvm, assembly;
     Arena arena;
 } Observation;
@@ -94,12 +101,15 @@ void origins_open_event(Text *json, const char *kind, const Compilation *compila
 // Adds `cause` and `reason`, and the place that is to blame under `key`.
 void origins_add_verdict(Text *json, const Observation *observation, Judgement verdict, const char *key);
 
-// Verdicts (loops.c, obstacles.c, allocations.c).
+// Verdicts (obstacles.c, loops.c, calls.c, allocations.c).
 
 // Why an innermost loop would stay scalar, as far as its graph shows.
 Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop, Tier tier);
 void loops_take_remarks(Observation *observation, const LlvmNotes *notes);
 void loops_add_events(Text *json, const Compilation *compilation);
+void calls_add_events(Text *json, const Compilation *compilation);
+// For -XX:+PrintInlining.
+void calls_print(const Compilation *compilation);
 // "java.lang.String::length" or, if that is not known, "a method".
 const char *calls_describe_callee(Observation *observation, const Graph *graph, NodeId call);
 void allocations_note(Compilation *compilation);

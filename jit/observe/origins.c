@@ -89,7 +89,7 @@ static const char *callers_of(Observation *observation, uint32_t number) {
 }
 
 void origins_open_event(Text *json, const char *kind, const Compilation *compilation, uint32_t origin) {
-    event_open(json, kind);
+    event_open_at(json, kind, compilation->observation->end_uptime);
     json_integer(json, "compile", compilation->id);
     json_integer(json, "tier", compilation->tier);
     const CodeOrigin *place = observation_origin(compilation->observation, origin);

@@ -10,9 +10,9 @@
 typedef struct {
     const Method *method;
     uint32_t caller; // The index of the call that was inlined, or 0.
-    uint32_t copy : 31;
-    bool is_loop_header : 1;
+    uint32_t copy;
     int32_t bci;
+    bool is_loop_header;
 } CodeOrigin;
 
 // The instructions from this offset up to the next range's come from one origin.

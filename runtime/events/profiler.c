@@ -78,7 +78,7 @@ void profiler_add_thread(void) {
     probe->ring = memory_resize(NULL, RING_BYTES + capture_size(MAX_CAPTURED_FRAMES));
     probe->timer = timer;
     probe->last_nanos = clock_thread_nanos();
-    probe->name = memory_copy_string(thread_current()->name ?: "");
+    probe->name = memory_copy_string(thread_current()->name ?: "unnamed");
     threads_lock();
     vec_push(&probes, probe);
     threads_unlock();

@@ -57,7 +57,6 @@ static void tick(void) {
 
 void observing_start(void) {
     if (!events_are_on) return;
-    profiler_name_thread("main");
     event_memory();
     events_start_writer(tick);
 }

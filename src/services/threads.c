@@ -97,6 +97,7 @@ const char *java_thread_name(const Object *java_thread) {
 
 // Thread's constructor copies from the current thread, so the object must be current before it is constructed.
 static bool construct_current_thread(const char *name, Handle group, bool is_daemon) {
+    if (name) profiler_name_thread(name);
     Handle text = handle_new(string_new(name));
     Handle object = exception_pending() ? NULL : handle_new(reflection_allocate(known.Thread));
     if (!object) return false;
