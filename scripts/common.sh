@@ -31,6 +31,7 @@ is_installed() {
     ninja-build) command -v ninja ;;
     dpkg-dev) command -v dpkg-shlibdeps ;;
     man-db) command -v man ;;
+    maven | junit4 | lib*-java) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>&1) == installed ]] ;;
     llvm-22-dev) test -e /usr/lib/llvm-22/include/llvm-c/Core.h ;;
     libclang-rt-22-dev) compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*.a' ;;
     libzydis-dev) has_header Zydis/Zydis.h ;;
