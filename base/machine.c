@@ -1,8 +1,8 @@
 // Finds the memory and processors that the process may use, in a container too.
 //
 // /proc/self/cgroup names the process's group in each hierarchy, and /proc/self/mountinfo says where some part of that
-// hierarchy is mounted. Version 2 has one hierarchy, with no controllers in its line. A group is also bound by the limits
-// of those above it, so each folder up to the mount point is read.
+// hierarchy is mounted. Version 2 has one hierarchy, with no controllers in its line. A group is also bound by the
+// limits of those above it, so each folder up to the mount point is read.
 #include "base/machine.h"
 
 #include "base/flags.h"

@@ -6,7 +6,6 @@
 #include "base/plain_thread.h"
 #include "base/text.h"
 
-
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,7 +62,8 @@ static _Atomic bool is_serving;
 static void *serve(void *unused) {
     const int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener >= 0 && open_socket(listener)) {
-        for (int connection; becomes_readable(listener) && (connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+        for (int connection;
+             becomes_readable(listener) && (connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
             refuse(connection);
         remove_socket();
     }

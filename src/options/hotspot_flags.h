@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     Treatment treatment;
     const char *subject; // What the options tune, or why they cannot work.
-    const char *names;   // Separated by spaces. One that ends with "*" stands for a family.
+    const char *names;   // Separated by spaces. A star stands for any letters.
 } HotSpotFlags;
 
 // NULL if the name is none of these.

@@ -176,7 +176,8 @@ static bool parse_unknown_choice(Parser *parser, const Rule *rule, const char *r
 
 static bool parse_agent(Parser *parser, const Rule *rule, const char *rest) {
     const char *kind = starts_with(rest, "jdwp") ? "debuggers" : "agents";
-    return refuse(parser, "Cannot load %s: kiln does not support %s yet, because it has no JVM TI.", parser->option, kind);
+    return refuse(parser, "Cannot load %s: kiln does not support %s yet, because it has no JVM TI.", parser->option,
+                  kind);
 }
 
 // Takes -Xlog:gc and -Xlog:class+load, at any level, on standard output.
@@ -424,7 +425,8 @@ static const Rule rules[] = {
     {"--add-opens=", parse_numbered_property, "jdk.module.addopens"},
     {"--enable-native-access=", parse_numbered_property, "jdk.module.enable.native.access"},
     {"--illegal-native-access=", parse_single_property, "jdk.module.illegal.native.access", &jdk.has_integrity_options},
-    {"--sun-misc-unsafe-memory-access=", parse_unsafe_access, "sun.misc.unsafe.memory.access", &jdk.has_integrity_options},
+    {"--sun-misc-unsafe-memory-access=", parse_unsafe_access, "sun.misc.unsafe.memory.access",
+     &jdk.has_integrity_options},
     {"--patch-module=", parse_patch, "jdk.module.patch"},
     {"--illegal-access=", parse_ignored, "support was removed in 17.0"},
     {"-Xbootclasspath/a:", parse_boot_append, "jdk.boot.class.path.append"},
@@ -454,8 +456,7 @@ static const Rule rules[] = {
 static const char *nearest_option(const char *option) {
     Spelling spelling = {option, strcspn(option, "=:0123456789")};
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-        if (!starts_with(rule->prefix, "-XX:"))
-            spelling_consider(&spelling, rule->prefix, strcspn(rule->prefix, "=:"));
+        if (!starts_with(rule->prefix, "-XX:")) spelling_consider(&spelling, rule->prefix, strcspn(rule->prefix, "=:"));
     return spelling.nearest && !starts_with(option, spelling.nearest) ? spelling.nearest : NULL;
 }
 

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from kiln_bench import estimates, warmup
+from kiln_bench import estimates, tables, warmup
 from kiln_bench.analysis import Analysis
 from kiln_bench.estimates import Estimate
 from kiln_bench.formats import markdown, page, record, spreadsheet, text
@@ -72,6 +72,10 @@ class ReportTest(unittest.TestCase):
             self.assertAlmostEqual(found, expected)
         self.assertIn("| Geometric mean | all 3 |  |  |  | 2.00x ±0% | 1.00x ±0% |", markdown.render(analysis))
         self.assertIn("D under ours failed: crashed", text.render(analysis))
+
+    def test_numbers(self) -> None:
+        self.assertEqual([tables.number(value) for value in (0, 9.64e-5, 0.5, 12.34, 1234.5678)],
+                         ["0", "0.000096", "0.50", "12.3", "1,235"])
 
     def test_the_spreadsheet_has_the_figures(self) -> None:
         row = list(csv.DictReader(io.StringIO(spreadsheet.render(Analysis(results())))))[2]

@@ -98,6 +98,10 @@ class ProcessTest(unittest.TestCase):
         self.assertEqual(outcome.status, 0)
         self.assertGreater(outcome.memory, 64 << 20)
 
+    def test_a_command_that_leaves_the_group(self) -> None:
+        self.assertEqual(process.run(["setsid", "sh", "-c", "exit 4"], 60, {}).status, 4)
+        self.assertIsNone(process.run(["setsid", "sleep", "600"], 0.2, {}).status)
+
     def test_all_of_a_long_output_is_kept(self) -> None:
         self.assertEqual(len(process.run(["head", "-c", "3000000", "/dev/zero"], 60, {}).stdout), 3000000)
 

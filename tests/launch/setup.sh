@@ -15,7 +15,7 @@ export LC_ALL=C.UTF-8 JAVA_HOME=$jdk CLASSPATH=$build/classes/launch
 ulimit -c 0
 scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+cd "$scratch" || exit
 
 # refused MESSAGE OPTION...
 refused() {

@@ -134,4 +134,8 @@ class Analysis:
             elif row.figures and row.figures.unsettled and self.results.mode is Mode.PEAK:
                 notes.append(f"{subject} never settled in {len(row.figures.unsettled)} of {len(row.series.runs)} runs: "
                              f"{row.figures.unsettled[0]}. Try more --seconds.")
+        # Short runs seldom settle, and the other modes do not depend on it.
+        unsettled = sum(len(row.figures.unsettled) for row in self.rows if row.figures)
+        if unsettled and self.results.mode is not Mode.PEAK:
+            notes.append(f"Runs that never settled: {unsettled}. Their steady rounds are not the peak speed.")
         return notes

@@ -86,15 +86,16 @@ def _watch(group: int, main: int, gate: int, pipes: dict[int, bytearray], timeou
 
 def _end_group(group: int, main: int, outcome: Outcome) -> None:
     """Nothing may work on while the next command is timed."""
+    os.kill(main, signal.SIGKILL)  # It may have left the group.
     with contextlib.suppress(ProcessLookupError):
         os.killpg(group, signal.SIGKILL)
+    _, status, usage = os.wait4(main, 0)
+    outcome.status = os.waitstatus_to_exitcode(status)
+    outcome.memory += usage.ru_maxrss * 1024
     with contextlib.suppress(ChildProcessError):
         while True:
-            pid, status, usage = os.wait4(-group, 0)
             outcome.processor += usage.ru_utime + usage.ru_stime
-            if pid == main:
-                outcome.status = os.waitstatus_to_exitcode(status)
-                outcome.memory += usage.ru_maxrss * 1024
+            _, _, usage = os.wait4(-group, 0)
 
 
 def run(command: Sequence[str], timeout: float, variables: Mapping[str, str], folder: Path | None = None) -> Outcome:

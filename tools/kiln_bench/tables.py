@@ -1,5 +1,6 @@
 """Arranges the figures in tables of strings, which the text, Markdown and HTML formats then lay out."""
 
+import math
 from dataclasses import dataclass
 
 from .analysis import Analysis, Row, Summary
@@ -24,7 +25,10 @@ def printable(text: str) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+    """At least two significant digits, and never an exponent."""
+    if value >= 100 or value <= 0:
+        return f"{value:,.0f}"
+    return f"{value:.{max(1, 1 - math.floor(math.log10(value)))}f}"
 
 
 def _margin(estimate: Estimate) -> str:
