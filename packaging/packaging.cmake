@@ -1,6 +1,7 @@
 # `cmake --install` and the Debian package. The programs find each other by relative paths, so any prefix works.
 install(TARGETS kiln DESTINATION bin)
 install(TARGETS jvm kiln-llvm DESTINATION lib/kiln)
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION lib/kiln FILES_MATCHING PATTERN *.jar)
 install(PROGRAMS tools/kiln-bench DESTINATION bin)
 install(DIRECTORY tools/kiln_bench bench DESTINATION share/kiln PATTERN __pycache__ EXCLUDE)
 install(FILES ${CMAKE_BINARY_DIR}/share/java/kiln-api.jar DESTINATION share/java)
@@ -19,7 +20,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 # The libraries that are linked are found from the binaries. GMP is loaded at its first use, so it has to be named.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "openjdk-17-jre-headless | java17-runtime-headless, libgmp10")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "openjdk-17-jre-headless | java17-runtime-headless | java21-runtime-headless | java25-runtime-headless, libgmp10")
 # Only kiln-bench needs these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.11), openjdk-17-jdk-headless | java17-sdk-headless")
 include(CPack)
