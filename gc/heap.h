@@ -35,6 +35,9 @@ typedef struct {
     void (*visit_tlabs)(void (*visit)(Tlab *tlab));
     // May be called several times in a collection. A young pass may skip slots that hold old objects.
     void (*visit_roots)(CollectionKind kind, RootVisitor *visit);
+    // Optional. Whenever a full collection has marked all that it can, this visits the roots that count only if some
+    // object is marked, and returns whether it found more. From then on, visit_roots reports those too.
+    bool (*visit_dependent_roots)(bool (*is_marked)(const Object *object), RootVisitor *visit);
     // Called once in a collection, when phantom reachability and the new addresses are known. The visitors cannot
     // assume that objects have moved yet, so the callback must not read them. A full collection has just updated the
     // strong roots, and a slot that is updated twice is corrupted, so no slot may be reported as both.

@@ -3,6 +3,8 @@
 #include "runtime/classes/loader.h"
 #include "runtime/code/code_cache.h"
 #include "runtime/code/code_space.h"
+#include "runtime/continuations/roots.h"
+#include "runtime/continuations/virtual_thread.h"
 #include "runtime/frames/stack_roots.h"
 #include "runtime/frames/stubs_x86_64.h"
 #include "runtime/hooks.h"
@@ -23,6 +25,8 @@ static void visit_tlabs(void (*visit)(Tlab *tlab)) {
 static void visit_roots(CollectionKind kind, RootVisitor *visit) {
     code_cache_begin_roots(kind);
     THREAD_EACH (thread) stack_roots_visit(thread, kind, visit);
+    continuations_visit_roots(kind, visit);
+    virtual_threads_visit_roots(visit);
     code_cache_visit_roots(kind, visit);
     handles_visit_global(HANDLE_GLOBAL, kind, visit);
     if (kind == COLLECTION_FULL) classes_visit_roots(visit);
@@ -30,6 +34,7 @@ static void visit_roots(CollectionKind kind, RootVisitor *visit) {
 
 static void visit_weak_roots(CollectionKind kind, RootVisitor *visit) {
     handles_visit_global(HANDLE_WEAK, kind, visit);
+    continuations_visit_weak_roots(kind, visit);
     if (kind == COLLECTION_FULL) {
         code_cache_visit_weak_roots(visit);
         classes_visit_weak_roots(visit);
@@ -38,6 +43,7 @@ static void visit_weak_roots(CollectionKind kind, RootVisitor *visit) {
 
 static void collection_finished(CollectionKind kind) {
     handles_collection_finished();
+    continuations_collection_finished(kind);
     // Code goes first, while the classes that it names can still be read.
     code_cache_collection_finished(kind);
     if (kind == COLLECTION_FULL) classes_unload();
@@ -49,6 +55,7 @@ static const HeapHost heap_host = {
     .resume_world = safepoint_end,
     .visit_tlabs = visit_tlabs,
     .visit_roots = visit_roots,
+    .visit_dependent_roots = continuations_visit_dependent_roots,
     .visit_weak_roots = visit_weak_roots,
     .collection_finished = collection_finished,
 };

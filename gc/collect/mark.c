@@ -96,8 +96,14 @@ static void keep(Ref *slot) {
     push_object(&workers->tasks, ref_decode(*slot));
 }
 
+static void trace(void) {
+    do {
+        work_run(step);
+    } while (heap.host.visit_dependent_roots && heap.host.visit_dependent_roots(is_marked, mark_root));
+}
+
 void mark_heap(void) {
     roots_visit(COLLECTION_FULL, mark_root);
-    work_run(step);
-    references_process(&(Tracer){survivor, keep, step});
+    trace();
+    references_process(&(Tracer){survivor, keep, trace});
 }

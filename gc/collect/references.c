@@ -86,7 +86,7 @@ static void process_all(const Tracer *tracer, bool phantoms) {
 void references_process(const Tracer *tracer) {
     references.discovering = false;
     process_all(tracer, false);
-    work_run(tracer->step);
+    tracer->trace();
     process_all(tracer, true);
     for (Worker *worker = workers; worker < workers + flags.ParallelGCThreads; worker++) vec_free(&worker->discovered);
 }

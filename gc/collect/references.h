@@ -12,7 +12,8 @@ typedef struct {
     Object *(*survivor)(Object *object);
     // Gives the first worker a task that keeps the slot's object alive.
     void (*keep)(Ref *slot);
-    WorkStep *step;
+    // Runs those tasks, and all that they lead to.
+    void (*trace)(void);
 } Tracer;
 
 extern ReferenceOffsets reference_offsets;

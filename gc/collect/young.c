@@ -339,6 +339,10 @@ static void prepare(void) {
     workers->tasks = tasks_with_range(workers->tasks, cards);
 }
 
+static void trace(void) {
+    work_run(step);
+}
+
 void young_initialize(void) {
     tenuring_age = (unsigned)flags.MaxTenuringThreshold;
     memset(last_bytes_by_age, 0, sizeof last_bytes_by_age);
@@ -347,8 +351,8 @@ void young_initialize(void) {
 void young_collect(void) {
     prepare();
     roots_visit(COLLECTION_YOUNG, evacuate_root);
-    work_run(step);
-    references_process(&(Tracer){survivor, keep, step});
+    trace();
+    references_process(&(Tracer){survivor, keep, trace});
     heap.host.visit_weak_roots(COLLECTION_YOUNG, update_weak_root);
     for (Copier *copier = copiers; copier < copiers + flags.ParallelGCThreads; copier++) {
         finish_buffer(heap.to, &copier->survivor);

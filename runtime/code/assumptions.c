@@ -14,6 +14,8 @@ typedef VEC(Code *) Dependents;
 // Retired code stays listed while it has frames.
 static Map dependents_by_fact;
 
+uint32_t assumptions_broken;
+
 static const char *const broken_texts[] = {
     [ASSUME_NOT_OVERRIDDEN] = "a method was overridden",
     [ASSUME_NO_SUBTYPES] = "a subclass was loaded",
@@ -71,10 +73,6 @@ void assumptions_unregister(const Code *code) {
     }
 }
 
-static bool is_invalid(const Code *code) {
-    return code->is_invalid;
-}
-
 void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newcomer) {
     const uint64_t key = fact_key(kind, subject);
     code_cache_lock();
@@ -92,7 +90,8 @@ void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newc
             code_retire(*code, broken_texts[kind]);
         }
         forget_fact(key, dependents);
-        THREAD_EACH (thread) compiled_frames_doom(&thread->stack, is_invalid);
+        assumptions_broken++;
+        THREAD_EACH (thread) compiled_frames_doom_invalid(&thread->stack);
     }
     safepoint_end();
 }

@@ -131,6 +131,7 @@ struct Code {
     Tier tier;
     _Atomic CodeState state;
     bool is_active; // Some stack had a frame of it when the world was last stopped to look.
+    bool is_suspended; // Such a stack was a continuation's, which young collections may pass over.
     bool has_young_objects;
     bool is_counting;     // It gathers a survey.
     bool is_invalid;      // An assumption broke, so its frames may not run on.

@@ -3,6 +3,7 @@
 
 #include "base/counters.h"
 #include "runtime/code/code_space.h"
+#include "runtime/continuations/roots.h"
 #include "runtime/events/runtime_events.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/hooks.h"
@@ -153,7 +154,7 @@ void code_discard(Code *code) {
 }
 
 static bool is_garbage(const Code *code) {
-    return code->state == CODE_RETIRED && !code->is_active;
+    return code->state == CODE_RETIRED && !code->is_active && !code->is_suspended;
 }
 
 static void drop_garbage_from(CodeList *list) {
@@ -195,6 +196,7 @@ static void make_room(void) {
     next_eviction = clock_nanos() + NANOS_BETWEEN_EVICTIONS;
     code_cache_begin_roots(COLLECTION_FULL);
     THREAD_EACH (thread) compiled_frames_each(&thread->stack, mark_active, NULL);
+    continuations_mark_code();
     free_garbage();
     const MemoryUsage usage = code_space_usage();
     for (uint32_t i = 0; usage.used > usage.max / 4 * 3 && i < published.count / 2; i++)
@@ -234,7 +236,10 @@ Code *code_allocate(uint32_t size, const CodeCounts *counts) {
 }
 
 void code_cache_begin_roots(CollectionKind kind) {
-    VEC_EACH (code, kind == COLLECTION_FULL ? &published : &retired) (*code)->is_active = false;
+    VEC_EACH (code, kind == COLLECTION_FULL ? &published : &retired) {
+        (*code)->is_active = false;
+        if (kind == COLLECTION_FULL) (*code)->is_suspended = false;
+    }
 }
 
 void code_cache_visit_roots(CollectionKind kind, RootVisitor *visit) {

@@ -55,7 +55,7 @@ void slow_new_multi_array(Class *array_class, Object *lengths) {
 }
 
 void slow_monitor_enter(Object *object) {
-    monitor_enter(object);
+    monitor_enter_or_yield(object);
 }
 
 void slow_register_finalizer(Object *object) {

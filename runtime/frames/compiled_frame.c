@@ -4,9 +4,13 @@
 #include "runtime/frames/stubs_x86_64.h"
 
 static int compare_patches(const void *left, const void *right) {
-    void **a = ((const PatchedReturn *)left)->slot;
-    void **b = ((const PatchedReturn *)right)->slot;
-    return (a < b) - (a > b);
+    const uintptr_t a = ((const PatchedReturn *)left)->depth, b = ((const PatchedReturn *)right)->depth;
+    return (a > b) - (a < b);
+}
+
+// A continuation's frames go on in its thread's stack during a native call. Those come out deeper, wherever that is.
+static PatchedReturn describe_return(const JavaStack *stack, void **callee) {
+    return (PatchedReturn){&callee[1], callee[1], stack->native_start - (uintptr_t)callee};
 }
 
 static bool is_patched(void **callee) {
@@ -15,7 +19,7 @@ static bool is_patched(void **callee) {
 
 static const void *return_address(const JavaStack *stack, void **callee) {
     if (LIKELY(!is_patched(callee))) return callee[1];
-    const PatchedReturn key = {.slot = &callee[1]};
+    const PatchedReturn key = describe_return(stack, callee);
     const PatchedReturn *patch =
         bsearch(&key, stack->patched_returns.items, stack->patched_returns.count, sizeof key, compare_patches);
     CHECK(patch);
@@ -85,10 +89,9 @@ uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *vis
     return moved_count;
 }
 
-static PatchedReturn patch_return(void **callee) {
-    const PatchedReturn patch = {.slot = &callee[1], .original = callee[1]};
+static void patch_return(JavaStack *stack, void **callee) {
+    vec_push(&stack->patched_returns, describe_return(stack, callee));
     callee[1] = (void *)stub_deoptimize_return;
-    return patch;
 }
 
 static void sort_patches(JavaStack *stack) {
@@ -97,7 +100,7 @@ static void sort_patches(JavaStack *stack) {
 
 void compiled_frame_doom(JavaStack *stack, const CompiledFrame *frame) {
     if (is_patched(frame->callee)) return;
-    vec_push(&stack->patched_returns, patch_return(frame->callee));
+    patch_return(stack, frame->callee);
     sort_patches(stack);
 }
 
@@ -114,9 +117,17 @@ static void collect_doomed(JavaStack *stack, const CompiledFrame *frame, void *c
 void compiled_frames_doom(JavaStack *stack, bool (*is_doomed)(const Code *code)) {
     Doom doom = {.is_doomed = is_doomed};
     compiled_frames_each(stack, collect_doomed, &doom);
-    VEC_EACH (callee, &doom.callees) vec_push(&stack->patched_returns, patch_return(*callee));
+    VEC_EACH (callee, &doom.callees) patch_return(stack, *callee);
     if (doom.callees.count) sort_patches(stack);
     vec_free(&doom.callees);
+}
+
+static bool is_invalid(const Code *code) {
+    return code->is_invalid;
+}
+
+void compiled_frames_doom_invalid(JavaStack *stack) {
+    compiled_frames_doom(stack, is_invalid);
 }
 
 void **compiled_frames_unwind(JavaStack *stack, void **stub_frame) {
@@ -124,8 +135,7 @@ void **compiled_frames_unwind(JavaStack *stack, void **stub_frame) {
     CompiledFrame frame;
     while (compiled_frame_above(stack, callee, &frame)) {
         if (frame.site->unwind != UNWIND_POP) {
-            if (frame.site->unwind == UNWIND_DEOPTIMIZE && !is_patched(callee))
-                vec_push(&stack->patched_returns, patch_return(callee));
+            if (frame.site->unwind == UNWIND_DEOPTIMIZE && !is_patched(callee)) patch_return(stack, callee);
             break;
         }
         // A frame that runs no more code needs no deoptimizing.

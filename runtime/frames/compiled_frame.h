@@ -30,6 +30,8 @@ uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *vis
 void compiled_frame_doom(JavaStack *stack, const CompiledFrame *frame);
 // The same for all the frames for which `is_doomed` holds.
 void compiled_frames_doom(JavaStack *stack, bool (*is_doomed)(const Code *code));
+// The same for those whose assumptions have broken.
+void compiled_frames_doom_invalid(JavaStack *stack);
 
 // Chooses where the pending exception goes from a stub that compiled code called, and returns the native frame to
 // return from. The frames below that one are dropped.

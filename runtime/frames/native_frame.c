@@ -5,8 +5,9 @@
 #include "runtime/threads/monitor.h"
 #include "runtime/threads/safepoint.h"
 
-bool native_frame_enter_slowly(Thread *thread, const Frame *frame) {
+bool native_frame_enter_slowly(const Frame *frame) {
     interpreter_lock_method(frame);
+    const Thread *thread = thread_current();
     if (thread->requests) safepoint_answer_requests();
     return !thread->exception;
 }

@@ -6,11 +6,12 @@
 #include "runtime/objects/handles.h"
 
 // Takes the lock of a synchronized method and answers requests. Returns whether the call may go ahead.
-bool native_frame_enter_slowly(Thread *thread, const Frame *frame);
+bool native_frame_enter_slowly(const Frame *frame);
 // Answers requests and releases that lock. Returns the result, which may have moved.
 Value native_frame_leave_slowly(Thread *thread, const Frame *frame, Value result);
 
 // The arguments are at the top frame's `sp`, and both stacks have room. The result means nothing after an exception.
+// In a continuation it may return on another thread.
 static inline Value native_frame_call(Thread *thread, Method *method, Value *arguments) {
     HANDLE_SCOPE;
     Frame *caller = thread->stack.top_frame;
@@ -18,8 +19,9 @@ static inline Value native_frame_call(Thread *thread, Method *method, Value *arg
     const bool is_synchronized = method->access & ACC_SYNCHRONIZED;
     Value result = NO_VALUE;
     // A compiled loop that makes a call has no poll of its own.
-    if (LIKELY(!is_synchronized && !thread->requests) || native_frame_enter_slowly(thread, frame))
+    if (LIKELY(!is_synchronized && !thread->requests) || native_frame_enter_slowly(frame))
         result = method->builtin ? method->builtin(arguments) : library_hooks.call_native(method, arguments);
+    thread = thread_current();
     // A thread that was stopped or suspended, or that faulted, while it was in there must not go back to Java code.
     if (UNLIKELY(is_synchronized || thread->requests)) result = native_frame_leave_slowly(thread, frame, result);
     thread->stack.top_frame = caller;

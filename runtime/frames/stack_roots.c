@@ -47,20 +47,21 @@ static void visit_frame(const Frame *frame, CollectionKind kind, RootVisitor *vi
 
 typedef struct {
     RootVisitor *visit;
+    bool is_suspended;
     uint64_t moved_count;
 } CompiledVisit;
 
 static void visit_compiled(JavaStack *stack, const CompiledFrame *frame, void *context) {
     CompiledVisit *compiled = context;
     frame->code->is_active = true;
+    frame->code->is_suspended |= compiled->is_suspended;
     compiled->moved_count += compiled_frame_visit_roots(frame, compiled->visit);
 }
 
-void stack_roots_visit(Thread *thread, CollectionKind kind, RootVisitor *visit) {
-    JavaStack *stack = &thread->stack;
+static void visit_stack(JavaStack *stack, bool is_suspended, CollectionKind kind, RootVisitor *visit) {
     for (const Frame *frame = stack->top_frame; frame; frame = frame->caller)
         if (frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_NATIVE) visit_frame(frame, kind, visit);
-    CompiledVisit compiled = {.visit = visit};
+    CompiledVisit compiled = {visit, is_suspended};
     compiled_frames_each(stack, visit_compiled, &compiled);
     COUNT_BY("gc.moved_under_compiled_frames", compiled.moved_count);
 
@@ -69,9 +70,19 @@ void stack_roots_visit(Thread *thread, CollectionKind kind, RootVisitor *visit) 
         visit(&object);
         lock->object = ref_encode(object);
     }
-    VEC_EACH (object, &thread->jni_locks) visit(object);
     handles_visit_local(&stack->handles, visit);
+}
+
+void stack_roots_visit_suspended(JavaStack *stack, CollectionKind kind, RootVisitor *visit) {
+    visit_stack(stack, true, kind, visit);
+}
+
+void stack_roots_visit(Thread *thread, CollectionKind kind, RootVisitor *visit) {
+    visit_stack(&thread->stack, false, kind, visit);
+    VEC_EACH (object, &thread->jni_locks) visit(object);
     visit(&thread->object);
+    visit(&thread->current);
+    visit(&thread->scoped_value_cache);
     visit(&thread->exception);
     visit(&thread->async_exception);
     visit(&thread->awaited);

@@ -1,4 +1,5 @@
 // Moves arguments and results between slots and registers where the interpreter and compiled code call each other.
+// In a continuation, any of these calls may return on another thread.
 #include "runtime/frames/transitions.h"
 
 #include "base/counters.h"
@@ -56,9 +57,10 @@ static inline void move_arguments(Thread *thread, Method *method, Value *slots, 
 
 static void call_and_finish(Thread *thread, Method *method, const void *entry) {
     Frame *caller = thread->stack.top_frame;
-    ArgumentRegisters *registers = &thread->registers;
-    registers->integers[0].j = (intptr_t)method;
+    thread->registers.integers[0].j = (intptr_t)method;
     stub_call_compiled(entry);
+    thread = thread_current();
+    const ArgumentRegisters *registers = &thread->registers;
     if (UNLIKELY(thread->stack.top_frame != caller || thread->exception)) return;
     const BasicType type = method->result_type;
     interpreter_finish_call(caller, type_is_floating(type) ? registers->floats[0] : registers->integers[0]);
@@ -94,10 +96,16 @@ static inline void **leave_exit(Thread *thread, const Frame *exit) {
     return thread->exception ? compiled_frames_unwind(&thread->stack, exit->stub_frame) : exit->stub_frame;
 }
 
-static inline void **run_above_exit(Thread *thread, Frame *exit) {
-    if (thread->stack.top_frame != exit) interpreter_run(thread);
-    thread->registers.integers[0] = thread->registers.floats[0] = *frame_operands(exit);
+static inline void **return_through_exit(const Frame *exit, Value result) {
+    Thread *thread = thread_current();
+    thread->registers.integers[0] = thread->registers.floats[0] = result;
     return leave_exit(thread, exit);
+}
+
+static inline void **run_above_exit(Frame *exit) {
+    Thread *thread = thread_current();
+    if (thread->stack.top_frame != exit) interpreter_run(thread);
+    return return_through_exit(exit, *frame_operands(exit));
 }
 
 static inline bool has_room_for_native(const JavaStack *stack, const Value *arguments_end) {
@@ -110,12 +118,10 @@ void **transition_enter_runtime(void **stub_frame) {
     Frame *exit = frame_push_boundary(&thread->stack, FRAME_EXIT, stub_frame);
     move_arguments(thread, method, exit->sp, false);
     const Value *end = exit->sp + method->argument_slots;
-    if ((method->builtin || method->native_function) && has_room_for_native(&thread->stack, end)) {
-        thread->registers.integers[0] = thread->registers.floats[0] = native_frame_call(thread, method, exit->sp);
-        return leave_exit(thread, exit);
-    }
+    if ((method->builtin || method->native_function) && has_room_for_native(&thread->stack, end))
+        return return_through_exit(exit, native_frame_call(thread, method, exit->sp));
     interpreter_invoke(thread, method);
-    return run_above_exit(thread, exit);
+    return run_above_exit(exit);
 }
 
 void **transition_resume_deoptimized(void **compiled_frame) {
@@ -125,7 +131,7 @@ void **transition_resume_deoptimized(void **compiled_frame) {
     if (!compiled_frame_above(&thread->stack, compiled_frame, &caller)) return compiled_frame;
     Frame *exit = thread->stack.top_frame;
     while (exit->kind != FRAME_EXIT) exit = exit->caller;
-    return run_above_exit(thread, exit);
+    return run_above_exit(exit);
 }
 
 void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c, int64_t d, void **stub_frame) {
@@ -133,5 +139,5 @@ void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c,
     Frame *exit = frame_push_boundary(&thread->stack, FRAME_EXIT, stub_frame);
     exit->has_registers = true;
     function(a, b, c, d);
-    return leave_exit(thread, exit);
+    return leave_exit(thread_current(), exit);
 }

@@ -5,8 +5,13 @@
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/frames/compiled_frame.h"
 
+Walker walker_start_at(const JavaStack *stack) {
+    static const JavaStack empty;
+    return stack ? (Walker){.stack = stack, .first_lock = stack_lock_depth(stack)} : (Walker){.stack = &empty};
+}
+
 Walker walker_start(const Thread *thread) {
-    return (Walker){.thread = thread, .first_lock = stack_lock_depth(&thread->stack)};
+    return walker_start_at(&thread->stack);
 }
 
 Walker walker_start_interrupted(void *pc, void *frame_pointer) {
@@ -43,7 +48,7 @@ static bool yield_frame(Walker *walker) {
 }
 
 bool walker_next(Walker *walker) {
-    const JavaStack *stack = &walker->thread->stack;
+    const JavaStack *stack = walker->stack;
     CompiledFrame *compiled = &walker->compiled;
     if (UNLIKELY(walker->interrupted_frame)) {
         void **callee = walker->interrupted_frame;
@@ -59,7 +64,9 @@ bool walker_next(Walker *walker) {
         if (compiled_frame_of_exit(stack, frame, compiled)) return yield_scope(walker, compiled->site->scope);
     }
     walker->is_compiled = false;
-    return false;
+    if (!stack_caller(stack)) return false;
+    *walker = walker_start_at(stack_caller(stack));
+    return walker_next(walker);
 }
 
 int walker_stack_depth(const Walker *walker) {

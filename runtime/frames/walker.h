@@ -18,10 +18,10 @@ typedef struct {
     Method *method;
     int bci;          // -1 in a native method.
     bool is_compiled; // Otherwise interpreted or native.
-    // The frame's locks are this range of the thread's lock stack, oldest first. Elided locks are not among them.
+    // The frame's locks are this range of `stack->locks`, oldest first. Elided locks are not among them.
     uint32_t first_lock, lock_count;
+    const JavaStack *stack;
 
-    const Thread *thread;
     struct Frame *frame;
     CompiledFrame compiled;
     const CodeScope *scope;
@@ -29,7 +29,10 @@ typedef struct {
 } Walker;
 
 // for (Walker walker = walker_start(thread); walker_next(&walker);) ...
+// It goes on from a continuation into its caller, but not from a virtual thread into its carrier.
 Walker walker_start(const Thread *thread);
+// Starts at the top of any stack that is not running. NULL stands for an empty one.
+Walker walker_start_at(const JavaStack *stack);
 bool walker_next(Walker *walker);
 
 // Reads a local slot, or past max_locals a slot of the operand stack. Returns its type, or T_VOID if it is dead or

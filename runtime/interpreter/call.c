@@ -14,8 +14,12 @@ Value call_method(Method *method, const Value *arguments) {
     Value *slot = entry->sp;
     for (const BasicType *type = method->argument_types; *type != T_VOID; slot += type_slots(*type++))
         *slot = *arguments++;
+    thread->stack.calls_from_c++;
     interpreter_invoke(thread, method);
-    if (thread->stack.top_frame != entry) interpreter_run(thread);
+    if (thread_current()->stack.top_frame != entry) interpreter_run(thread_current());
+    // The first call of a continuation may end on another thread.
+    thread = thread_current();
+    thread->stack.calls_from_c--;
     thread->stack.top_frame = entry->caller;
     return thread->exception || method->result_type == T_VOID ? NO_VALUE : *frame_operands(entry);
 }

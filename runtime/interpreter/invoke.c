@@ -38,7 +38,7 @@ int frame_bci(const Frame *frame) {
 void interpreter_lock_method(const Frame *frame) {
     const Method *method = frame->method;
     if (!(method->access & ACC_SYNCHRONIZED)) return;
-    monitor_enter(method_is_static(method) ? class_mirror(method->holder) : frame_locals(frame)->ref);
+    monitor_enter_or_yield(method_is_static(method) ? class_mirror(method->holder) : frame_locals(frame)->ref);
 }
 
 // Throws unless the top frame's code has left the locks as it found them.
@@ -61,7 +61,7 @@ static void pop_frame(Thread *thread) {
 static void invoke_native(Thread *thread, Method *method) {
     Frame *caller = thread->stack.top_frame;
     const Value result = native_frame_call(thread, method, caller->sp);
-    if (LIKELY(!thread->exception)) interpreter_finish_call(caller, result);
+    if (LIKELY(!thread_current()->exception)) interpreter_finish_call(caller, result);
 }
 
 static void separate_reference_locals(Frame *frame) {
@@ -101,16 +101,12 @@ static void invoke_bytecode(Thread *thread, Method *method) {
         }
     }
     interpreter_lock_method(frame);
-    if (UNLIKELY(thread->requests)) safepoint_answer_requests();
+    if (UNLIKELY(thread_current()->requests)) safepoint_answer_requests();
 }
 
 // The method that a method handle intrinsic passes its arguments on to, or NULL with an exception pending.
 static Method *intrinsic_target(const Method *intrinsic, const Value *arguments) {
     if (intrinsic->kind == METHOD_INVOKE_BASIC) return method_handle_entry(arguments[0].ref);
-    if (intrinsic->kind == METHOD_LINK_TO_NATIVE) {
-        throw_new("UnsupportedOperationException", "kiln does not implement MethodHandle.linkToNative");
-        return NULL;
-    }
     Method *target = member_name_method(arguments[intrinsic->argument_slots - 1].ref);
     if (intrinsic->kind == METHOD_LINK_TO_STATIC) return target;
     if (!arguments[0].ref) {
@@ -124,14 +120,19 @@ static Method *intrinsic_target(const Method *intrinsic, const Value *arguments)
     return selected;
 }
 
+// linkToNative passes nothing on to another method. It is a builtin.
+static bool is_native(const Method *method) {
+    return method->kind == METHOD_NATIVE || method->kind == METHOD_LINK_TO_NATIVE;
+}
+
 static void bind_builtin(Method *method) {
-    const bool may_have_one = method->kind == METHOD_NATIVE || (method->hints & HINT_INTRINSIC);
+    const bool may_have_one = is_native(method) || (method->hints & HINT_INTRINSIC);
     if (may_have_one && method->holder->loader == boot_loader) method->builtin = library_hooks.find_builtin(method);
 }
 
 void interpreter_invoke(Thread *thread, Method *method) {
     const Value *arguments = thread->stack.top_frame->sp;
-    while (UNLIKELY(method->kind >= METHOD_INVOKE_BASIC)) {
+    while (UNLIKELY(method->kind >= METHOD_INVOKE_BASIC) && !is_native(method)) {
         method->countdown = 0;
         method = intrinsic_target(method, arguments);
         if (!method) return;
@@ -153,7 +154,7 @@ void interpreter_invoke(Thread *thread, Method *method) {
         return;
     }
     method->countdown = 0;
-    if (LIKELY(method->kind <= METHOD_NATIVE)) {
+    if (LIKELY(method->kind == METHOD_BYTECODE || is_native(method))) {
         invoke_native(thread, method);
     } else {
         HANDLE_SCOPE;

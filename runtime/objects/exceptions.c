@@ -2,6 +2,7 @@
 #include "runtime/objects/exceptions.h"
 
 #include "base/host.h"
+#include "base/jdk.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/resolve.h"
@@ -89,9 +90,17 @@ static Handle new_bare_error(Class *klass, const char *message) {
     return error;
 }
 
+// Such an error may cut short the code that unbinds a scoped value. The library then finds the bindings on the stack.
+static void forget_scoped_values(Thread *thread) {
+    if (!jdk.has_virtual_threads || !thread->current) return;
+    thread->scoped_value_cache = NULL;
+    object_set_ref(thread->current, OFFSET(Thread, scopedValueBindings), NULL);
+}
+
 static void throw_bare_error(Class *klass, const char *message, Handle spare, bool has_room) {
     if (!spare) host_fail_to_start("%s: %s", klass->name->text, message ? message : "no message");
     exception_take();
+    forget_scoped_values(thread_current());
     HANDLE_SCOPE;
     Handle error = has_room ? new_bare_error(klass, message) : NULL;
     if (error) backtrace_fill(error);

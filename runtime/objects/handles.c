@@ -12,7 +12,8 @@
 // Chunks stay linked when they are released, to be filled again.
 typedef struct HandleChunk {
     struct HandleChunk *previous, *next;
-    Object *objects[CHUNK_HANDLES];
+    size_t count;
+    Object *objects[];
 } HandleChunk;
 
 typedef struct ScratchString {
@@ -23,11 +24,17 @@ typedef struct ScratchString {
 static void enter_chunk(HandleArea *area, HandleChunk *chunk) {
     area->chunk = chunk;
     area->top = chunk->objects;
-    area->end = chunk->objects + CHUNK_HANDLES;
+    area->end = chunk->objects + chunk->count;
 }
 
-void handles_initialize_area(HandleArea *area) {
-    enter_chunk(area, memory_zeroed(sizeof(HandleChunk)));
+static HandleChunk *chunk_new(size_t count) {
+    HandleChunk *chunk = memory_zeroed(sizeof(HandleChunk) + (count * sizeof *chunk->objects));
+    chunk->count = count;
+    return chunk;
+}
+
+void handles_initialize_area(HandleArea *area, uint32_t count) {
+    enter_chunk(area, chunk_new(count));
 }
 
 static void free_strings(HandleArea *area, const ScratchString *oldest_kept) {
@@ -50,7 +57,7 @@ void handles_free_area(HandleArea *area) {
 
 void handles_extend_area(HandleArea *area) {
     if (!area->chunk->next) {
-        area->chunk->next = memory_zeroed(sizeof(HandleChunk));
+        area->chunk->next = chunk_new(CHUNK_HANDLES);
         area->chunk->next->previous = area->chunk;
     }
     enter_chunk(area, area->chunk->next);
@@ -59,7 +66,8 @@ void handles_extend_area(HandleArea *area) {
 void handles_release_slowly(HandleArea *area, HandleMark mark) {
     free_strings(area, mark.strings);
     HandleChunk *chunk = area->chunk;
-    while ((uintptr_t)mark.top - (uintptr_t)chunk->objects > sizeof chunk->objects) chunk = chunk->previous;
+    while ((uintptr_t)mark.top - (uintptr_t)chunk->objects > chunk->count * sizeof *chunk->objects)
+        chunk = chunk->previous;
     enter_chunk(area, chunk);
 }
 
@@ -72,7 +80,7 @@ void handle_delete(Handle handle, const HandleMark *mark) {
 
 void handles_visit_local(const HandleArea *area, RootVisitor *visit) {
     for (HandleChunk *chunk = area->chunk; chunk; chunk = chunk->previous) {
-        Object **end = chunk == area->chunk ? area->top : chunk->objects + CHUNK_HANDLES;
+        Object **end = chunk == area->chunk ? area->top : chunk->objects + chunk->count;
         for (Object **slot = chunk->objects; slot < end; slot++) visit(slot);
     }
 }

@@ -59,7 +59,8 @@ void global_handle_free(Handle handle); // Of either kind.
 typedef enum { HANDLE_LOCAL, HANDLE_GLOBAL, HANDLE_WEAK } HandleKind;
 HandleKind handle_kind(Handle handle);
 
-void handles_initialize_area(HandleArea *area);
+// The first chunk may be shorter than the others.
+void handles_initialize_area(HandleArea *area, uint32_t count);
 void handles_free_area(HandleArea *area);
 void handles_collection_finished(void);
 void handles_visit_local(const HandleArea *area, RootVisitor *visit);

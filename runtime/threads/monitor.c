@@ -3,25 +3,44 @@
 // No monitor is ever allocated. Threads that wait for an object, to enter or to be notified, queue in a bucket chosen
 // by its identity hash, which survives moves. Leaving a contended lock clears STATUS_CONTENDED and wakes one thread,
 // which sets the bit again if it left others behind, so at most one thread is being woken for a lock at a time.
+//
+// Virtual threads that have left their carriers queue apart, and one of them is woken as well. It may not get a carrier
+// until a thread of the other kind has had the lock.
 #include "runtime/threads/monitor.h"
 
+#include "runtime/continuations/virtual_thread.h"
 #include "runtime/frames/frame.h"
 #include "runtime/objects/exceptions.h"
+#include "runtime/objects/handles.h"
 #include "runtime/objects/objects.h"
 #include "runtime/threads/safepoint.h"
 #include "runtime/threads/sleep.h"
 
 #include <string.h>
 
-#define BUCKET_COUNT 512
+#define BUCKET_COUNT 2048
+#define NANOS_PER_MILLI 1000000
 #define SPINS 64
 
 typedef enum { NOT_QUEUED, QUEUED_TO_ENTER, QUEUED_TO_BE_NOTIFIED, WOKEN_AHEAD_OF_OTHERS } QueueState;
 
-// The mutex is held only by running threads, for a few steps, so `awaited` does not move under it.
+// It lies in the C frame of the thread that waits.
+typedef struct Waiter {
+    struct Waiter *previous, *next;
+    Object **awaited; // A root.
+    _Atomic QueueState state;
+    Thread *thread;        // What to wake: this,
+    Handle virtual_thread; // or else this, a global handle.
+} Waiter;
+
+typedef struct {
+    Waiter *first, *last;
+} Queue;
+
+// The mutex is held only by running threads, for a few steps, so objects do not move under it.
 typedef struct {
     _Alignas(64) pthread_mutex_t mutex;
-    Thread *first, *last;
+    Queue entering, entering_unmounted, waiting;
 } Bucket;
 
 static Bucket buckets[BUCKET_COUNT];
@@ -36,23 +55,46 @@ static void bucket_unlock(Bucket *bucket) {
     pthread_mutex_unlock(&bucket->mutex);
 }
 
-static void enqueue(Bucket *bucket, Thread *thread, QueueState state) {
-    thread->queue_state = state;
-    thread->next_in_queue = NULL;
-    *(bucket->last ? &bucket->last->next_in_queue : &bucket->first) = thread;
-    bucket->last = thread;
+static void enqueue(Queue *queue, Waiter *waiter, QueueState state) {
+    waiter->previous = queue->last;
+    waiter->next = NULL;
+    *(queue->last ? &queue->last->next : &queue->first) = waiter;
+    queue->last = waiter;
+    waiter->state = state;
 }
 
-static void dequeue(Bucket *bucket, const Thread *thread) {
-    Thread *previous = NULL;
-    for (Thread *other = bucket->first; other != thread; other = other->next_in_queue) previous = other;
-    *(previous ? &previous->next_in_queue : &bucket->first) = thread->next_in_queue;
-    if (bucket->last == thread) bucket->last = previous;
+static void enqueue_to_enter(Bucket *bucket, Waiter *waiter) {
+    enqueue(waiter->thread ? &bucket->entering : &bucket->entering_unmounted, waiter, QUEUED_TO_ENTER);
 }
 
-static Thread *find_queued(Thread *from, const Object *object, QueueState state) {
-    while (from && (from->awaited != object || from->queue_state != state)) from = from->next_in_queue;
+static void dequeue(Queue *queue, const Waiter *waiter) {
+    *(waiter->previous ? &waiter->previous->next : &queue->first) = waiter->next;
+    *(waiter->next ? &waiter->next->previous : &queue->last) = waiter->previous;
+}
+
+static Waiter *find_queued(Waiter *from, const Object *object) {
+    while (from && *from->awaited != object) from = from->next;
     return from;
+}
+
+static void waiter_begin(Waiter *waiter, Object *object, bool may_yield) {
+    Thread *thread = thread_current();
+    if (may_yield && virtual_thread_can_unmount(thread)) {
+        *waiter = (Waiter){.awaited = &thread->stack.continuation->awaited,
+                           .virtual_thread = global_handle_new(thread->current)};
+    } else {
+        *waiter = (Waiter){.awaited = &thread->awaited, .thread = thread};
+    }
+    *waiter->awaited = object;
+}
+
+static void waiter_end(const Waiter *waiter) {
+    *waiter->awaited = NULL;
+    if (waiter->thread) {
+        thread_set_status(waiter->thread, THREAD_RUNNABLE);
+    } else {
+        global_handle_free(waiter->virtual_thread);
+    }
 }
 
 static inline bool try_acquire(Object *object) {
@@ -62,13 +104,13 @@ static inline bool try_acquire(Object *object) {
     return false;
 }
 
-// Queues the thread unless the lock has become free.
-static void queue_to_enter(Thread *thread) {
-    Object *object = thread->awaited;
+// Queues the waiter unless the lock has become free.
+static void queue_to_enter(Waiter *waiter) {
+    Object *object = *waiter->awaited;
     Bucket *bucket = bucket_lock(object);
     uint32_t status = object->status;
     if ((status & STATUS_LOCKED) && atomic_compare_exchange_strong(&object->status, &status, status | STATUS_CONTENDED))
-        enqueue(bucket, thread, QUEUED_TO_ENTER);
+        enqueue_to_enter(bucket, waiter);
     bucket_unlock(bucket);
 }
 
@@ -80,17 +122,29 @@ static bool spin_to_acquire(Object *object) {
     return false;
 }
 
+typedef struct {
+    Thread *thread;
+    Object *virtual_thread;
+} Successor;
+
+static Successor take_successor(Queue *queue, const Object *object) {
+    Waiter *waiter = find_queued(queue->first, object);
+    if (!waiter) return (Successor){0};
+    dequeue(queue, waiter);
+    // The waiter may be gone as soon as its state changes.
+    const Successor successor = {waiter->thread, handle_get(waiter->virtual_thread)};
+    waiter->state = find_queued(waiter->next, object) ? WOKEN_AHEAD_OF_OTHERS : NOT_QUEUED;
+    return successor;
+}
+
 __attribute__((noinline)) static void release_contended(Object *object) {
     Bucket *bucket = bucket_lock(object);
-    Thread *next = find_queued(bucket->first, object, QUEUED_TO_ENTER);
     object->status &= ~(uint32_t)(STATUS_LOCKED | STATUS_CONTENDED);
-    if (next) {
-        dequeue(bucket, next);
-        const bool has_others = find_queued(next->next_in_queue, object, QUEUED_TO_ENTER);
-        next->queue_state = has_others ? WOKEN_AHEAD_OF_OTHERS : NOT_QUEUED;
-    }
+    Thread *thread = take_successor(&bucket->entering, object).thread;
+    Object *virtual_thread = take_successor(&bucket->entering_unmounted, object).virtual_thread;
     bucket_unlock(bucket);
-    if (next) sleep_wake(next);
+    if (thread) sleep_wake(thread);
+    if (virtual_thread) virtual_thread_unblock(virtual_thread);
 }
 
 static inline void release(Object *object) {
@@ -105,41 +159,50 @@ static void note_blocked(Thread *thread) {
     thread_set_status(thread, THREAD_BLOCKED);
 }
 
-// Takes the thread's `awaited`, for which it may be queued already.
-static void contend(Thread *thread, bool is_counted) {
-    int64_t blocked_since = 0;
-    bool left_others = false;
-    while (true) {
-        const uint32_t seen = thread->wakeups;
-        const QueueState state = thread->queue_state;
-        if (state == QUEUED_TO_ENTER) {
-            if (!blocked_since) {
-                blocked_since = clock_nanos();
-                if (!is_counted) note_blocked(thread);
-            }
-            sleep_until(thread, seen, NO_DEADLINE);
-            continue;
-        }
-        left_others |= state == WOKEN_AHEAD_OF_OTHERS;
-        if (spin_to_acquire(thread->awaited)) break;
-        queue_to_enter(thread);
+// Returns when it is no longer queued.
+static void block(Waiter *waiter, bool *is_counted) {
+    Thread *thread = waiter->thread;
+    if (!thread) {
+        while (waiter->state == QUEUED_TO_ENTER) virtual_thread_block();
+        return;
     }
-    if (left_others) thread->awaited->status |= STATUS_CONTENDED;
-    if (blocked_since) thread->blocked_nanos += clock_nanos() - blocked_since;
-    thread->queue_state = NOT_QUEUED;
+    const int64_t start = clock_nanos();
+    if (!*is_counted) note_blocked(thread);
+    *is_counted = true;
+    for (uint32_t seen; seen = thread->wakeups, waiter->state == QUEUED_TO_ENTER;)
+        sleep_until(thread, seen, NO_DEADLINE);
+    thread->blocked_nanos += clock_nanos() - start;
 }
 
-// A notified thread was marked as blocked by its notifier.
-static void acquire_awaited(Thread *thread, bool was_notified) {
-    contend(thread, was_notified);
-    // A thread that was suspended meanwhile passes the lock on, or it would hold up all the others.
-    while (UNLIKELY(thread->requests & REQUEST_SUSPEND)) {
-        release(thread->awaited);
-        sleep_while_suspended(thread);
-        contend(thread, false);
+// Takes the awaited lock, for which the waiter may be queued already.
+static void contend(Waiter *waiter, bool is_counted) {
+    bool left_others = false;
+    while (true) {
+        if (waiter->state == QUEUED_TO_ENTER) block(waiter, &is_counted);
+        left_others |= waiter->state == WOKEN_AHEAD_OF_OTHERS;
+        if (spin_to_acquire(*waiter->awaited)) break;
+        queue_to_enter(waiter);
     }
-    thread->awaited = NULL;
-    thread_set_status(thread, THREAD_RUNNABLE);
+    if (left_others) (*waiter->awaited)->status |= STATUS_CONTENDED;
+    waiter->state = NOT_QUEUED;
+}
+
+// Ends the waiter. A notified thread was marked as blocked by its notifier.
+static void acquire_awaited(Waiter *waiter, bool was_notified) {
+    contend(waiter, was_notified);
+    // A thread that was suspended meanwhile passes the lock on, or it would hold up all the others.
+    while (UNLIKELY(thread_current()->requests & REQUEST_SUSPEND)) {
+        release(*waiter->awaited);
+        sleep_while_suspended(thread_current());
+        contend(waiter, false);
+    }
+    waiter_end(waiter);
+}
+
+__attribute__((noinline)) static void acquire_contended(Object *object, bool may_yield) {
+    Waiter waiter;
+    waiter_begin(&waiter, object, may_yield);
+    acquire_awaited(&waiter, false);
 }
 
 void monitor_push_held(Thread *thread, HeldLock lock) {
@@ -168,18 +231,26 @@ static Object **find_jni_lock(const Thread *thread, const Object *object) {
 
 bool monitor_is_held(const Thread *thread, const Object *object) {
     // An object is on the lock stack while the thread waits for it, too.
-    return (object->status & STATUS_LOCKED) && thread->awaited != object &&
-           (newest_entry(&thread->stack, 0, object) || find_jni_lock(thread, object));
+    if (!(object->status & STATUS_LOCKED) || thread->awaited == object) return false;
+    for (const JavaStack *stack = &thread->stack; stack; stack = stack_caller(stack))
+        if (newest_entry(stack, 0, object)) return true;
+    return find_jni_lock(thread, object);
 }
 
-void monitor_enter(Object *object) {
+static inline void enter(Object *object, bool may_yield) {
     Thread *thread = thread_current();
     const bool is_acquired = try_acquire(object);
     const bool is_recursive = !is_acquired && monitor_is_held(thread, object);
     monitor_push_held(thread, (HeldLock){ref_encode(object), is_recursive});
-    if (LIKELY(is_acquired || is_recursive)) return;
-    thread->awaited = object;
-    acquire_awaited(thread, false);
+    if (UNLIKELY(!is_acquired && !is_recursive)) acquire_contended(object, may_yield);
+}
+
+void monitor_enter(Object *object) {
+    enter(object, false);
+}
+
+void monitor_enter_or_yield(Object *object) {
+    enter(object, true);
 }
 
 bool monitor_exit_above(Thread *thread, uint32_t depth, const Object *object) {
@@ -221,8 +292,7 @@ void monitor_enter_from_jni(Object *object) {
     if (is_held) {
         mark_oldest_entry(&thread->stack, object, true);
     } else if (!try_acquire(object)) {
-        thread->awaited = object;
-        acquire_awaited(thread, false);
+        acquire_contended(object, false);
     }
 }
 
@@ -249,38 +319,47 @@ static bool check_owner(const Thread *thread, const Object *object) {
     return false;
 }
 
-// Returns whether the thread was notified, and otherwise takes it out of the queue.
-static bool await_notification(Thread *thread, int64_t deadline, bool is_interruptible) {
-    for (uint32_t seen; seen = thread->wakeups, thread->queue_state == QUEUED_TO_BE_NOTIFIED;) {
-        const bool is_interrupted = is_interruptible && sleep_is_disturbed(thread);
-        if (!is_interrupted && (deadline == NO_DEADLINE || clock_nanos() < deadline)) {
-            sleep_until(thread, seen, deadline);
-            continue;
+// Returns whether the waiter has been notified after all, and otherwise takes it out of the queue.
+static bool give_up(Waiter *waiter) {
+    Bucket *bucket = bucket_lock(*waiter->awaited);
+    const bool was_notified = waiter->state != QUEUED_TO_BE_NOTIFIED;
+    if (!was_notified) {
+        dequeue(&bucket->waiting, waiter);
+        waiter->state = NOT_QUEUED;
+    }
+    bucket_unlock(bucket);
+    return was_notified;
+}
+
+// Returns whether it was notified. A carrier has the interrupt status of the virtual thread that it runs.
+static bool await_notification(Waiter *waiter, int64_t deadline, bool is_interruptible) {
+    for (uint32_t seen; seen = thread_current()->wakeups, waiter->state == QUEUED_TO_BE_NOTIFIED;) {
+        const int64_t nanos_left = deadline == NO_DEADLINE ? NO_DEADLINE : deadline - clock_nanos();
+        if (nanos_left <= 0 || (is_interruptible && sleep_is_disturbed(thread_current()))) return give_up(waiter);
+        if (waiter->thread) {
+            sleep_until(waiter->thread, seen, deadline);
+        } else {
+            virtual_thread_wait(deadline == NO_DEADLINE ? 0 : ((nanos_left - 1) / NANOS_PER_MILLI) + 1);
         }
-        Bucket *bucket = bucket_lock(thread->awaited);
-        const bool gives_up = thread->queue_state == QUEUED_TO_BE_NOTIFIED;
-        if (gives_up) {
-            dequeue(bucket, thread);
-            thread->queue_state = NOT_QUEUED;
-        }
-        bucket_unlock(bucket);
-        return !gives_up;
     }
     return true;
 }
 
-// Gives up the lock meanwhile. Returns whether the thread was notified.
-static bool wait_on(Thread *thread, Object *object, int64_t millis, bool is_interruptible) {
-    const int64_t start = sleep_begin(thread, millis ? THREAD_IN_TIMED_WAIT : THREAD_IN_WAIT);
-    thread->awaited = object;
+// Gives up the lock meanwhile. Returns whether the thread was notified. Only Java code's waits yield or are interrupted.
+static bool wait_on(Object *object, int64_t millis, bool is_for_java) {
+    Waiter waiter;
+    waiter_begin(&waiter, object, is_for_java);
+    Thread *thread = waiter.thread;
+    const int64_t start = thread ? sleep_begin(thread, millis ? THREAD_IN_TIMED_WAIT : THREAD_IN_WAIT) : 0;
+    if (!thread) virtual_thread_expect_notification(*waiter.virtual_thread);
     Bucket *bucket = bucket_lock(object);
-    enqueue(bucket, thread, QUEUED_TO_BE_NOTIFIED);
+    enqueue(&bucket->waiting, &waiter, QUEUED_TO_BE_NOTIFIED);
     bucket_unlock(bucket);
     release(object);
-    const int64_t deadline = millis ? sleep_deadline(millis, 1000000) : NO_DEADLINE;
-    const bool was_notified = await_notification(thread, deadline, is_interruptible);
-    acquire_awaited(thread, was_notified);
-    sleep_end(thread, start);
+    const int64_t deadline = millis ? sleep_deadline(millis, NANOS_PER_MILLI) : NO_DEADLINE;
+    const bool was_notified = await_notification(&waiter, deadline, is_for_java);
+    acquire_awaited(&waiter, was_notified);
+    if (thread) sleep_end(thread, start);
     return was_notified;
 }
 
@@ -292,20 +371,27 @@ void monitor_wait(Handle object, int64_t millis) {
     }
     if (!check_owner(thread, *object) || sleep_throw_if_disturbed(thread, NULL)) return;
     // A thread that took a notification must not throw it away with an interrupt.
-    if (!wait_on(thread, *object, millis, true)) sleep_throw_if_disturbed(thread, NULL);
+    if (!wait_on(*object, millis, true)) sleep_throw_if_disturbed(thread_current(), NULL);
 }
 
 void monitor_wait_uninterruptibly(Handle object) {
-    wait_on(thread_current(), *object, 0, false);
+    wait_on(*object, 0, false);
 }
 
+// A waiter cannot end while the caller holds its lock.
 void monitor_notify(Object *object, bool all) {
     // Waiting gives an object a hash.
     if (!check_owner(thread_current(), object) || !(object->status >> STATUS_HASH_SHIFT)) return;
     Bucket *bucket = bucket_lock(object);
-    for (Thread *waiter = bucket->first; (waiter = find_queued(waiter, object, QUEUED_TO_BE_NOTIFIED));) {
-        note_blocked(waiter);
-        waiter->queue_state = QUEUED_TO_ENTER;
+    for (Waiter *waiter, *next = bucket->waiting.first; (waiter = find_queued(next, object));) {
+        next = waiter->next;
+        dequeue(&bucket->waiting, waiter);
+        if (waiter->thread) {
+            note_blocked(waiter->thread);
+        } else {
+            virtual_thread_notify(*waiter->virtual_thread);
+        }
+        enqueue_to_enter(bucket, waiter);
         object->status |= STATUS_CONTENDED;
         if (!all) break;
     }

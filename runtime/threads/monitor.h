@@ -10,6 +10,8 @@
 
 // May collect while it waits, so the caller's pointer is stale afterwards.
 void monitor_enter(Object *object);
+// For Java code. A virtual thread may leave its carrier while it waits, and return on another thread.
+void monitor_enter_or_yield(Object *object);
 // None of the ways to leave collects. These two return false, and throw nothing, if the lock stack does not hold the
 // object, or does not hold it above `depth`.
 bool monitor_exit(Object *object);
@@ -24,7 +26,7 @@ void monitor_enter_from_jni(Object *object);
 bool monitor_exit_from_jni(Object *object);
 bool monitor_is_held(const Thread *thread, const Object *object);
 
-// These throw as Object's methods do. A timeout of zero waits for ever.
+// These throw as Object's methods do. A timeout of zero waits for ever. Waiting may yield, as entering may.
 void monitor_wait(Handle object, int64_t millis);
 void monitor_notify(Object *object, bool all);
 // For the VM's own use of a monitor that it holds. An interrupt stays pending.

@@ -5,6 +5,7 @@
 #include "base/pages.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/walker.h"
+#include "runtime/objects/handles.h"
 
 #include <link.h>
 #include <sys/mman.h>
@@ -37,9 +38,25 @@ size_t stack_native_size(size_t size) {
            NATIVE_STACK_RESERVE;
 }
 
+size_t stack_slots_size(size_t size) {
+    return align_up(size, PAGE_BYTES) + SLOT_RESERVE;
+}
+
+void stack_initialize(JavaStack *stack, uint32_t lock_count, uint32_t handle_count) {
+    stack->lock_top = stack->locks = (HeldLock *)memory_zeroed((lock_count + 1) * sizeof(HeldLock)) + 1;
+    stack->lock_end = stack->locks + lock_count;
+    handles_initialize_area(&stack->handles, handle_count);
+}
+
+void stack_finalize(JavaStack *stack) {
+    handles_free_area(&stack->handles);
+    vec_free(&stack->patched_returns);
+    free(stack->locks - 1);
+}
+
 bool stack_allocate(JavaStack *stack, size_t size) {
     if (size > SIZE_MAX / 2) return false;
-    stack->slots_size = align_up(size, PAGE_BYTES) + SLOT_RESERVE;
+    stack->slots_size = stack_slots_size(size);
     void *slots =
         mmap(NULL, stack->slots_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (slots == MAP_FAILED) return false;

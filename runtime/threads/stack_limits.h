@@ -10,6 +10,12 @@
 
 // How large a native stack must be to hold as many Java frames as a stack of `size` bytes should.
 size_t stack_native_size(size_t size);
+// The same for the slot stack.
+size_t stack_slots_size(size_t size);
+
+// These make and free the lock stack and the handles, which start with so much room.
+void stack_initialize(JavaStack *stack, uint32_t lock_count, uint32_t handle_count);
+void stack_finalize(JavaStack *stack);
 
 // Maps the slot stack. Returns false if there is no memory for it.
 bool stack_allocate(JavaStack *stack, size_t size);

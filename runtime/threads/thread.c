@@ -36,9 +36,7 @@ Thread *thread_create(size_t stack_size) {
     static uint32_t threads_created;
     JavaStack stack = {0};
     if (!stack_allocate(&stack, stack_size)) return NULL;
-    stack.lock_top = stack.locks = (HeldLock *)memory_zeroed((INITIAL_LOCK_CAPACITY + 1) * sizeof(HeldLock)) + 1;
-    stack.lock_end = stack.locks + INITIAL_LOCK_CAPACITY;
-    handles_initialize_area(&stack.handles);
+    stack_initialize(&stack, INITIAL_LOCK_CAPACITY, CHUNK_HANDLES);
 
     threads_lock();
     Thread *thread = unused_threads ? unused_threads : memory_zeroed(sizeof(Thread));
@@ -109,9 +107,7 @@ void thread_destroy(Thread *thread) {
     unused_threads = thread;
     threads_unlock();
 
-    handles_free_area(&stack.handles);
-    vec_free(&stack.patched_returns);
-    free(stack.locks - 1);
+    stack_finalize(&stack);
     stack_free(&stack);
 }
 

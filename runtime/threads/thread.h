@@ -27,10 +27,17 @@ typedef struct {
 typedef struct {
     void **slot;
     void *original;
+    uintptr_t depth; // How far the slot is below the stack's `native_start`, modulo the size of the address space.
 } PatchedReturn;
 
-// Everything that belongs to a chain of Java calls rather than to the OS thread under it.
+// A native stack that its thread has left for another.
 typedef struct {
+    void *const *pointer; // Where its stack pointer is kept.
+    uintptr_t limit, end;
+} SuspendedStack;
+
+// Everything that belongs to a chain of Java calls rather than to the OS thread under it.
+typedef struct JavaStack {
     HeldLock *lock_top, *lock_end; // The entry below the first is readable and matches no object.
     HeldLock *locks;
     struct Frame *top_frame;
@@ -40,7 +47,21 @@ typedef struct {
     uintptr_t native_end;   // The lowest address of the native stack.
     HandleArea handles;
     VEC(PatchedReturn) patched_returns; // Outermost first.
+    uint32_t calls_from_c;              // How many entry frames there are.
+
+    // The rest is zero unless the stack is a continuation's.
+    uint32_t critical_sections; // Those of Continuation.pin.
+    bool is_virtual_thread;
+    struct Continuation *continuation;
+    struct JavaStack *outer; // The stack that mounted this one, while it is mounted.
+    uintptr_t native_start;  // The highest address of the native stack.
+    SuspendedStack os_stack; // The thread's own native stack. Its `pointer` is NULL while a native call runs there.
 } JavaStack;
+
+// The next stack outwards that belongs to the same java.lang.Thread, or NULL.
+static inline const JavaStack *stack_caller(const JavaStack *stack) {
+    return stack->is_virtual_thread ? NULL : stack->outer;
+}
 
 // The values of java.lang.Thread.threadStatus.
 typedef enum {
@@ -74,6 +95,8 @@ struct Thread {
     Tlab tlab;
     Object *exception; // The pending exception.
     Object *object;    // The java.lang.Thread. NULL in the VM's own threads.
+    Object *current;   // What Thread.currentThread gives: that, or the virtual thread that it carries.
+    Object *scoped_value_cache;
     Value slow_result; // What a slow path returns to compiled code. It is not a root.
     JavaStack stack;
     _Atomic uint32_t requests;
@@ -89,8 +112,6 @@ struct Thread {
     _Atomic uint32_t wakeups; // The futex that the thread sleeps on.
     _Atomic bool permit;
     Object *awaited; // The object whose monitor it is entering or waiting on.
-    _Atomic uint32_t queue_state;
-    Thread *next_in_queue;
     VEC(Object *) jni_locks; // Taken by MonitorEnter, once for each time.
     uint64_t blocked_count, waited_count;
     int64_t blocked_nanos, waited_nanos;
@@ -101,6 +122,7 @@ struct Thread {
     const Method *compiling; // For the crash report.
     bool is_daemon;
     bool in_native; // Safe because it runs JNI code, not because it is blocked.
+    bool is_switching; // It is changing stacks, so that `stack` may not go with the stack pointer.
     Thread *next;
 
     // Arguments of a compiled call that did not fit in registers. See calling_x86_64.h.
@@ -109,9 +131,12 @@ struct Thread {
 
 extern _Thread_local Thread *current_thread __attribute__((tls_model("initial-exec")));
 
-// NULL on a thread that is not attached.
+// NULL on a thread that is not attached. A continuation may come back from a call on another OS thread, so the variable
+// is read in a way that keeps the C compiler from remembering its address.
 static inline Thread *thread_current(void) {
-    return current_thread;
+    uintptr_t offset;
+    __asm__("movq current_thread@gottpoff(%%rip), %0" : "=r"(offset));
+    return *(Thread *__seg_fs *)offset;
 }
 
 // Makes a listed, safe thread with room for `stack_size` bytes of interpreter frames, or returns NULL if memory is

@@ -1,5 +1,6 @@
 // Binds native methods to C functions, and calls them.
 #include "runtime/classes/loader.h"
+#include "runtime/continuations/continuation.h"
 #include "runtime/frames/walker.h"
 #include "runtime/objects/exceptions.h"
 #include "src/jni/foreign_call.h"
@@ -15,7 +16,10 @@ static Value java_result(BasicType type, Value raw) {
     return type_widened(type) == T_INT ? (Value){.j = type_narrow(type, raw.i)} : raw;
 }
 
+static __attribute__((noinline)) Value call_on_os_stack(Method *method, Value *args);
+
 Value native_call(Method *method, Value *args) {
+    if (UNLIKELY(continuation_hides_os_stack(thread_current()))) return call_on_os_stack(method, args);
     void *function = method->native_function;
     if (UNLIKELY(!function)) {
         function = native_lookup(method);
@@ -37,6 +41,23 @@ Value native_call(Method *method, Value *args) {
     Value result = java_result(method->result_type, raw);
     jni_leave_frame(&frame);
     return result;
+}
+
+typedef struct {
+    Method *method;
+    Value *args;
+    Value result;
+} NativeCall;
+
+static void make_call(void *argument) {
+    NativeCall *call = argument;
+    call->result = native_call(call->method, call->args);
+}
+
+static Value call_on_os_stack(Method *method, Value *args) {
+    NativeCall call = {method, args};
+    continuation_call_on_os_stack(make_call, &call);
+    return call.result;
 }
 
 static void warn_if_hijacked(const Method *method) {

@@ -67,7 +67,7 @@ static void exception_describe(JNIEnv *env) {
     HANDLE_SCOPE;
     Handle exception = handle_new(exception_take());
     if (!exception || object_class(*exception)->name == SYMBOL("java/lang/ThreadDeath")) return;
-    error_printf("Exception in thread \"%s\" ", java_thread_name(thread_current()->object));
+    error_printf("Exception in thread \"%s\" ", java_thread_name(thread_current()->current));
     call_virtual(exception, "printStackTrace", "()V");
     if (exception_take())
         error_printf(". Uncaught exception of type %s.\n", class_external_name(object_class(*exception)));

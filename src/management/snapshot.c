@@ -2,10 +2,12 @@
 #include "src/management/snapshot.h"
 #include "base/map.h"
 #include "runtime/classes/loader.h"
+#include "runtime/continuations/virtual_thread.h"
 #include "runtime/frames/walker.h"
 #include "runtime/threads/monitor.h"
 #include "src/library/reflection.h"
 #include "src/library/results.h"
+#include "src/services/continuations.h"
 #include "src/services/services.h"
 
 #include <time.h>
@@ -33,13 +35,13 @@ static bool is_parked(ThreadStatus status) {
 }
 
 static Object *awaited_object(const Thread *thread, ThreadStatus status) {
-    if (is_parked(status)) return object_get_ref(thread->object, OFFSET(Thread, parkBlocker));
+    if (is_parked(status)) return object_get_ref(thread->current, OFFSET(Thread, parkBlocker));
     return status == THREAD_BLOCKED || status == THREAD_IN_WAIT || status == THREAD_IN_TIMED_WAIT ? thread->awaited
                                                                                                   : NULL;
 }
 
-static void record_stack(ThreadSnapshot *record, const Thread *thread, SnapshotDetail detail) {
-    Walker walker = walker_start(thread);
+static void record_stack(ThreadSnapshot *record, const JavaStack *stack, SnapshotDetail detail) {
+    Walker walker = walker_start_at(stack);
     while ((int32_t)record->frames.count != detail.max_depth && walker_next(&walker)) {
         if (detail.hides_frames && walker.method->hints & HINT_HIDDEN && !walker.lock_count) continue;
         int32_t depth = (int32_t)record->frames.count;
@@ -47,17 +49,16 @@ static void record_stack(ThreadSnapshot *record, const Thread *thread, SnapshotD
         // The handle keeps the method from being unloaded.
         if (walker.method->holder->layout.unloadable) handle_new(class_mirror(walker.method->holder));
         for (uint32_t i = walker.lock_count; i-- > 0;) {
-            Object *object = ref_decode(thread->stack.locks[walker.first_lock + i].object);
+            Object *object = ref_decode(walker.stack->locks[walker.first_lock + i].object);
             vec_push(&record->monitors, (LockedMonitor){handle_new(object), depth});
         }
     }
-    VEC_EACH (object, &thread->jni_locks) vec_push(&record->monitors, (LockedMonitor){handle_new(*object), NO_FRAME});
 }
 
 // A thread in Object.wait has given the monitor up, though its frames still list it.
 static Object *monitor_owner(const Object *object) {
     THREAD_EACH (thread) {
-        if (thread->awaited != object && monitor_is_held(thread, object)) return thread->object;
+        if (thread->awaited != object && monitor_is_held(thread, object)) return thread->current;
     }
     return NULL;
 }
@@ -65,6 +66,20 @@ static Object *monitor_owner(const Object *object) {
 static Object *synchronizer_owner(const Survey *survey, const Object *object) {
     if (!survey->synchronizer_class || !class_is_subtype(object_class(object), survey->synchronizer_class)) return NULL;
     return object_get_ref(object, survey->owner_offset);
+}
+
+// What the OS thread is doing, it does for the virtual thread.
+static void record_carried(ThreadSnapshot *carrier, const Thread *thread, SnapshotDetail detail) {
+    ThreadSnapshot *carried = carrier->carried = memory_zeroed(sizeof(ThreadSnapshot));
+    *carried = (ThreadSnapshot){.thread = handle_new(thread->current),
+                                .id = OBJECT_FIELD(const int64_t, thread->current, OFFSET(Thread, tid)),
+                                .status = carrier->status,
+                                .awaited = carrier->awaited};
+    record_stack(carried, &thread->stack, detail);
+    carrier->status = THREAD_IN_WAIT;
+    carrier->awaited = carrier->owner = carried->thread;
+    carrier->rival = NULL;
+    carrier->in_native = false;
 }
 
 static void record_thread(ThreadSnapshot *record, const Thread *thread, const Survey *survey, SnapshotDetail detail) {
@@ -86,7 +101,36 @@ static void record_thread(ThreadSnapshot *record, const Thread *thread, const Su
         .waited_count = (int64_t)thread->waited_count,
         .waited_nanos = thread->waited_nanos,
     };
-    if (!detail.only || *detail.only == thread->object) record_stack(record, thread, detail);
+    if (detail.only && *detail.only != thread->object) return;
+    const JavaStack *stack = java_thread_running_stack(thread->object);
+    if (stack != &thread->stack) record_carried(record, thread, detail);
+    record_stack(record, stack, detail);
+    VEC_EACH (object, &thread->jni_locks) vec_push(&record->monitors, (LockedMonitor){handle_new(*object), NO_FRAME});
+}
+
+static void record_virtual(ThreadSnapshot *record, Object *virtual_thread, Handle *carrier_object) {
+    const Thread *carrier = java_thread_carrier(virtual_thread);
+    const JavaStack *stack = carrier ? &carrier->stack : java_thread_parked_stack(virtual_thread);
+    record->status = carrier ? thread_status(carrier->object) : virtual_thread_status(virtual_thread);
+    Object *awaited = stack ? stack->continuation->awaited : NULL;
+    if (carrier) awaited = awaited_object(carrier, record->status);
+    if (is_parked(record->status)) awaited = object_get_ref(virtual_thread, OFFSET(Thread, parkBlocker));
+    record->thread = handle_new(virtual_thread);
+    record->awaited = handle_new(awaited);
+    record_stack(record, stack, (SnapshotDetail){.max_depth = -1, .hides_frames = true});
+    *carrier_object = carrier ? handle_new(carrier->object) : NULL;
+}
+
+Snapshot snapshot_take_virtual(Handle virtual_thread, Handle *carrier) {
+    Snapshot snapshot = {0};
+    safepoint_begin();
+    const ThreadStatus status = virtual_thread_status(*virtual_thread);
+    if (status != THREAD_NEW && status != THREAD_TERMINATED) {
+        vec_push(&snapshot, (ThreadSnapshot){0});
+        record_virtual(snapshot.items, *virtual_thread, carrier);
+    }
+    safepoint_end();
+    return snapshot;
 }
 
 static void record_if_synchronizer(Object *object, void *context) {
@@ -121,11 +165,17 @@ Snapshot snapshot_take(SnapshotDetail detail) {
     return snapshot;
 }
 
+static void free_lists(ThreadSnapshot *record) {
+    vec_free(&record->frames);
+    vec_free(&record->monitors);
+    vec_free(&record->synchronizers);
+}
+
 void snapshot_free(Snapshot *snapshot) {
     VEC_EACH (record, snapshot) {
-        vec_free(&record->frames);
-        vec_free(&record->monitors);
-        vec_free(&record->synchronizers);
+        free_lists(record);
+        if (record->carried) free_lists(record->carried);
+        free(record->carried);
     }
     vec_free(snapshot);
 }

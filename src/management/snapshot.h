@@ -24,6 +24,7 @@ typedef struct ThreadSnapshot {
     VEC(BacktraceEntry) frames;  // Newest first.
     VEC(LockedMonitor) monitors; // Newest first.
     VEC(Handle) synchronizers;   // The locks of java.util.concurrent that it holds.
+    struct ThreadSnapshot *carried; // The virtual thread that it has mounted, for which it counts as waiting.
 } ThreadSnapshot;
 
 // Oldest thread first. Its handles belong to the scope in which it was taken.
@@ -38,6 +39,8 @@ typedef struct {
 
 // Stops the world, so it may collect.
 Snapshot snapshot_take(SnapshotDetail detail);
+// The same for one virtual thread, and empty unless that is alive. `carrier` gets its carrier's java.lang.Thread or NULL.
+Snapshot snapshot_take_virtual(Handle virtual_thread, Handle *carrier);
 void snapshot_free(Snapshot *snapshot);
 
 // The frames as a StackTraceElement[]. It may collect, and fails with an exception pending.

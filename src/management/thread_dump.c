@@ -53,7 +53,7 @@ static void append_stack(Text *text, const ThreadSnapshot *record) {
         text_append(text, "\tat ");
         frame_append_description(text, record->frames.items[depth].method, record->frames.items[depth].bci);
         text_append(text, "\n");
-        if (depth == 0 && record->awaited)
+        if (depth == 0 && record->awaited && !record->carried)
             text_printf(text, "\t- %s %s\n", words_for(record)->awaiting, describe_lock(record->awaited));
         append_monitors(text, record, (int32_t)depth);
     }
@@ -67,7 +67,12 @@ static void append_thread(Text *text, const ThreadSnapshot *record) {
                 record->id, fields && OBJECT_FIELD(const bool, fields, OFFSET(ThreadFields, daemon)) ? "daemon " : "",
                 fields ? OBJECT_FIELD(const int32_t, fields, OFFSET(ThreadFields, priority)) : 0, (double)record->cpu_nanos / 1e6,
                 words->activity, words->state);
+    if (record->carried) text_printf(text, "   Carrying virtual thread #%ld\n", record->carried->id);
     append_stack(text, record);
+    if (record->carried) {
+        text_printf(text, "   Mounted virtual thread #%ld\n", record->carried->id);
+        append_stack(text, record->carried);
+    }
     text_append(text, "\n");
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/interpreter/call.h"
 #include "src/library/results.h"
 #include "src/management/snapshot.h"
+#include "src/services/continuations.h"
 
 // The ordinals of ThreadSnapshot.BlockerLockType.
 enum { PARK_BLOCKER, WAITING_TO_LOCK, WAITING_ON };
@@ -46,9 +47,18 @@ static Handle describe(ThreadSnapshot *record) {
     return ok ? result : NULL;
 }
 
+static Handle describe_virtual(Handle thread) {
+    Handle carrier = NULL;
+    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take_virtual(thread, &carrier);
+    Handle result = snapshot.count ? describe(snapshot.items) : NULL;
+    if (result) object_set_ref(*result, OFFSET_IN(*result, carrierThread), handle_get(carrier));
+    return result;
+}
+
 // Null if the thread is not alive.
 EXPORT jobject JVM_CreateThreadSnapshot(JNIEnv *env, jobject thread) {
     ENTER_VM;
+    if (java_thread_is_virtual(jni_object(thread))) return (jobject)describe_virtual(jni_handle(thread));
     CLEANUP(snapshot_free)
     Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1, .only = jni_handle(thread), .hides_frames = true});
     VEC_EACH (record, &snapshot) {

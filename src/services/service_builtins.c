@@ -2,15 +2,13 @@
 #include "base/host.h"
 #include "gc/barrier.h"
 #include "runtime/classes/image.h"
-#include "runtime/frames/compiled_frame.h"
-#include "runtime/frames/walker.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
 #include "src/jni/jni_internal.h"
 #include "src/services/services.h"
 
 static Value current_java_thread(Value *args) {
-    return (Value){.ref = thread_current()->object};
+    return (Value){.ref = thread_current()->current};
 }
 
 static Value nano_time(Value *args) {
@@ -30,43 +28,6 @@ static Value clear_reference(Value *args) {
     return NO_VALUE;
 }
 
-// Whether the thread is inside an access to memory of the scope, past the check that the scope is open.
-static bool is_accessing(const Thread *thread, const Object *scope) {
-    for (Walker walker = walker_start(thread); walker_next(&walker);) {
-        if (!(walker.method->hints & HINT_SCOPED)) continue;
-        for (int slot = 0; slot < walker.method->max_locals; slot++) {
-            Value value;
-            if (walker_read_slot(&walker, slot, &value) == T_REF && value.ref == scope) return true;
-        }
-    }
-    return false;
-}
-
-static const Code *code_at_poll;
-
-static bool is_code_at_poll(const Code *code) {
-    return code == code_at_poll;
-}
-
-// A compiled loop may have checked the scope once, before it started. Frames that wait for a call check it again.
-static void deoptimize_newest_frame(Thread *thread) {
-    Walker walker = walker_start(thread);
-    if (!walker_next(&walker) || !walker.is_compiled) return;
-    code_at_poll = walker.compiled.code;
-    compiled_frames_doom(&thread->stack, is_code_at_poll);
-}
-
-static Value close_scope(Value *args) {
-    bool in_use = false;
-    safepoint_begin();
-    THREAD_EACH (thread) {
-        in_use = in_use || is_accessing(thread, args[1].ref);
-        deoptimize_newest_frame(thread);
-    }
-    safepoint_end();
-    return (Value){.i = !in_use};
-}
-
 // The Vector API reads -1 as "the compiler has no intrinsics for vectors", and runs its own Java code.
 static Value max_lane_count(Value *args) {
     return (Value){.i = -1};
@@ -78,6 +39,11 @@ static Value refuse_agent(Value *args) {
     error_printf("%s\n", reason);
     throw_new("UnsupportedOperationException", "%s", reason);
     return NO_VALUE;
+}
+
+// With no features named, it also calls no native library of vector functions.
+static Value cpu_features(Value *args) {
+    return (Value){.ref = string_new("")};
 }
 
 // The library reads the image through the VM's mapping, so the classes that it defines from there need no copy either.
@@ -93,7 +59,6 @@ EXPORT jint JNI_OnLoad_jimage(JavaVM *vm, void *reserved) {
 }
 
 #define PERF "jdk/internal/perf/Perf"
-#define SCOPED_MEMORY_ACCESS "jdk/internal/misc/ScopedMemoryAccess"
 #define VECTOR_SUPPORT "jdk/internal/vm/vector/VectorSupport"
 
 const BuiltinEntry service_builtins[] = {
@@ -113,9 +78,8 @@ const BuiltinEntry service_builtins[] = {
     {PERF, "attach0", NULL, perf_attach},
     {PERF, "highResCounter", NULL, perf_counter},
     {PERF, "highResFrequency", NULL, perf_frequency},
-    {SCOPED_MEMORY_ACCESS, "registerNatives", NULL, builtin_nothing},
-    {SCOPED_MEMORY_ACCESS, "closeScope0", NULL, close_scope},
     {VECTOR_SUPPORT, "registerNatives", NULL, builtin_nothing},
     {VECTOR_SUPPORT, "getMaxLaneCount", NULL, max_lane_count},
+    {VECTOR_SUPPORT, "getCPUFeatures", NULL, cpu_features},
     {0},
 };

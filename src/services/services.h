@@ -5,7 +5,7 @@
 #include "src/entry.h"
 #include "src/library/builtins.h"
 
-extern const BuiltinEntry service_builtins[];
+extern const BuiltinEntry service_builtins[], continuation_builtins[], virtual_thread_builtins[];
 
 // Makes the first thread groups, and the java.lang.Thread of the calling thread.
 void java_threads_initialize(void);

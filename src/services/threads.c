@@ -74,7 +74,7 @@ static void set_eetop(Object *object, Thread *thread) {
 }
 
 static void bind_thread(Thread *thread, Object *object, bool is_daemon) {
-    thread->object = object;
+    thread->object = thread->current = object;
     thread->is_daemon = is_daemon;
     count_thread(thread, 1);
     set_eetop(object, thread);
@@ -226,7 +226,7 @@ EXPORT void JVM_StartThread(JNIEnv *env, jobject object) {
 
 EXPORT jobject JVM_CurrentThread(JNIEnv *env, jclass unused) {
     ENTER_VM;
-    return jni_local(thread_current()->object);
+    return jni_local(thread_current()->current);
 }
 
 EXPORT void JVM_Yield(JNIEnv *env, jclass unused) {

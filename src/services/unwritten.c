@@ -4,20 +4,6 @@
 
 // The library calls those for class data sharing only when the VM says that it has or is making an archive.
 #define UNWRITTEN_ENTRY_POINTS(X)            \
-    X(JVM_FindScopedValueBindings) \
-    X(JVM_RegisterContinuationMethods) \
-    X(JVM_ScopedValueCache) \
-    X(JVM_SetCurrentThread) \
-    X(JVM_SetScopedValueCache) \
-    X(JVM_SetStackWalkContinuation) \
-    X(JVM_TakeVirtualThreadListToUnblock) \
-    X(JVM_VirtualThreadDisableSuspend) \
-    X(JVM_VirtualThreadEnd) \
-    X(JVM_VirtualThreadHideFrames) \
-    X(JVM_VirtualThreadMount) \
-    X(JVM_VirtualThreadPinnedEvent) \
-    X(JVM_VirtualThreadStart) \
-    X(JVM_VirtualThreadUnmount) \
     X(JVM_DumpClassListToFile)               \
     X(JVM_DumpDynamicArchive)                \
     X(JVM_LogLambdaFormInvoker)              \

@@ -28,9 +28,27 @@ bool intrinsic_identity_hash(Expansion *expansion) {
     return intrinsic_give(expansion, merge_finish(builder, &done));
 }
 
+// The detail is the offset of the Thread's field. No pass shares or moves such a load, so the thread may change at any call.
 bool intrinsic_current_thread(Expansion *expansion) {
     Stamp stamp = {known.Thread, .is_non_null = true};
-    return intrinsic_give(expansion, build_load_thread(expansion->builder, T_REF, offsetof(Thread, object), stamp));
+    return intrinsic_give(expansion, build_load_thread(expansion->builder, T_REF, (size_t)expansion->detail, stamp));
+}
+
+bool intrinsic_scoped_value_cache(Expansion *expansion) {
+    Stamp stamp = {known.arrays[T_REF]};
+    return intrinsic_give(expansion,
+                          build_load_thread(expansion->builder, T_REF, offsetof(Thread, scoped_value_cache), stamp));
+}
+
+// The detail is the offset of the Thread's field that takes the last argument.
+bool intrinsic_set_thread_field(Expansion *expansion) {
+    Node store = {.op = IR_STORE_THREAD, .mode = T_REF, .aux = ALIAS_THREAD, .constant = expansion->detail};
+    BUILD(expansion->builder, store, expansion->arguments[expansion->argument_count - 1]);
+    return true;
+}
+
+bool intrinsic_nothing(Expansion *expansion) {
+    return true;
 }
 
 bool intrinsic_nano_time(Expansion *expansion) {

@@ -4,6 +4,7 @@
 #include "jit/builder/intrinsics/leaves/strict_math.h"
 #include "runtime/classes/loader.h"
 #include "runtime/objects/java_math.h"
+#include "runtime/threads/thread.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -55,9 +56,15 @@ static const IntrinsicClass classes[] = {
         {"currentTimeMillis", NULL, intrinsic_time_of_day},
         {"nanoTime", NULL, intrinsic_nano_time}),
     CLASS("java/lang/Thread",
-        {"currentThread", NULL, intrinsic_current_thread},
+        {"currentThread", NULL, intrinsic_current_thread, offsetof(Thread, current)},
+        {"currentCarrierThread", NULL, intrinsic_current_thread, offsetof(Thread, object)},
+        {"setCurrentThread", NULL, intrinsic_set_thread_field, offsetof(Thread, current)},
+        {"scopedValueCache", NULL, intrinsic_scoped_value_cache},
+        {"setScopedValueCache", NULL, intrinsic_set_thread_field, offsetof(Thread, scoped_value_cache)},
         {"holdsLock", NULL, intrinsic_holds_lock},
         {"onSpinWait", NULL, intrinsic_spin_wait}),
+    CLASS("java/lang/VirtualThread",
+        {"notifyJvmti*", NULL, intrinsic_nothing}),
     CLASS("java/lang/Class",
         {"isInstance", NULL, intrinsic_is_instance},
         {"cast", NULL, intrinsic_cast},

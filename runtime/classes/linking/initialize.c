@@ -66,7 +66,7 @@ static bool run_initializers(Class *klass) {
 // Keeps a summary of the exception as the cause of later failures. The exception itself could keep any number of
 // objects and classes alive. If making the summary fails too, there is none.
 static void remember_failure(Class *klass, Handle exception) {
-    const Object *thread = thread_current()->object;
+    const Object *thread = thread_current()->current;
     const char *thread_name = thread ? string_to_utf8(object_get_ref(thread, OFFSET(Thread, name))) : NULL;
     const char *detail = string_to_utf8(object_get_ref(*exception, OFFSET(Throwable, detailMessage)));
     const char *summary =

@@ -6,6 +6,7 @@
 
 // The accumulator is lost, so the first operation takes its operands from their slots.
 HANDLER(handler_resume) {
+    thread = thread_current(); // A continuation may have moved.
     if (UNLIKELY(thread->exception)) interpreter_unwind(thread);
     frame = thread->stack.top_frame;
     pc = frame->pc;

@@ -160,7 +160,12 @@ PLAIN(NEW_MULTI_ARRAY,
 
 UNARY(ATHROW, Object *exception = A(ref); NOT_NULL(exception); LEAVING(thread->exception = exception))
 
-UNARY(MONITORENTER, Object *object = A(ref); NOT_NULL(object); handler_settle(frame, pc); monitor_enter(object))
+UNARY(MONITORENTER,
+    Object *object = A(ref);
+    NOT_NULL(object);
+    handler_settle(frame, pc);
+    monitor_enter_or_yield(object);
+    thread = thread_current())
 
 UNARY(MONITOREXIT,
     const Object *object = A(ref);

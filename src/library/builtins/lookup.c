@@ -2,6 +2,7 @@
 #include "base/jdk.h"
 #include "base/map.h"
 #include "runtime/classes/known.h"
+#include "src/foreign/foreign.h"
 #include "src/library/builtins.h"
 #include "src/services/services.h"
 
@@ -17,7 +18,7 @@ static Map candidates_by_name;
 
 static void index_tables(void) {
     const BuiltinEntry *const tables[] = {object_builtins, math_builtins, unsafe_builtins, method_handle_builtins,
-                                          service_builtins};
+                                          service_builtins, continuation_builtins, virtual_thread_builtins, downcall_builtins, upcall_builtins, scope_builtins};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const BuiltinEntry *entry = tables[i]; entry->name; entry++) {
             const Symbol *name = symbol_from(entry->name);

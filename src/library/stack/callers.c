@@ -57,7 +57,7 @@ EXPORT jobject JVM_LatestUserDefinedLoader(JNIEnv *env) {
 
 EXPORT jobject JVM_GetInheritedAccessControlContext(JNIEnv *env, jclass controller) {
     ENTER_VM;
-    return jni_local(object_get_ref(thread_current()->object, OFFSET(Thread, inheritedAccessControlContext)));
+    return jni_local(object_get_ref(thread_current()->current, OFFSET(Thread, inheritedAccessControlContext)));
 }
 
 // What the stack holds down to the newest doPrivileged.

@@ -13,6 +13,7 @@
 #include "src/library/member_name.h"
 #include "src/library/reflection.h"
 #include "src/library/results.h"
+#include "src/services/continuations.h"
 
 // The modes of StackStreamFactory.
 enum { WALK_CLASSES_ONLY = 0x2, WALK_FOR_CALLER = 0x4, WALK_SHOW_HIDDEN = 0x20, WALK_LIVE_FRAMES = 0x100 };
@@ -23,10 +24,21 @@ typedef struct {
     Walker walker;
     bool has_frame; // Whether the walker is at a frame that has not been reported yet.
     int32_t reported;
+    Handle continuation; // Whose frames these are, if any's.
+    Handle scope;        // The walk ends with the first continuation of this scope.
+    bool is_parked;
 } StackWalk;
 
 static void advance(StackWalk *walk) {
+    const JavaStack *stack = walk->walker.stack;
     walk->has_frame = walker_next(&walk->walker);
+    if (!handle_get(walk->continuation) || (walk->has_frame && walk->walker.stack == stack)) return;
+    const bool is_last = java_continuation_has_scope(*walk->continuation, handle_get(walk->scope));
+    if (is_last) walk->has_frame = false;
+    *walk->continuation = is_last ? NULL : java_continuation_parent(*walk->continuation);
+    if (!walk->is_parked || !*walk->continuation) return;
+    walk->walker = walker_start_at(java_continuation_parked_stack(*walk->continuation));
+    advance(walk);
 }
 
 // The library boxes a primitive as the 64 bits of its slot. It expects a long or double in the second of its slots.
@@ -49,7 +61,7 @@ static Object *slots_new(const Walker *walker, Class *info_class, int first, int
 static Object *monitors_new(const Walker *walker) {
     int32_t count = (int32_t)walker->lock_count;
     Object *monitors = array_new(known.arrays[T_REF], count);
-    const HeldLock *locks = &walker->thread->stack.locks[walker->first_lock];
+    const HeldLock *locks = &walker->stack->locks[walker->first_lock];
     for (int32_t i = 0; monitors && i < count; i++) array_set_ref(monitors, i, ref_decode(locks[count - 1 - i].object));
     return monitors;
 }
@@ -157,21 +169,34 @@ static bool is_walking_machinery(const Class *klass, const Class *abstract_walke
            (klass->loader == boot_loader && klass->name == SYMBOL("java/lang/StackWalker"));
 }
 
+// With no parked continuation, the walk is of the calling thread.
+static void choose_continuation(StackWalk *walk, Object *parked) {
+    walk->is_parked = parked;
+    walk->continuation = handle_new(parked ?: object_get_ref(thread_current()->object, OFFSET(Thread, cont)));
+    if (parked) walk->walker = walker_start_at(java_continuation_parked_stack(parked));
+}
+
+// The walk has gone on to that continuation by itself.
+EXPORT void JVM_SetStackWalkContinuation(JNIEnv *env, jobject stream, jlong anchor, jobjectArray frames, jobject next) {
+}
+
 // Some JDKs pass the mode as a long, whose low half is read here.
 EXPORT jobject JVM_CallStackWalk(JNIEnv *env, jobject stream, jint mode, jint skip, ...) {
     ENTER_VM;
     va_list arguments;
     va_start(arguments, skip);
+    StackWalk walk = {.walker = walker_start(thread_current())};
+    Walker native = walk.walker;
+    CHECK(walker_next(&native));
+    Class *abstract_walker = native.method->holder; // It declares the native that is running.
     if (jdk.has_virtual_threads) {
-        (void)va_arg(arguments, jobject); // The scope to stop at.
-        (void)va_arg(arguments, jobject); // The continuation to walk.
+        walk.scope = jni_handle(va_arg(arguments, jobject));
+        choose_continuation(&walk, jni_object(va_arg(arguments, jobject)));
     }
     Batch batch = take_batch(arguments);
     va_end(arguments);
 
-    StackWalk walk = {.walker = walker_start(thread_current())};
     advance(&walk);
-    Class *abstract_walker = walk.walker.method->holder; // It declares the native that is running.
     while (walk.has_frame && is_walking_machinery(walk.walker.method->holder, abstract_walker)) advance(&walk);
     for (int32_t i = 0; walk.has_frame && i < skip; i++) advance(&walk);
     int32_t end = fill_batch(&walk, mode, batch);

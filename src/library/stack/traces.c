@@ -10,6 +10,7 @@
 #include "src/entry.h"
 #include "src/library/reflection.h"
 #include "src/library/results.h"
+#include "src/services/continuations.h"
 
 enum { LINE_UNKNOWN = -1, LINE_NATIVE = -2 };
 
@@ -103,8 +104,8 @@ EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable) {
 typedef VEC(BacktraceEntry) FrameList;
 
 // The thread runs on before the frames are read, so local handles keep their classes from being unloaded.
-static void record_frames(FrameList *frames, const Thread *thread, bool show_hidden) {
-    for (Walker walker = walker_start(thread); walker_next(&walker);) {
+static void record_frames(FrameList *frames, const JavaStack *stack, bool show_hidden) {
+    for (Walker walker = walker_start_at(stack); walker_next(&walker);) {
         if (walker.method->hints & HINT_HIDDEN && !show_hidden) continue;
         if (walker.method->holder->layout.unloadable) handle_new(class_mirror(walker.method->holder));
         vec_push(frames, (BacktraceEntry){walker.method, walker.bci});
@@ -121,16 +122,16 @@ static Object *trace_new(const FrameList *frames) {
     return handle_get(trace);
 }
 
-// As an exception of the thread would have it. It is null if the thread is not alive.
+// As an exception of the thread would have it. It is null if the thread is not alive, or is not mounted.
 EXPORT jobject JVM_GetStackTrace(JNIEnv *env, jobject java_thread) {
     ENTER_VM;
     FrameList frames = {0};
     safepoint_begin();
-    const Thread *thread = thread_of(jni_object(java_thread));
-    if (thread) record_frames(&frames, thread, flags.ShowHiddenFrames);
+    const JavaStack *stack = java_thread_running_stack(jni_object(java_thread));
+    if (stack) record_frames(&frames, stack, flags.ShowHiddenFrames);
     safepoint_end();
     if (flags.MaxJavaStackTraceDepth > 0) frames.count = MIN(frames.count, flags.MaxJavaStackTraceDepth);
-    Object *trace = thread ? trace_new(&frames) : NULL;
+    Object *trace = stack ? trace_new(&frames) : NULL;
     vec_free(&frames);
     return jni_local(trace);
 }
@@ -152,7 +153,7 @@ EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, jclass thread_class, jobjectArr
         const Object *java_thread = array_get_ref(jni_object(threads), i);
         const Thread *thread = java_thread ? thread_of(java_thread) : NULL;
         stacks[i].is_alive = thread != NULL;
-        if (thread) record_frames(&stacks[i].frames, thread, true);
+        if (thread) record_frames(&stacks[i].frames, java_thread_running_stack(java_thread), true);
     }
     safepoint_end();
 

@@ -1,0 +1,125 @@
+// Mounts and parks continuations.
+#include "base/jdk.h"
+#include "runtime/continuations/continuation.h"
+#include "runtime/continuations/roots.h"
+#include "runtime/frames/compiled_frame.h"
+#include "runtime/interpreter/call.h"
+
+// Leaves the stack pointer in `*other`, and goes on from the one that was there.
+void native_stack_exchange(void **other);
+// The same where `*other` is the start of an empty stack. The function must not return.
+void native_stack_begin(void **other, void (*function)(void *argument), void *argument);
+// Calls a function with the stack pointer at `free_below`.
+void native_stack_call(void *free_below, void (*function)(void *argument), void *argument);
+
+// A sampler's signal handler reads the stack of the thread that it interrupts.
+static void set_switching(bool is_switching) {
+    atomic_signal_fence(memory_order_seq_cst);
+    thread_current()->is_switching = is_switching;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+// If a request has raised the poll limit, answering it will set the new one.
+static void follow_native_limit(Thread *thread, uintptr_t old_limit) {
+    atomic_compare_exchange_strong(&thread->poll_limit, &old_limit, thread->stack.native_limit);
+}
+
+// The native stack must change next.
+static void exchange_java_stacks(Thread *thread, Continuation *continuation) {
+    set_switching(true);
+    const JavaStack leaving = thread->stack;
+    thread->stack = continuation->stack;
+    continuation->stack = leaving;
+    follow_native_limit(thread, leaving.native_limit);
+    // A broken assumption looks only at the stacks that are running, so it takes no longer for the parked ones.
+    if (UNLIKELY(continuation->invalidations_seen != assumptions_broken)) {
+        continuation->invalidations_seen = assumptions_broken;
+        compiled_frames_doom_invalid(&thread->stack);
+    }
+}
+
+static void mount(Continuation *continuation) {
+    Thread *thread = thread_current();
+    const JavaStack *caller = &thread->stack;
+    continuation->state = CONTINUATION_MOUNTED;
+    continuation->outer_jni_locks = thread->jni_locks.count;
+    continuation->stack.outer = &continuation->stack;
+    continuation->stack.os_stack =
+        continuation_hides_os_stack(thread)
+            ? caller->os_stack
+            : (SuspendedStack){&continuation->stack_pointer, caller->native_limit, caller->native_end};
+    if (!continuation->is_recent) continuations_list_as_recent(continuation);
+    exchange_java_stacks(thread, continuation);
+}
+
+void continuation_yield(void) {
+    Thread *thread = thread_current();
+    Continuation *continuation = thread->stack.continuation;
+    continuation->state = CONTINUATION_PARKED;
+    thread->stack.outer = NULL;
+    exchange_java_stacks(thread, continuation);
+    native_stack_exchange(&continuation->stack_pointer);
+    set_switching(false);
+}
+
+// Runs on the caller's stack again.
+static bool free_if_ended(Continuation *continuation) {
+    set_switching(false);
+    if (continuation->stack.top_frame) return false;
+    continuation_free(continuation);
+    return true;
+}
+
+typedef struct {
+    Method *method;
+    const Value *arguments;
+} FirstCall;
+
+static void run_to_end(void *first_call) {
+    const FirstCall *call = first_call;
+    set_switching(false);
+    call_method(call->method, call->arguments);
+    continuation_yield();
+}
+
+bool continuation_start(Continuation *continuation, Method *method, const Value *arguments) {
+    mount(continuation);
+    native_stack_begin(&continuation->stack_pointer, run_to_end, &(FirstCall){method, arguments});
+    return free_if_ended(continuation);
+}
+
+bool continuation_resume(Continuation *continuation) {
+    CHECK(continuation->state == CONTINUATION_PARKED);
+    mount(continuation);
+    native_stack_exchange(&continuation->stack_pointer);
+    return free_if_ended(continuation);
+}
+
+Pinning continuation_pinning(const Thread *thread, const JavaStack *stack) {
+    if (stack->critical_sections) return PINNED_BY_SECTION;
+    const bool keeps_locks = stack->is_virtual_thread && jdk.unmounts_in_monitors;
+    if (thread->jni_locks.count > stack->continuation->outer_jni_locks || (stack_lock_depth(stack) && !keeps_locks))
+        return PINNED_BY_MONITOR;
+    // The first is run_to_end's.
+    return stack->calls_from_c > 1 ? PINNED_BY_NATIVE : NOT_PINNED;
+}
+
+static void exchange_limits(Thread *thread, SuspendedStack other) {
+    JavaStack *stack = &thread->stack;
+    const uintptr_t old_limit = stack->native_limit;
+    stack->native_limit = other.limit;
+    stack->native_end = other.end;
+    follow_native_limit(thread, old_limit);
+}
+
+// Java code that the function calls stays on the OS thread's stack, and is pinned there.
+void continuation_call_on_os_stack(void (*function)(void *argument), void *argument) {
+    Thread *thread = thread_current();
+    JavaStack *stack = &thread->stack;
+    const SuspendedStack os_stack = stack->os_stack, own = {NULL, stack->native_limit, stack->native_end};
+    stack->os_stack.pointer = NULL;
+    exchange_limits(thread, os_stack);
+    native_stack_call(*os_stack.pointer, function, argument);
+    exchange_limits(thread, own);
+    stack->os_stack = os_stack;
+}
