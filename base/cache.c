@@ -37,7 +37,7 @@ static struct {
     uint64_t key;
     char label[CACHE_LABEL_BYTES];
 } scopes[2];
-static bool is_training;
+static CacheRole own_role;
 static _Atomic bool has_written;
 
 void cache_open(uint64_t boot_key, uint64_t program_key, const char *program) {
@@ -67,13 +67,17 @@ int cache_claim_training(size_t size) {
     return -1;
 }
 
-void cache_begin_training(void) {
-    is_training = true;
+void cache_set_role(CacheRole role) {
+    own_role = role;
     scopes[CACHE_PROGRAM].is_on = false;
 }
 
 bool cache_is_training(void) {
-    return is_training;
+    return own_role == ROLE_TRAINING;
+}
+
+bool cache_is_rehearsing(void) {
+    return own_role == ROLE_REHEARSAL;
 }
 
 static void append_name(Text *name, CacheScope scope, const char *purpose, const char *suffix) {
@@ -201,7 +205,7 @@ static int64_t age_of(const struct stat *status) {
 
 // Reads this many pieces at once.
 static CacheView *open_view(CacheScope scope, const char *purpose, size_t pieces) {
-    if (!cache_is_on(scope) || is_training) return NULL;
+    if (!cache_is_on(scope) || cache_is_training()) return NULL;
     SCOPED_TEXT(name);
     append_name(&name, scope, purpose, CACHE_SUFFIX);
     struct stat status;

@@ -18,9 +18,17 @@ bool cache_is_on(CacheScope scope);
 // Returns a descriptor that keeps other runs from training until it is closed. Returns -1 if another run has that, or if
 // the folder cannot take this many bytes.
 int cache_claim_training(size_t size);
-// Makes this process the one that fills the boot scope. It runs none of the user's code, and reads no file of the cache.
-void cache_begin_training(void);
+
+// Two processes fill the boot scope, one after the other. Neither runs any of the user's code.
+typedef enum {
+    ROLE_PROGRAM,
+    ROLE_TRAINING,  // Boots with no help from the cache, and saves objects.
+    ROLE_REHEARSAL, // Starts from those as a program would, and saves the classes that it still needs.
+} CacheRole;
+
+void cache_set_role(CacheRole role);
 bool cache_is_training(void);
+bool cache_is_rehearsing(void);
 
 typedef struct {
     const void *bytes;

@@ -1,6 +1,5 @@
 // Brings up the runtime and then the class library, in the order that the library expects.
 #include "src/boot/boot.h"
-#include "base/cache.h"
 #include "base/counters.h"
 #include "base/host.h"
 #include "base/pages.h"
@@ -165,7 +164,7 @@ void boot_start(void) {
     observing_note_booted();
     boot_done_millis = time_of_day_millis();
     thread_become_safe();
-    if (cache_is_training()) training_run();
+    training_finish();
 }
 
 void boot_stop(void) {

@@ -1,4 +1,4 @@
-// Makes the boot snapshot. It comes from a process of its own, so that it is the same whichever program runs first, and
+// Makes the boot snapshot. It comes from processes of its own, so that it is the same whichever program runs first, and
 // holds nothing of that program's.
 #include "src/cache/training.h"
 
@@ -33,12 +33,12 @@
 // The launcher's number for starting a class by its name.
 #define LAUNCH_CLASS 1
 
-static const char *const snapshot_files[] = {ARCHIVE_PURPOSE};
+static bool has_files_of(CacheRole role) {
+    return role == ROLE_TRAINING ? snapshot_is_complete() : cache_age_seconds(CACHE_BOOT, ARCHIVE_PURPOSE) >= 0;
+}
 
 static bool is_complete(void) {
-    for (size_t i = 0; i < COUNT_OF(snapshot_files); i++)
-        if (cache_age_seconds(CACHE_BOOT, snapshot_files[i]) < 0) return false;
-    return snapshot_is_complete();
+    return has_files_of(ROLE_TRAINING) && has_files_of(ROLE_REHEARSAL);
 }
 
 static void fail(void) {
@@ -75,24 +75,28 @@ static void forget_options(const char *java_home) {
     properties_add_defaults(java_home);
 }
 
+// Returns true in the copy.
+static bool fork_for(CacheRole role, const char *java_home) {
+    const pid_t child = has_files_of(role) ? -1 : fork();
+    if (child == 0) {
+        cache_set_role(role);
+        leave_surroundings();
+        forget_options(java_home);
+        return true;
+    }
+    if (child < 0) return false;
+    COUNT("cache.trainings");
+    while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
+    return false;
+}
+
 void training_ensure_snapshot(const char *java_home) {
     if (!cache_is_on(CACHE_BOOT) || is_complete()) return;
     const int64_t since_failure = cache_age_seconds(CACHE_BOOT, FAILURE);
     if (since_failure >= 0 && since_failure < SECONDS_BETWEEN_TRIES) return;
     const int claim = cache_claim_training(ROOM_BYTES);
-    if (claim < 0) return;
-    const pid_t child = is_complete() ? -1 : fork();
-    if (child == 0) {
-        cache_begin_training();
-        leave_surroundings();
-        forget_options(java_home);
-        return;
-    }
-    if (child > 0) {
-        COUNT("cache.trainings");
-        while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
-        if (!is_complete()) cache_write(CACHE_BOOT, FAILURE, NULL, 0);
-    }
+    if (claim < 0 || fork_for(ROLE_TRAINING, java_home) || fork_for(ROLE_REHEARSAL, java_home)) return;
+    if (!is_complete()) cache_write(CACHE_BOOT, FAILURE, NULL, 0);
     close(claim);
 }
 
@@ -107,7 +111,9 @@ static bool run_program(void) {
     return !exception_pending();
 }
 
-void training_run(void) {
+void training_finish(void) {
+    if (cache_is_training()) _exit(0);
+    if (!cache_is_rehearsing()) return;
     thread_become_running();
     if (!run_program()) fail();
     call_static(boot_class("java/lang/Shutdown"), "shutdown", "()V");

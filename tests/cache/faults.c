@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static long free_bytes, steps_left;
@@ -43,18 +44,17 @@ static void step(void) {
     (void)raise(SIGKILL);
 }
 
-static ssize_t write_with_faults(int file, const void *bytes, size_t size) {
-    if (is_draft(file)) {
-        if (free_bytes == 0) {
-            errno = ENOSPC;
-            return -1;
-        }
-        if (size > (size_t)free_bytes) size = (size_t)free_bytes;
-        free_bytes -= (long)size;
-        if (steps_left == 1) syscall(SYS_write, file, bytes, size / 2);
-        step();
-    }
-    return syscall(SYS_write, file, bytes, size);
+static ssize_t write_with_faults(int file, const struct iovec *parts, int count) {
+    if (!is_draft(file)) return syscall(SYS_writev, file, parts, count);
+    const off_t start = lseek(file, 0, SEEK_CUR);
+    const long written = syscall(SYS_writev, file, parts, count);
+    long kept = written < free_bytes ? written : free_bytes;
+    free_bytes -= kept;
+    if (steps_left == 1) kept /= 2;
+    if (kept < written && ftruncate(file, start + kept) != 0) abort();
+    step();
+    errno = ENOSPC;
+    return kept || !written ? kept : -1;
 }
 
 static int rename_with_faults(int from_folder, const char *from, int to_folder, const char *to) {
@@ -68,6 +68,6 @@ static uid_t believed_user(void) {
     return (uid_t)syscall(SYS_geteuid) + is_other_user;
 }
 
-__typeof__(write) write __attribute__((alias("write_with_faults")));
+__typeof__(writev) writev __attribute__((alias("write_with_faults")));
 __typeof__(renameat) renameat __attribute__((alias("rename_with_faults")));
 __typeof__(geteuid) geteuid __attribute__((alias("believed_user")));

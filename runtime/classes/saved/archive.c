@@ -73,7 +73,7 @@ void archive_open(void) {
     open_scope(CACHE_BOOT);
     open_scope(CACHE_PROGRAM);
     // Without a boot snapshot, each program would save the same classes.
-    is_growing = cache_is_training() || (archives[CACHE_BOOT].view && cache_is_on(CACHE_PROGRAM));
+    is_growing = cache_is_rehearsing() || (archives[CACHE_BOOT].view && cache_is_on(CACHE_PROGRAM));
     is_open = is_growing || archives[CACHE_BOOT].view || archives[CACHE_PROGRAM].view;
 }
 
@@ -225,6 +225,6 @@ void archive_save(void) {
     report_use(&archives[CACHE_BOOT], "boot snapshot");
     report_use(&archives[CACHE_PROGRAM], "program cache");
     pthread_mutex_lock(&lock);
-    if (added_items.count) write_archive(cache_is_training() ? CACHE_BOOT : CACHE_PROGRAM);
+    if (added_items.count) write_archive(cache_is_rehearsing() ? CACHE_BOOT : CACHE_PROGRAM);
     pthread_mutex_unlock(&lock);
 }

@@ -335,7 +335,7 @@ static bool is_being_read_from_file(void) {
 
 static bool may_be_saved(const ParseRequest *request) {
     if (request->is_lasting || request->is_trusted) return true;
-    return !cache_is_training() && is_being_read_from_file();
+    return !cache_is_rehearsing() && is_being_read_from_file();
 }
 
 // Runs share no files unless they have the same image, so a place in it stands for the bytes there.

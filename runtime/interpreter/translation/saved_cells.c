@@ -81,7 +81,7 @@ static void list_texts(const Pool *pool, uint16_t index, TextList *texts) {
 // snapshot has them.
 static void put_names(const Method *method, const Cell *cells) {
     TextList texts = {0};
-    for (int i = 0; cache_is_training() && i < cells_count(cells); i++) {
+    for (int i = 0; cache_is_rehearsing() && i < cells_count(cells); i++) {
         const Opcode opcode = method->code[cells[i].bci];
         if (cell_operation(&cells[i]) != DO_RESOLVE || opcode < OP_GETSTATIC || opcode > OP_INSTANCEOF) continue;
         list_texts(&method->holder->pool, bytecode_decode(method, cells[i].bci).index, &texts);
