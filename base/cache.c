@@ -27,7 +27,9 @@
 #include <xxhash.h>
 
 #define CONTENTS_ALIGNMENT 64
-#define SMALLEST_SPACE (64 * MIB)
+// Address space for all that a run reads.
+#define SPACE_BYTES GIB
+#define SMALL_FILES_BYTES (768 * KIB)
 // A file's modification time stands for its last use, and is brought up to date no more often than this.
 #define SECONDS_BETWEEN_TOUCHES 60
 
@@ -115,28 +117,34 @@ static void free_open_file(OpenFile *file) {
     free(file);
 }
 
-// Files share huge pages, each of which costs about as much as forty faults on small ones.
+// Files share huge pages, each of which costs about as much as fifty faults on small ones. The small files have the start
+// of the first, since the end of a large one is seldom read.
+static pthread_mutex_t space_lock = PTHREAD_MUTEX_INITIALIZER;
+static char *space;
+
 static char *allocate_contents(size_t size) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char *top, *prepared, *end;
+    static size_t small_top, top = SMALL_FILES_BYTES;
     size = align_up(MAX(size, 1), CONTENTS_ALIGNMENT);
-    pthread_mutex_lock(&lock);
-    if (size > (size_t)(end - top)) {
-        size_t space = align_up(MAX(size, SMALLEST_SPACE), HUGE_PAGE_BYTES);
-        char *mapping = pages_allocate(space + HUGE_PAGE_BYTES);
-        top = prepared = (char *)align_up((uintptr_t)mapping, HUGE_PAGE_BYTES);
-        end = mapping ? top + space : NULL;
-        if (mapping) huge_pages_prefer(top, space);
+    pthread_mutex_lock(&space_lock);
+    if (!space) {
+        space = (char *)align_up((uintptr_t)pages_allocate(SPACE_BYTES + HUGE_PAGE_BYTES), HUGE_PAGE_BYTES);
+        if (space) huge_pages_prefer(space, SPACE_BYTES);
     }
-    char *contents = top;
-    if (contents) {
-        top += size;
-        char *needed = (char *)align_up((uintptr_t)top, HUGE_PAGE_BYTES);
-        huge_pages_prepare(prepared, (size_t)(needed - prepared));
-        prepared = needed;
-    }
-    pthread_mutex_unlock(&lock);
+    size_t *used = size <= SMALL_FILES_BYTES - small_top ? &small_top : &top;
+    char *contents = space && size <= SPACE_BYTES - *used ? space + *used : NULL;
+    if (contents) *used += size;
+    pthread_mutex_unlock(&space_lock);
     return contents;
+}
+
+static void prepare_contents(const char *start, size_t size) {
+    static bool is_prepared[SPACE_BYTES / HUGE_PAGE_BYTES];
+    pthread_mutex_lock(&space_lock);
+    for (size_t page = (size_t)(start - space) / HUGE_PAGE_BYTES; space + (page * HUGE_PAGE_BYTES) < start + size; page++) {
+        if (!is_prepared[page]) huge_pages_prepare(space + (page * HUGE_PAGE_BYTES), HUGE_PAGE_BYTES);
+        is_prepared[page] = true;
+    }
+    pthread_mutex_unlock(&space_lock);
 }
 
 // Removing it lets a later run make a good one.
@@ -165,6 +173,7 @@ static bool read_pieces(OpenFile *file, int descriptor, size_t first, size_t end
         if (view->has_piece[piece]) continue;
         const size_t offset = piece * CACHE_PIECE_BYTES, size = MIN(view->size - offset, CACHE_PIECE_BYTES);
         char *bytes = view->bytes + offset;
+        prepare_contents(bytes, size);
         if (pread(descriptor, bytes, size, (off_t)(contents_offset(view->size) + offset)) != (ssize_t)size ||
             XXH3_64bits(bytes, size) != file->checksums[piece]) {
             struct stat status;

@@ -75,6 +75,7 @@ struct Field {
     uint32_t offset; // In the instance, or in the holder's mirror if static.
     uint16_t access, hints;
     uint16_t contention_group; // The UTF8 entry that names it. Zero puts a contended field in a group of its own.
+    uint16_t constant;         // The pool entry that a static field's ConstantValue attribute names, or zero.
     BasicType type;
 };
 

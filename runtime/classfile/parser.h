@@ -29,6 +29,7 @@ typedef struct {
     bool is_hidden;
     bool allows_preview;
     bool is_lasting; // The bytes stay as they are for ever, so the class may point into them.
+    MetaArena *home; // If not NULL, a class from the cache may be made here, and need not be copied.
 } ParseRequest;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     const uint8_t *body;
     size_t body_length;
     bool is_lasting;
+    bool is_at_home; // Its methods and its pool's entries are in the request's arena.
     // The methods' argument_types point into this.
     BasicType *argument_types;
     size_t argument_type_count;

@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define COPY(arena, array, count) meta_copy(arena, (const void *)(array), sizeof *(array) * (size_t)(count))
+// What the class never changes can stay where the cache has it.
+#define COPY_CONSTANT(klass, array, count) ((klass)->is_cached ? (void *)(array) : COPY((klass)->arena, array, count))
 
 static const struct {
     const char *holder; // The last part of its name.
@@ -32,8 +34,8 @@ static const uint8_t *relocate(const ClassFile *file, const uint8_t *body, const
     return pointer ? body + (pointer - file->body) : NULL;
 }
 
-static void install_index(MetaArena *arena, MemberIndex *index) {
-    if (index->slots) index->slots = COPY(arena, index->slots, index->mask + 1);
+static void install_index(const Class *klass, MemberIndex *index) {
+    if (index->slots) index->slots = COPY_CONSTANT(klass, index->slots, index->mask + 1);
 }
 
 static void install_fields(Class *klass, const ClassFile *file, const uint8_t *body) {
@@ -59,12 +61,12 @@ static void install_fields(Class *klass, const ClassFile *file, const uint8_t *b
         field->holder = klass;
         field->attributes.bytes = relocate(file, body, field->attributes.bytes);
     }
-    install_index(klass->arena, &klass->field_index);
+    install_index(klass, &klass->field_index);
 }
 
 static void install_methods(Class *klass, const ClassFile *file, const uint8_t *body) {
-    const BasicType *types = COPY(klass->arena, file->argument_types, file->argument_type_count);
-    klass->methods = COPY(klass->arena, klass->methods, klass->method_count);
+    const BasicType *types = COPY_CONSTANT(klass, file->argument_types, file->argument_type_count);
+    if (!file->is_at_home) klass->methods = COPY(klass->arena, klass->methods, klass->method_count);
     for (uint32_t i = 0; i < klass->method_count; i++) {
         Method *method = &klass->methods[i];
         atomic_init(&method->entry, (void *)stub_enter_runtime);
@@ -73,9 +75,9 @@ static void install_methods(Class *klass, const ClassFile *file, const uint8_t *
         method->code = relocate(file, body, method->code);
         method->attributes.bytes = relocate(file, body, method->attributes.bytes);
         method->code_attributes.bytes = relocate(file, body, method->code_attributes.bytes);
-        method->handlers = COPY(klass->arena, method->handlers, method->handler_count);
+        method->handlers = COPY_CONSTANT(klass, method->handlers, method->handler_count);
     }
-    install_index(klass->arena, &klass->method_index);
+    install_index(klass, &klass->method_index);
 }
 
 // The class's own entry gets a new UTF8 entry, since others may share the old one.
@@ -96,14 +98,14 @@ static void relocate_texts(Pool *pool, intptr_t distance) {
     }
 }
 
-static void install_pool(Class *klass) {
+static void install_pool(Class *klass, const ClassFile *file) {
     Pool *pool = &klass->pool;
-    pool->tags = COPY(klass->arena, pool->tags, pool->count + 1);
-    pool->entries = COPY(klass->arena, pool->entries, pool->count + 1);
+    pool->tags = COPY_CONSTANT(klass, pool->tags, pool->count + 1);
+    if (!file->is_at_home) pool->entries = COPY(klass->arena, pool->entries, pool->count + 1);
     pool->bootstraps = COPY(klass->arena, pool->bootstraps, pool->bootstrap_count);
     for (uint32_t i = 0; i < pool->bootstrap_count; i++) {
         BootstrapMethod *bootstrap = &pool->bootstraps[i];
-        bootstrap->arguments = COPY(klass->arena, bootstrap->arguments, bootstrap->argument_count);
+        bootstrap->arguments = COPY_CONSTANT(klass, bootstrap->arguments, bootstrap->argument_count);
     }
 }
 
@@ -113,7 +115,7 @@ Class *class_install(const ClassFile *file, MetaArena *arena, SymbolSet *symbols
     klass->interfaces = COPY(arena, klass->interfaces, klass->interface_count);
     const uint8_t *body = file->is_lasting ? file->body : COPY(arena, file->body, file->body_length);
     klass->attributes.bytes = relocate(file, body, klass->attributes.bytes);
-    install_pool(klass);
+    install_pool(klass, file);
     if (klass->is_cached && !file->is_lasting) relocate_texts(&klass->pool, (intptr_t)body - (intptr_t)file->body);
     install_fields(klass, file, body);
     install_methods(klass, file, body);

@@ -50,13 +50,10 @@ bool mirrors_create_delayed(void) {
 bool mirror_set_constants(Class *klass) {
     for (uint32_t i = 0; i < klass->field_count; i++) {
         const Field *field = &klass->fields[i];
-        if (!(field->access & ACC_STATIC)) continue;
-        Attribute constant = attribute_find(klass, field->attributes, SYMBOL("ConstantValue"));
-        if (!constant.bytes) continue;
-        uint16_t index = read_u16(constant.bytes);
-        Value value = klass->pool.entries[index].number;
+        if (!field->constant) continue;
+        Value value = klass->pool.entries[field->constant].number;
         if (field->type == T_REF) {
-            value.ref = string_intern_symbol(pool_symbol(&klass->pool, index));
+            value.ref = string_intern_symbol(pool_symbol(&klass->pool, field->constant));
             if (!value.ref) return false;
         }
         object_set(class_mirror(klass), field->offset, field->type, value);

@@ -45,6 +45,8 @@ static bool parse(const ClassDefinition *definition, bool is_trusted, Arena *are
         .allows_preview = flags.EnablePreview,
         .is_lasting = image_contains(definition->bytes),
     };
+    // Hardly anything can reject a class of the JDK.
+    if (request.is_lasting && request.is_trusted && !symbols) request.home = definition->loader->arena;
     if (saved_class_parse(&request, arena, file)) {
         const Symbol *own_name = pool_symbol(&file->klass.pool, file->this_index);
         file->klass.content_hash =

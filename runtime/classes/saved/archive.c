@@ -92,6 +92,11 @@ uint64_t archive_key(uint64_t owner, ItemKind kind, uint64_t detail) {
 
 // Reading.
 
+// Racing threads may lose a little of a total.
+static void add_roughly(_Atomic size_t *total, size_t amount) {
+    atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + amount, memory_order_relaxed);
+}
+
 static bool find_in(Archive *archive, uint64_t key, ItemReader *item) {
     const Index *index = archive->index;
     const uint32_t tag = key >> 32;
@@ -101,8 +106,8 @@ static bool find_in(Archive *archive, uint64_t key, ItemReader *item) {
         const ItemHeader *header = cache_fetch(archive->view, contents - sizeof *header, sizeof *header);
         if (!header || header->key != key) continue;
         *item = (ItemReader){cache_fetch(archive->view, contents, header->size), archive, contents - header->position};
-        atomic_fetch_add_explicit(&archive->items_used, 1, memory_order_relaxed);
-        atomic_fetch_add_explicit(&archive->bytes_used, header->size, memory_order_relaxed);
+        add_roughly(&archive->items_used, 1);
+        add_roughly(&archive->bytes_used, header->size);
         return item->next != NULL;
     }
     return false;

@@ -4,6 +4,7 @@
 #include "base/counters.h"
 #include "runtime/classes/image.h"
 #include "runtime/classes/loader.h"
+#include "runtime/classfile/descriptor.h"
 #include "runtime/frames/walker.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
     Offset attributes;
-    uint16_t access, hints, contention_group, type;
+    uint16_t access, hints, contention_group, constant;
 } SavedField;
 
 typedef struct {
@@ -107,14 +108,19 @@ static void put_pool(const Pool *pool, const uint8_t *bytes, Arena *arena) {
     }
 }
 
-static void put_type_names(const ClassFile *file, Arena *arena) {
+// The names of the class and its supertypes are sure to be needed. So are the JDK's string constants.
+static void put_first_texts(const ClassFile *file, Arena *arena) {
     const Class *klass = &file->klass;
-    uint16_t *names = arena_array(arena, uint16_t, klass->interface_count + 2);
+    uint16_t *names = arena_array(arena, uint16_t, klass->interface_count + 2 + klass->field_count);
     uint32_t count = 0;
     names[count++] = klass->pool.entries[file->this_index].first;
     if (file->super_index) names[count++] = klass->pool.entries[file->super_index].first;
     for (uint32_t i = 0; i < klass->interface_count; i++)
         names[count++] = klass->pool.entries[file->interface_indices[i]].first;
+    for (const Field *field = klass->fields; field < klass->fields + klass->field_count; field++) {
+        if (field->constant && field->type == T_REF && cache_is_rehearsing())
+            names[count++] = klass->pool.entries[field->constant].first;
+    }
     saved_texts_put(&klass->pool, names, count);
     archive_put_array(file->interface_indices, klass->interface_count);
 }
@@ -137,7 +143,7 @@ static void put_index(MemberIndex index) {
 static void put_fields(const Class *klass, const uint8_t *bytes) {
     for (const Field *field = klass->fields; field < klass->fields + klass->field_count; field++) {
         const SavedField saved = {offset_of(bytes, field->attributes.bytes), field->access, field->hints,
-                                  field->contention_group, field->type};
+                                  field->contention_group, field->constant};
         archive_put_array(&saved, 1);
     }
     put_index(klass->field_index);
@@ -191,19 +197,23 @@ static void put_class(const ClassFile *file, const uint8_t *bytes, uint64_t chec
     };
     archive_put_array(&saved, 1);
     put_pool(&klass->pool, bytes, arena);
-    put_type_names(file, arena);
+    put_first_texts(file, arena);
     put_member_names(klass);
     put_fields(klass, bytes);
     put_methods(file, bytes);
 }
 
-// Restoring. What the class never changes stays in the item until class_install copies it.
+// Restoring. What the class never changes stays in the item.
+
+static void *allocate_large(const ParseRequest *request, Arena *arena, size_t size) {
+    return request->home ? meta_allocate(request->home, size) : arena_allocate(arena, size);
+}
 
 static void take_pool(ItemReader *item, Pool *pool, const uint8_t *bytes, Arena *arena) {
     const uint32_t count = pool->count;
     const PoolTag *tags = item_take_array(item, PoolTag, count + 1);
     const uint32_t *words = item_take_array(item, uint32_t, count);
-    PoolEntry *entries = arena_array(arena, PoolEntry, count + 1);
+    PoolEntry *entries = pool->entries;
     for (uint32_t i = 1; i < count; i++) {
         entries[i].text = tags[i] == POOL_UTF8 ? -((intptr_t)bytes + words[i]) : words[i];
         if (LIKELY(!is_wide(tags[i]))) continue;
@@ -211,7 +221,6 @@ static void take_pool(ItemReader *item, Pool *pool, const uint8_t *bytes, Arena 
         i++;
     }
     pool->tags = (PoolTag *)tags;
-    pool->entries = entries;
     pool->bootstraps = arena_array(arena, BootstrapMethod, pool->bootstrap_count);
     for (uint32_t i = 0; i < pool->bootstrap_count; i++) {
         const SavedBootstrap *saved = item_take_array(item, SavedBootstrap, 1);
@@ -234,7 +243,8 @@ static void take_fields(ItemReader *item, Class *klass, const uint8_t *bytes, co
         field->access = saved->access;
         field->hints = saved->hints;
         field->contention_group = saved->contention_group;
-        field->type = saved->type;
+        field->constant = saved->constant;
+        field->type = descriptor_type(field->descriptor->text[0]);
     }
 }
 
@@ -267,9 +277,11 @@ static void take_methods(ItemReader *item, ClassFile *file, const uint8_t *bytes
 static void take_outline(const SavedClass *saved, const ParseRequest *request, Arena *arena, ClassFile *file) {
     *file = (ClassFile){
         .klass.type = T_REF,
-        .klass.pool = {.count = saved->pool_count, .bootstrap_count = saved->bootstrap_count},
+        .klass.pool.count = saved->pool_count,
+        .klass.pool.bootstrap_count = saved->bootstrap_count,
+        .klass.pool.entries = allocate_large(request, arena, (saved->pool_count + 1) * sizeof(PoolEntry)),
         .klass.fields = arena_array(arena, Field, saved->field_count),
-        .klass.methods = arena_array(arena, Method, saved->method_count),
+        .klass.methods = allocate_large(request, arena, saved->method_count * sizeof(Method)),
         .klass.interface_count = saved->interface_count,
         .klass.field_count = saved->field_count,
         .klass.method_count = saved->method_count,
@@ -285,6 +297,7 @@ static void take_outline(const SavedClass *saved, const ParseRequest *request, A
         .body = request->bytes,
         .body_length = request->length,
         .is_lasting = request->is_lasting,
+        .is_at_home = request->home != NULL,
         .argument_type_count = saved->argument_type_count,
     };
 }

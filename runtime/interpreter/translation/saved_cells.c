@@ -25,7 +25,16 @@ static size_t size_with_notes(const Cell *cells) {
     return cells_count(cells) * (sizeof(Cell) + sizeof(CellNote));
 }
 
-Cell *saved_cells_restore(const Method *method) {
+// Reading these from the JDK's image would cost page faults and hashing.
+static void take_code_and_names(ItemReader *item, Method *method) {
+    const uint32_t length = *item_take_array(item, uint32_t, 1);
+    if (!length) return;
+    __atomic_store_n(&method->code, item_take_array(item, uint8_t, length), __ATOMIC_RELAXED);
+    // If this fails, they are interned when they are needed.
+    (void)saved_texts_take(item, &method->holder->pool);
+}
+
+Cell *saved_cells_restore(Method *method) {
     const uint64_t key = key_of(method);
     ItemReader item;
     if (!key || !method->holder->is_cached || !archive_find(key, &item)) return NULL;
@@ -38,8 +47,7 @@ Cell *saved_cells_restore(const Method *method) {
         cell->b = cell_operation(cell) == DO_NEW_ARRAY ? META_BITS(known.arrays[detail])
                                                        : META_BITS(meta_copy(arena, item_take(&item, detail), detail));
     }
-    // If this fails, they are interned when they are needed.
-    (void)saved_texts_take(&item, &method->holder->pool);
+    take_code_and_names(&item, method);
     COUNT("cache.methods_restored");
     return cells;
 }
@@ -72,19 +80,26 @@ static void list_texts(const Pool *pool, uint16_t index, TextList *texts) {
     case POOL_METHOD:
     case POOL_INTERFACE_METHOD:
     case POOL_NAME_AND_TYPE: list_texts(pool, entry->second, texts); __attribute__((fallthrough));
+    case POOL_STRING:
     case POOL_CLASS: list_texts(pool, entry->first, texts); break;
     default: break;
     }
 }
 
-// The names that the method's instructions resolve. Listing them would slow a program's first run, so only the boot
-// snapshot has them.
-static void put_names(const Method *method, const Cell *cells) {
+// Only the boot snapshot has the bytecode and the texts that it resolves. They include string constants, and listing them
+// would slow a program's first run.
+static void put_code_and_names(const Method *method, const Cell *cells) {
+    const uint32_t length = cache_is_rehearsing() ? method->code_length : 0;
+    archive_put_array(&length, 1);
+    if (!length) return;
+    archive_put_array(method->code, length);
     TextList texts = {0};
-    for (int i = 0; cache_is_rehearsing() && i < cells_count(cells); i++) {
-        const Opcode opcode = method->code[cells[i].bci];
-        if (cell_operation(&cells[i]) != DO_RESOLVE || opcode < OP_GETSTATIC || opcode > OP_INSTANCEOF) continue;
-        list_texts(&method->holder->pool, bytecode_decode(method, cells[i].bci).index, &texts);
+    for (int i = 0; i < cells_count(cells); i++) {
+        if (cell_operation(&cells[i]) != DO_RESOLVE) continue;
+        const Instruction instruction = bytecode_decode(method, cells[i].bci);
+        // The second cell of a branch looks the same.
+        if (instruction.opcode == OP_LDC || (instruction.opcode >= OP_GETSTATIC && instruction.opcode <= OP_INSTANCEOF))
+            list_texts(&method->holder->pool, instruction.index, &texts);
     }
     saved_texts_put(&method->holder->pool, texts.items, texts.count);
     vec_free(&texts);
@@ -95,6 +110,6 @@ void saved_cells_add(const Method *method, const Cell *cells) {
     if (!key || !archive_begin(key)) return;
     archive_put(cells, size_with_notes(cells));
     put_fixups(cells);
-    put_names(method, cells);
+    put_code_and_names(method, cells);
     archive_end();
 }
