@@ -188,6 +188,7 @@ static void retire_deoptimized_code(const Code *spared) {
 
 static Code *loop_is_hot(Method *method, int bci, int lock_count) {
     restart_countdown(method);
+    reuse_saved_code(method, NOT_OSR);
     reuse_saved_code(method, bci);
     Code *code = code_find_osr(method, bci);
     if (code || tier_due_for_loop(method)) retire_deoptimized_code(code);
