@@ -42,6 +42,8 @@ record Mode(Tiers tiers, Stress stress) {
         CALLS("-XX:-Inline -XX:+ScavengeALot -XX:ScavengeALotInterval=100"),
         SSE("-XX:UseAVX=0 -XX:-ImplicitNullChecks"),
         COLLECT("-Xmn1m -XX:+VerifyAfterGC -XX:ToleratedTraps=0"),
+        /** The programs run twice, and the second run starts from the code and profiles that the first has saved. */
+        CACHED("-XX:+ForceProgramCache -XX:+ScavengeALot -XX:ScavengeALotInterval=400"),
         // The rest change nothing in tier 1.
         LANES4("-XX:ForceVectorLanes=4"),
         LANES16("-XX:ForceVectorLanes=16"),
@@ -71,7 +73,8 @@ record Mode(Tiers tiers, Stress stress) {
             case INTERPRETER, HOTSPOT -> true;
             case TIER1 -> inTier1 >= least && inLlvm == 0;
             case LLVM -> inLlvm >= least && inTier1 == 0;
-            case TIERED -> inTier1 >= least && inLlvm >= least / 4;
+            // Saved code from LLVM spares a program tier 1.
+            case TIERED -> inTier1 + (stress == Stress.CACHED ? inLlvm : 0) >= least && inLlvm >= least / 4;
         };
     }
 

@@ -3,6 +3,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,6 +17,7 @@ import java.util.regex.Pattern;
 /** Runs many programs in one process. If one crashes or hangs, a new process runs the rest. */
 record Runner(String vm, Path classes, boolean isShrinking) {
     private static final Pattern COMPILE = Pattern.compile(" ([12])  (Random[\\d_]+)\\S* .* of code");
+    private static final Pattern REUSE = Pattern.compile(" ([12])  (Random[\\d_]+)\\S* .* from the cache");
     private static final Pattern FAILURE = Pattern.compile(" (Random[\\d_]+)\\S* .* failed: (.*)");
     private static final Pattern COUNTER = Pattern.compile("counter (\\S+) (\\d+)");
     private static final int MAX_MESSAGES = 16;
@@ -28,6 +30,8 @@ record Runner(String vm, Path classes, boolean isShrinking) {
         /** The programs of which a method was compiled, by tier 1 and by LLVM. */
         final Set<String> inTier1 = new HashSet<>(), inLlvm = new HashSet<>();
         final Map<String, Long> counters = new HashMap<>();
+        /** The lines of the log that count for those two sets. */
+        Pattern evidence = COMPILE;
 
         /** Null if the program did as in the reference. */
         String difference(String name, Results reference) {
@@ -50,7 +54,27 @@ record Runner(String vm, Path classes, boolean isShrinking) {
     }
 
     Results run(Mode mode, List<String> names) throws IOException, InterruptedException {
-        Results results = new Results();
+        if (mode.stress() != Mode.Stress.CACHED) return runAll(mode, names, new Results());
+        var ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
+        Files.createDirectories(cache(), ownerOnly);
+        try (var earlier = Files.newDirectoryStream(cache(), "*-profiles.kiln")) {
+            for (Path file : earlier) Files.delete(file);
+        }
+        Results saving = runAll(mode, names, new Results()), loading = new Results();
+        loading.evidence = REUSE;
+        runAll(mode, names, loading);
+        for (String name : names) {
+            String difference = saving.difference(name, loading);
+            if (difference != null) loading.faults.putIfAbsent(name, "the run that saved: " + difference);
+        }
+        return loading;
+    }
+
+    private Path cache() {
+        return classes.resolve("cache");
+    }
+
+    private Results runAll(Mode mode, List<String> names, Results results) throws IOException, InterruptedException {
         for (int done = 0; done < names.size();) done += runProcess(mode, names.subList(done, names.size()), results);
         return results;
     }
@@ -58,8 +82,9 @@ record Runner(String vm, Path classes, boolean isShrinking) {
     /** Returns how many programs it dealt with. */
     private int runProcess(Mode mode, List<String> names, Results results) throws IOException, InterruptedException {
         Path output = Files.createTempFile(classes, "run", ".out"), log = Files.createTempFile(classes, "run", ".log");
-        Process process = new ProcessBuilder(command(mode, names))
-                .redirectOutput(output.toFile()).redirectError(log.toFile()).start();
+        ProcessBuilder builder = new ProcessBuilder(command(mode, names));
+        builder.environment().put("KILN_CACHE", cache().toString());
+        Process process = builder.redirectOutput(output.toFile()).redirectError(log.toFile()).start();
         boolean hasEnded = awaitEnd(process, output);
         List<String> lines = Files.readAllLines(output, StandardCharsets.ISO_8859_1);
         List<String> messages = readLog(log, results);
@@ -95,7 +120,8 @@ record Runner(String vm, Path classes, boolean isShrinking) {
     private static List<String> readLog(Path log, Results results) throws IOException {
         List<String> messages = new ArrayList<>();
         for (String line : Files.readAllLines(log, StandardCharsets.ISO_8859_1)) {
-            Matcher compile = COMPILE.matcher(line), failure = FAILURE.matcher(line), counter = COUNTER.matcher(line);
+            Matcher compile = results.evidence.matcher(line);
+            Matcher failure = FAILURE.matcher(line), counter = COUNTER.matcher(line);
             if (compile.find()) {
                 (compile.group(1).equals("1") ? results.inTier1 : results.inLlvm).add(compile.group(2));
             } else if (failure.find()) {
