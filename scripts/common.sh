@@ -76,15 +76,29 @@ prepare() {
     jdk=$(find_jdk 17)
 }
 
+# install_from_conda_forge PACKAGE FOLDER does nothing without micromamba.
+install_from_conda_forge() {
+    command -v micromamba >/dev/null || return 0
+    echo "Installing $1 in $2" >&2
+    micromamba create --quiet --yes --prefix "$root/$2" --channel conda-forge "$1" </dev/null >&2 ||
+        die "could not install $1"
+}
+
+# Sets SPARK_HOME, unless it is set or Spark cannot be had.
+prepare_spark() {
+    local python=$root/build-spark/bin/python
+    [[ -z ${SPARK_HOME:-} ]] || return 0
+    [[ -x $python ]] || install_from_conda_forge pyspark=4.1 build-spark
+    [[ -x $python ]] || return 0
+    SPARK_HOME=$("$python" -c 'import pyspark; print(pyspark.__path__[0])')
+    export SPARK_HOME
+}
+
 # Tells the build where JDK 21 and 25 are. Debian 12 has neither, so a missing one comes from conda-forge.
 configure_newer_jdks() {
     local version home options=()
     for version in 21 25; do
-        if ! find_jdk "$version" >/dev/null && command -v micromamba >/dev/null; then
-            echo "Installing JDK $version in build-jdks" >&2
-            micromamba create --quiet --yes --prefix "$root/build-jdks/$version" --channel conda-forge \
-                "openjdk=$version" </dev/null >&2 || die "could not install JDK $version"
-        fi
+        find_jdk "$version" >/dev/null || install_from_conda_forge "openjdk=$version" "build-jdks/$version"
         home=$(find_jdk "$version") ||
             echo "Leaving out the tests on JDK $version: install micromamba, or set KILN_JDK_$version to its home" >&2
         options+=("-DKILN_JDK_$version=$home")

@@ -5,6 +5,9 @@ set(KILN_JDK_25 "" CACHE PATH "A JDK 25 to test on")
 # These need what only JDK 17 has: Thread.stop, a security manager by default, or the incubating foreign API.
 set(only_on_17 "ExecutionEdges|MemVanishingMemory|ProvidersUnderManager|ThrStopSuspend|ThrStress")
 set(with_intrinsics "Jit(Intrinsics|LibraryLeaves|LibraryNumbers|NumberIntrinsics)|NewerLibrary")
+# Installing does not depend on the JDK, and Spark does not run on 25.
+set(cases_left_out_on_21 "^slow_package")
+set(cases_left_out_on_25 "${cases_left_out_on_21}|spark")
 set(quick_cases "jdk_image|renewed_image|options_of_newer_jdks|compressed_image|library_reflects.*")
 
 # Sets `expected` to NAME.21.expected or NAME.25.expected, if the transcript has changed by this version.
@@ -50,6 +53,7 @@ function(add_newer_tests version)
                $<TARGET_FILE:native_host> $<TARGET_FILE:jvm> NativeInterface ${native_paths})
     newer_test(native/table ${version} ${native}/FunctionTable.expected ${KILN_TEST_VM} ${native_paths} FunctionTable)
 
+    list(FILTER launch_cases EXCLUDE REGEX "${cases_left_out_on_${version}}")
     foreach(case IN LISTS launch_cases)
         launch_test(launch/${case}/jdk${version} ${case} ${KILN_JDK_${version}})
         if(NOT case MATCHES "^(${quick_cases})$")
