@@ -31,6 +31,7 @@ java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.
               jit.loads_hoisted_over_stores=1)
 java_counters("^programs/JitRowSweeps/tiles" jit.tiled_nests=5)
 java_counters("^programs/JitAllocations/llvm" jit.merged_allocations=6 jit.unzeroed_arrays=4)
+java_counters("^programs/JitOptionals/(tier1|llvm)$" jit.replaced_phis_of_constants=2 jit.objects_materialized=1)
 java_counters("^programs/JitValueGuesses/tiered" jit.specialized_values=4 jit.traps=2)
 java_counters("^programs/JitDataBranches/avx" jit.flattened_branches=4 jit.scans_with_lookahead=3 jit.progressing_loops=4)
 java_counters("^programs/InvokeGeneratedSites/(default|collect_always|verified)" sites.generated=70)

@@ -48,6 +48,9 @@ typedef struct {
     uint32_t first_field, field_count;
 } VirtualObject;
 
+// A virtual object whose field at this offset is not null stands for that existing object.
+#define VIRTUAL_IDENTITY_OFFSET 0
+
 typedef struct {
     uint32_t offset;
     BasicType type;

@@ -35,6 +35,13 @@ static Value read_value(const Deoptimization *deopt, Location location) {
     return compiled_frame_read(&deopt->frame, location);
 }
 
+static Object *existing_object(const Deoptimization *deopt, const VirtualObject *object) {
+    const VirtualField *fields = &deopt->frame.code->virtual_fields[object->first_field];
+    for (const VirtualField *field = fields; field < fields + object->field_count; field++)
+        if (field->offset == VIRTUAL_IDENTITY_OFFSET) return read_value(deopt, field->value).ref;
+    return NULL;
+}
+
 // A virtual object of a class with a cache stands for a call of valueOf.
 static Object *materialize(const Deoptimization *deopt, const VirtualObject *object) {
     Class *klass = object->klass;
@@ -52,14 +59,16 @@ static void materialize_objects(Deoptimization *deopt) {
     const VirtualObject *objects = &code->virtuals[deopt->frame.site->first_virtual];
     deopt->virtuals = arena_array(&deopt->arena, Handle, count);
     for (uint32_t i = 0; i < count; i++) {
-        deopt->virtuals[i] = handle_new(materialize(deopt, &objects[i]));
+        deopt->virtuals[i] = handle_new(existing_object(deopt, &objects[i]) ?: materialize(deopt, &objects[i]));
         deopt->is_incomplete = !deopt->virtuals[i];
         if (deopt->is_incomplete) return;
     }
     for (uint32_t i = 0; i < count; i++) {
+        if (existing_object(deopt, &objects[i])) continue;
         const VirtualField *fields = &code->virtual_fields[objects[i].first_field];
         for (const VirtualField *field = fields; field < fields + objects[i].field_count; field++)
-            object_set(*deopt->virtuals[i], field->offset, field->type, read_value(deopt, field->value));
+            if (field->offset != VIRTUAL_IDENTITY_OFFSET)
+                object_set(*deopt->virtuals[i], field->offset, field->type, read_value(deopt, field->value));
     }
     COUNT_BY("jit.objects_materialized", count);
 }

@@ -73,6 +73,20 @@ public abstract class Program {
         }
     }
 
+    /** A value with shared constants, as Optional is. */
+    static final class Span {
+        static final Span EMPTY = new Span(0, null), UNIT = new Span(1, null);
+        final int size;
+        final Node node;
+        int uses;
+
+        Span(int size, Node node) {
+            this.size = size;
+            this.node = node;
+            uses = size + 2;
+        }
+    }
+
     @SuppressWarnings("serial")
     static final class Failure extends RuntimeException {
         final Node node;

@@ -6,7 +6,9 @@
 // allocation that no effect has followed. The candidate is rejected if there is none, if it escapes nearly always, or
 // if a path on which it has escaped meets one on which it has not while it is still in use.
 //
-// A phi of virtual objects of one class is virtual too, if nothing else refers to them afterwards.
+// A phi of virtual objects of one class is virtual too, if nothing else refers to them afterwards. Constant
+// objects such as `Optional.EMPTY` may be among them, so long as the phi never escapes and only its final fields are
+// read.
 //
 // Storing an object anywhere counts as an escape. Once its holder is gone, the next round finds that it has none.
 // That never happens in a cycle, so one is taken as a whole if a single block builds it and nothing reads its links.
@@ -64,6 +66,28 @@ static bool find_candidates(Escapes *escapes) {
 static CandidateSet bit_of(const Escapes *escapes, NodeId id) {
     const Candidate *candidate = escape_candidate(escapes, id);
     return candidate ? candidate->bit : 0;
+}
+
+// Finds the phis that both an allocation and a constant object reach.
+static void find_constants(Escapes *escapes) {
+    const Graph *graph = escapes->graph;
+    CandidateSet of_allocations = 0, of_constants = 0;
+    for (bool changed = true; changed;) {
+        CandidateSet allocations_before = of_allocations, constants_before = of_constants;
+        ESCAPE_EACH (candidate, escapes, escapes->accepted) {
+            const Node *node = ir_node(graph, candidate->node);
+            if (node->op == IR_NEW_INSTANCE) of_allocations |= candidate->bit;
+            for (uint32_t i = 0; node->op == IR_PHI && i < node->input_count; i++) {
+                NodeId input = ir_input(graph, candidate->node, i);
+                if (bit_of(escapes, input) & of_allocations) of_allocations |= candidate->bit;
+                if ((bit_of(escapes, input) & of_constants) || ir_op(graph, input) == IR_OBJECT)
+                    of_constants |= candidate->bit;
+            }
+        }
+        changed = of_allocations != allocations_before || of_constants != constants_before;
+    }
+    ESCAPE_EACH (candidate, escapes, of_constants) candidate->may_be_constant = true;
+    escapes->accepted &= of_allocations | ~of_constants;
 }
 
 // Sets each candidate's `cycle` to those that it holds directly.
@@ -160,8 +184,15 @@ static bool names_newest_lock(const Graph *graph, StateId id, NodeId object) {
     return state->lock_count && ir_state_value(graph, id, ir_state_size(state) - 1) == object;
 }
 
+static bool reads_final_field(const Graph *graph, NodeId id) {
+    const Node *node = ir_node(graph, id);
+    return is_plain_load(node) && is_field_access(graph, id) &&
+           (((const Field *)(uintptr_t)node->aux)->access & ACC_FINAL);
+}
+
 bool use_needs_no_object(const Escapes *escapes, NodeId user, uint32_t input, const Candidate *candidate) {
     const Graph *graph = escapes->graph;
+    if (candidate->may_be_constant && !reads_final_field(graph, user)) return false;
     if (input == 2 && is_access(ir_op(graph, user))) {
         const Candidate *holder = escape_candidate(escapes, ir_input(graph, user, 0));
         return holder && (holder->cycle & candidate->bit) && use_needs_no_object(escapes, user, 0, holder);
@@ -213,7 +244,7 @@ static void let_escape(Escapes *escapes, Status *status, Candidate *candidate, B
     status->virtual &= ~candidate->bit;
     bool is_movable = status->movable & candidate->bit;
     bool has_state = is_movable || (status->resumable && !is_under_handler(escapes, candidate));
-    if (!has_state || candidate->is_pinned || candidate->escape_count == MAX_ESCAPES) {
+    if (!has_state || candidate->is_pinned || candidate->may_be_constant || candidate->escape_count == MAX_ESCAPES) {
         reject(escapes, candidate->bit);
         return;
     }
@@ -260,7 +291,9 @@ static void visit_edge(Escapes *escapes, Status *status, BlockId from, BlockId t
     const Graph *graph = escapes->graph;
     CandidateSet shared = escapes->live_at_start[to];
     IR_EACH_PHI (phi, graph, to) {
-        Candidate *input = escape_candidate(escapes, ir_input(graph, phi, ir_predecessor_index(graph, to, from)));
+        NodeId value = ir_input(graph, phi, ir_predecessor_index(graph, to, from));
+        if (ir_op(graph, value) == IR_OBJECT) continue;
+        Candidate *input = escape_candidate(escapes, value);
         bool is_virtual = input && (status->virtual & input->bit);
         if (!escape_candidate(escapes, phi)) {
             if (is_virtual && !for_virtual_phis) let_escape(escapes, status, input, from);
@@ -320,6 +353,7 @@ Escapes find_escapes(Flow *flow) {
     escapes.is_state_known = arena_array(arena, bool, graph->states.count);
     escapes.live_at_start = arena_array(arena, CandidateSet, graph->blocks.count);
     escapes.virtual_at_start = arena_array(arena, CandidateSet, graph->blocks.count);
+    find_constants(&escapes);
     find_cycles(&escapes);
     find_liveness(&escapes);
     // Rejecting one candidate turns its stores into effects and its phis into escapes, which may reject others.

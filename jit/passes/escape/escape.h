@@ -21,8 +21,9 @@ typedef struct {
     Class *klass;
     uint32_t length; // Of an array.
     CandidateSet bit;
-    CandidateSet cycle; // Those that it holds and that hold it, directly or not.
-    bool is_pinned;     // It is locked or in a cycle, so it is virtual throughout or not at all.
+    CandidateSet cycle;   // Those that it holds and that hold it, directly or not.
+    bool is_pinned;       // It is locked or in a cycle, so it is virtual throughout or not at all.
+    bool may_be_constant; // It is a phi that a constant object reaches too.
     Escape escapes[MAX_ESCAPES];
     uint32_t escape_count;
 } Candidate;

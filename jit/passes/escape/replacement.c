@@ -50,15 +50,19 @@ static NodeId *values_of(Rewriter *rewriter, BlockId block, const Candidate *can
     return *row + replacement_of(rewriter, candidate)->first_value;
 }
 
-// Returns the index of the slot that a load or store touches, adding it if it is new.
+// Adds the slot if it is new.
+static uint32_t index_of_slot(Slots *slots, Slot slot) {
+    for (uint32_t i = 0; i < slots->count; i++)
+        if (slots->items[i].offset == slot.offset) return i;
+    return vec_push(slots, slot);
+}
+
+// Returns the index of the slot that a load or store touches.
 static uint32_t slot_of(const Rewriter *rewriter, const Candidate *candidate, NodeId access) {
     const Node *node = ir_node(rewriter->graph, access);
     Slot slot = {ir_node(rewriter->graph, ir_input(rewriter->graph, access, 1))->constant, node->aux, node->mode};
     if (class_is_array(candidate->klass)) slot.offset = sizeof(Array) + (slot.offset << type_shift(slot.type));
-    Slots *slots = replacement_of(rewriter, candidate)->slots;
-    for (uint32_t i = 0; i < slots->count; i++)
-        if (slots->items[i].offset == slot.offset) return i;
-    return vec_push(slots, slot);
+    return index_of_slot(replacement_of(rewriter, candidate)->slots, slot);
 }
 
 static void lay_out_slots(Rewriter *rewriter) {
@@ -70,6 +74,7 @@ static void lay_out_slots(Rewriter *rewriter) {
         *replacement_of(rewriter, candidate) =
             (Replacement){entry->pointer, .description = ir_add_virtual(graph, candidate->klass, candidate->length)};
         Slots *slots = entry->pointer;
+        if (candidate->may_be_constant) index_of_slot(slots, (Slot){VIRTUAL_IDENTITY_OFFSET, .type = T_REF});
         if (ir_op(graph, candidate->node) == IR_BOX && !slots->count) {
             const Field *field = box_field(ir_node(graph, candidate->node));
             vec_push(slots, (Slot){field->offset, ir_node(graph, candidate->node)->aux, field->type});
@@ -229,13 +234,25 @@ static void rewrite_node(Rewriter *rewriter, NodeId id) {
     if (ir_op(graph, id) == IR_BOX) *values_of(rewriter, rewriter->block, allocated) = ir_input(graph, id, 0);
 }
 
+// A constant object's slots are read as it goes into a phi. Only those of final fields are ever used.
+static NodeId value_in_constant(Graph *graph, BlockId from, NodeId object, const Slot *slot) {
+    if (slot->offset == VIRTUAL_IDENTITY_OFFSET) return object;
+    Cursor end = ir_before_terminator(graph, from);
+    return ir_load(&end, slot->type, object, slot->offset, slot->alias);
+}
+
 // The value of a slot on one edge into a block.
 static NodeId incoming_value(Rewriter *rewriter, BlockId block, uint32_t edge, const Candidate *candidate,
                              uint32_t slot) {
-    const Graph *graph = rewriter->graph;
-    if (ir_op(graph, candidate->node) == IR_PHI && ir_node(graph, candidate->node)->block == block)
-        candidate = escape_candidate(rewriter->escapes, ir_input(graph, candidate->node, edge));
-    return values_of(rewriter, ir_predecessor(graph, block, edge), candidate)[slot];
+    Graph *graph = rewriter->graph;
+    BlockId from = ir_predecessor(graph, block, edge);
+    if (ir_op(graph, candidate->node) == IR_PHI && ir_node(graph, candidate->node)->block == block) {
+        NodeId input = ir_input(graph, candidate->node, edge);
+        if (ir_op(graph, input) == IR_OBJECT)
+            return value_in_constant(graph, from, input, &replacement_of(rewriter, candidate)->slots->items[slot]);
+        candidate = escape_candidate(rewriter->escapes, input);
+    }
+    return values_of(rewriter, from, candidate)[slot];
 }
 
 static NodeId merge_slot(Rewriter *rewriter, const Candidate *candidate, uint32_t slot) {
@@ -243,6 +260,7 @@ static NodeId merge_slot(Rewriter *rewriter, const Candidate *candidate, uint32_
     BlockId block = rewriter->block;
     const Slot *place = &replacement_of(rewriter, candidate)->slots->items[slot];
     BasicType type = place->type;
+    if (place->offset == VIRTUAL_IDENTITY_OFFSET && !candidate->may_be_constant) return 0;
     // The slot may be one that only a longer array of the same class has.
     if (class_is_array(candidate->klass) && place->offset >= sizeof(Array) + (candidate->length << type_shift(type)))
         return 0;
@@ -298,6 +316,7 @@ bool replace_allocations(Compilation *compilation) {
     VEC_EACH (pending, &rewriter.phis) complete_phi(&rewriter, pending);
     ESCAPE_EACH (candidate, &escapes, escapes.accepted) {
         if (ir_is_allocation(graph, candidate->node)) COUNT("jit.replaced_allocations");
+        if (candidate->may_be_constant) COUNT("jit.replaced_phis_of_constants");
         if (ir_op(graph, candidate->node) == IR_BOX) COUNT("jit.replaced_boxes");
         ir_remove(graph, candidate->node);
     }
