@@ -57,6 +57,7 @@ file(GLOB handler_sources runtime/interpreter/handlers/*.c)
 set_source_files_properties(${handler_sources} PROPERTIES COMPILE_OPTIONS -momit-leaf-frame-pointer)
 kiln_layer(jit EXCLUDE llvm/helper USES kiln_runtime Zydis)
 kiln_layer(src EXCLUDE launcher USES kiln_jit ffi)
+include(src/report/report.cmake)
 
 add_library(jvm SHARED)
 target_sources(jvm PRIVATE src/entry.h)

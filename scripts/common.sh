@@ -38,6 +38,9 @@ is_installed() {
     libffi-dev) has_header ffi.h ;;
     libcmocka-dev) has_header cmocka.h ;;
     libgmp-dev) has_header gmp.h ;;
+    zlib1g-dev) has_header zlib.h ;;
+    nodejs) command -v node ;;
+    node-typescript) command -v tsc ;;
     libxxhash-dev) has_header xxhash.h ;;
     openjdk-17-jdk-headless) find_jdk 17 ;;
     *) command -v "$1" ;;
@@ -72,7 +75,7 @@ install_packages() {
 prepare() {
     [[ $(uname -sm) == "Linux x86_64" ]] || die "kiln runs only on x86-64 Linux"
     install_packages clang-22 lld-22 llvm-22-dev libzydis-dev libffi-dev libcmocka-dev libxxhash-dev libgmp-dev \
-        cmake ninja-build openjdk-17-jdk-headless
+        zlib1g-dev cmake ninja-build openjdk-17-jdk-headless
     jdk=$(find_jdk 17)
 }
 

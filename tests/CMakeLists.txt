@@ -24,6 +24,7 @@ include(native/native.cmake)
 include(launch/launch.cmake)
 include(cache/cache.cmake)
 include(random/random.cmake)
+include(report/report.cmake)
 include(modes.cmake)
 include(jdks/jdks.cmake)
 

@@ -21,6 +21,7 @@
 #include "src/management/memory_history.h"
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
+#include "src/report/report.h"
 #include "src/services/services.h"
 #include "src/snapshot/snapshot.h"
 
@@ -71,6 +72,7 @@ static void start_runtime(void) {
     const char *home = boot_java_home;
     properties_add_defaults(home);
     check(jit_check_options());
+    report_start();
     observing_open(home);
     session_open(home);
     check(native_load_java_library(home));

@@ -9,6 +9,9 @@ _Noreturn void launcher_fail(const char *format, ...) PRINTF_LIKE(1);
 // Runs the JDK's own launcher library on the libjvm.so in `vm_folder`. Returns the exit status.
 int launcher_run(const char *jdk, const char *vm_folder, int argc, char **argv);
 
+// Takes the arguments that follow --report.
+void launcher_report(const char *vm_folder, int count, char **arguments);
+
 // Makes a JDK image whose only VM is the one in `vm_folder`.
 void launcher_make_jdk(const char *jdk, const char *vm_folder, const char *image);
 

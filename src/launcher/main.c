@@ -95,6 +95,10 @@ int main(int argc, char **argv) {
         launcher_clear_cache();
         return 0;
     }
+    if (argc > 1 && strcmp(argv[1], "--report") == 0) {
+        launcher_report(text_string(&vm_folder), argc - 2, argv + 2);
+        return 0;
+    }
     find_jdk(&jdk);
     if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0) return run(text_string(&jdk), text_string(&vm_folder), argc, argv);
     if (argc != 3) launcher_fail("--make-jdk takes one argument, the folder to create.");
