@@ -56,14 +56,16 @@ kiln_layer(runtime USES kiln_gc m)
 file(GLOB handler_sources runtime/interpreter/handlers/*.c)
 set_source_files_properties(${handler_sources} PROPERTIES COMPILE_OPTIONS -momit-leaf-frame-pointer)
 kiln_layer(jit EXCLUDE llvm/helper USES kiln_runtime Zydis)
-kiln_layer(src EXCLUDE launcher USES kiln_jit ffi)
+# Each shared library adds to every start, so libffi and libgcc are linked in.
+kiln_layer(src EXCLUDE launcher USES kiln_jit ffi_pic)
 include(src/report/report.cmake)
 
 add_library(jvm SHARED)
 target_sources(jvm PRIVATE src/entry.h)
 set_target_properties(jvm PROPERTIES LINKER_LANGUAGE C LINK_DEPENDS ${CMAKE_SOURCE_DIR}/src/exports.map)
 target_link_libraries(jvm PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,kiln_src>)
-target_link_options(jvm PRIVATE -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/exports.map -Wl,-z,defs -Wl,-Bsymbolic)
+target_link_options(jvm PRIVATE -Wl,--version-script=${CMAKE_SOURCE_DIR}/src/exports.map -Wl,-z,defs -Wl,-Bsymbolic
+                                -static-libgcc)
 # The cache tells builds apart by this hash.
 target_link_options(jvm PRIVATE -Wl,--build-id=fast)
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <malloc.h>
 #include <unistd.h>
 
 void launcher_fail(const char *format, ...) {
@@ -78,7 +79,15 @@ static bool is_command(int argc, char **argv, const char *command) {
     return true;
 }
 
+// Left to itself, the C library grows a thread's heap a few pages at a time, and maps and unmaps each large block.
+static void tune_malloc(void) {
+    enum { STEP_BYTES = 8 << 20 };
+    mallopt(M_TOP_PAD, STEP_BYTES);
+    mallopt(M_MMAP_THRESHOLD, STEP_BYTES / 2);
+}
+
 int main(int argc, char **argv) {
+    tune_malloc();
     SCOPED_TEXT(installation);
     SCOPED_TEXT(jdk);
     SCOPED_TEXT(vm_folder);
