@@ -41,7 +41,7 @@ static LinkedCall adopt_adapter(Class *from, Object *member_name, Handle appendi
 
 LinkedCall linkage_call_site(Method *caller, int bci, uint32_t index) {
     const LinkedCall generated = flags.GenerateCallSites ? generated_link(caller->holder, index) : LINK_FAILED;
-    if (generated.target) return generated;
+    if (generated.target || exception_pending()) return generated;
     HANDLE_SCOPE;
     Handle appendix_box = appendix_box_new();
     if (!appendix_box) return LINK_FAILED;

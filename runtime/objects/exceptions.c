@@ -33,6 +33,10 @@ Object *exception_take(void) {
     return exception;
 }
 
+void exception_drop_if_repeatable(void) {
+    if (exception_pending_is(known.LinkageError) || !exception_pending_is(known.Error)) exception_take();
+}
+
 void throw_object(Object *exception) {
     thread_current()->exception = exception;
 }

@@ -11,6 +11,9 @@ static inline bool exception_pending(void) {
 bool exception_pending_is(const Class *klass);
 // Clears the pending exception and returns it, or NULL.
 Object *exception_take(void);
+// For an attempt that has a slower way to fall back on. Clears the pending exception, if any, unless it has nothing to
+// do with what was attempted, as with exhausted memory or Thread.stop.
+void exception_drop_if_repeatable(void);
 void throw_object(Object *exception);
 
 // These construct the exception, so they may collect. `name` is a boot class's; without a slash it is in java.lang.

@@ -88,8 +88,7 @@ void snapshot_restore_class(Class *klass) {
     if (!group || ((settled | restoring) & bit)) return;
     restoring |= bit;
     restore(group);
-    // The initializers will meet whatever else went wrong, if it concerns them.
-    if (!exception_pending_is(known.VirtualMachineError)) exception_take();
+    exception_drop_if_repeatable();
     restoring &= ~bit;
     settled |= bit;
 }

@@ -87,7 +87,10 @@ LinkedCall generated_link(Class *host, uint32_t index) {
     if (generate && site_resolve_signature(&site, pool_member_descriptor(pool, index), &site.type))
         generated = generate(&site);
     const LinkedCall call = generated.klass && !exception_pending() ? adopt(host, generated) : (LinkedCall){0};
-    if (exception_take() || !call.target) return (LinkedCall){0};
+    if (exception_pending() || !call.target) {
+        exception_drop_if_repeatable();
+        return (LinkedCall){0};
+    }
     COUNT("sites.generated");
     return call;
 }

@@ -9,5 +9,6 @@
 
 #include "runtime/invoke/linkage.h"
 
-// It may collect. The target is NULL, with no exception pending, if the library must link the site.
+// It may collect. The target is NULL if the library must link the site, or if an error such as StackOverflowError is
+// pending.
 LinkedCall generated_link(Class *host, uint32_t index);

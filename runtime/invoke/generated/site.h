@@ -1,5 +1,5 @@
 // What the generators share. One that returns no class or method leaves the site to the library, and may leave an
-// exception pending, which is dropped. Their handles belong to the caller's scope.
+// exception pending. Their handles belong to the caller's scope.
 #pragma once
 
 #include "base/arena.h"
