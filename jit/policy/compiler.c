@@ -182,7 +182,7 @@ Outcome compiler_run(Compilation *compilation, LlvmClient *client) {
     const int64_t start = clock_nanos();
     Method *method = compilation->method;
     compilation->id = ++last_id;
-    compilation->premises.is_wanted = reuse_is_on();
+    compilation->premises.is_wanted = reuse_wants_code();
     CLEANUP(reply_free) Reply reply = {0};
     thread_current()->compiling = method;
     observe_begin(compilation);

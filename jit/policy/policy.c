@@ -146,10 +146,19 @@ static void take_turn(const Sighting *sighting, LlvmClient *client) {
     if (sighting->is_sampled) promotion_note_compile(&compilation);
 }
 
+static bool take_library_code(const Sighting *sighting) {
+    Method *method = sighting->method;
+    EntryPoint entry;
+    return sighting->tier == TIER_FAST && !profile_compile_state(method)->retirements &&
+           choose_entry(sighting, &entry) && reuse_library_code(method, entry.osr_bci);
+}
+
 static void request(const Sighting *sighting, uint32_t bytes_run) {
     Method *method = sighting->method;
     if (method->kind != METHOD_BYTECODE || !commands_allow_compiling(method)) {
         method->countdown = NEVER;
+    } else if (take_library_code(sighting)) {
+        restart_counts(method);
     } else if (!is_paused()) {
         queue_request(sighting, bytes_run);
     }

@@ -5,10 +5,10 @@
 // It is used once at most in a run, and from then on the worse ones for its entry are not.
 #include "jit/policy/reuse.h"
 
+#include "base/cache.h"
 #include "base/counters.h"
-#include "base/events.h"
-#include "base/flags.h"
 #include "jit/cache/history.h"
+#include "jit/cache/library_code.h"
 #include "jit/policy/compiler.h"
 #include "jit/policy/promotion.h"
 #include "runtime/hooks.h"
@@ -26,17 +26,17 @@ static const EarlierProfile *find_earlier_profile(Method *method) {
 }
 
 void reuse_start(void) {
-    // A report explains the compiles that it has seen, so it needs them to happen.
-    is_on = (!events_have_listings || flags.ForceProgramCache) && history_open();
+    is_on = !cache_is_rehearsing() && history_open();
     if (is_on) compiler_hooks.find_earlier_profile = find_earlier_profile;
 }
 
-bool reuse_is_on(void) {
-    return is_on;
+bool reuse_wants_code(void) {
+    return is_on || cache_is_rehearsing();
 }
 
 void reuse_finish(void) {
     if (is_on) history_save();
+    if (cache_is_rehearsing()) library_code_write();
 }
 
 uint32_t reuse_earlier_micros(Method *method) {
@@ -119,6 +119,12 @@ static void note_use(History *history, uint32_t index, const Code *code) {
     history_unlock();
 }
 
+static bool publish(Code *code, int64_t start) {
+    if (!compiler_publish_saved(code, clock_nanos() - start)) return false;
+    if (code->tier == TIER_FAST) promotion_expect_samples();
+    return true;
+}
+
 static bool try_candidate(History *history, Candidate candidate, Method *method) {
     HANDLE_SCOPE;
     const int64_t start = clock_nanos();
@@ -128,14 +134,24 @@ static bool try_candidate(History *history, Candidate candidate, Method *method)
         put_back(history, candidate.index, candidate.obstacle);
         return false;
     }
-    if (!compiler_publish_saved(code, clock_nanos() - start)) return false;
+    if (!publish(code, start)) return false;
     note_use(history, candidate.index, code);
     if (code->tier == TIER_FAST) {
         COUNT("cache.tier1_reused");
-        promotion_expect_samples();
     } else {
         COUNT("cache.tier2_reused");
     }
+    return true;
+}
+
+bool reuse_library_code(Method *method, int osr_bci) {
+    const SavedCode *saved = is_on && !exception_pending() ? library_code_find(method, osr_bci) : NULL;
+    if (!saved) return false;
+    HANDLE_SCOPE;
+    const int64_t start = clock_nanos();
+    Code *code = saved_code_restore(saved, method, &(uint32_t){0});
+    if (!code || !publish(code, start)) return false;
+    COUNT("cache.library_code_reused");
     return true;
 }
 
@@ -164,13 +180,14 @@ bool reuse_is_stopgap(const Code *code) {
 }
 
 void reuse_save(Compilation *compilation, const Code *code, const MachineCode *machine_code) {
-    if (!is_on || code->is_counting) return;
+    if (!reuse_wants_code() || code->is_counting) return;
     SavedCode *saved = saved_code_make(compilation, code, machine_code);
-    if (saved) {
-        history_add_version(code, grade_of(code->tier, compilation_is_thorough(compilation)), saved);
-    } else {
+    if (!saved)
         COUNT("cache.code_not_saved");
-    }
+    else if (cache_is_rehearsing())
+        library_code_offer(code->method, saved);
+    else
+        history_add_version(code, grade_of(code->tier, compilation_is_thorough(compilation)), saved);
 }
 
 void reuse_note_retirement(const Code *code) {

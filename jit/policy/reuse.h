@@ -6,7 +6,8 @@
 
 // Reads the cache. The rest do nothing if it is off.
 void reuse_start(void);
-bool reuse_is_on(void);
+// Whether compiles should note their premises.
+bool reuse_wants_code(void);
 // Writes the cache. The world must be stopped.
 void reuse_finish(void);
 
@@ -18,6 +19,8 @@ bool reuse_is_awaited(Method *method);
 // Publishes the best usable code for the method's entry or for one loop, if that is better than what it has. It may
 // collect.
 bool reuse_saved_code(Method *method, int osr_bci);
+// The same with the boot snapshot's code, for a method that is about to be compiled for the first time.
+bool reuse_library_code(Method *method, int osr_bci);
 // Whether saved code is waiting to replace this code.
 bool reuse_is_stopgap(const Code *code);
 

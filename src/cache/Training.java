@@ -76,6 +76,7 @@ public final class Training {
         files();
         reflect();
         threads();
+        loadManyClasses();
     }
 
     private static void show(Object... values) {
@@ -89,6 +90,16 @@ public final class Training {
             loader.loadClass("Absent");
         } catch (ClassNotFoundException expected) {
             show(expected.getMessage());
+        }
+    }
+
+    /** Gets the paths that load a class from a jar compiled. */
+    private static void loadManyClasses() throws IOException, ClassNotFoundException {
+        URL[] path = {new File(JAR).toURI().toURL()};
+        for (int i = 0; i < 260; i++) {
+            try (URLClassLoader loader = new URLClassLoader(path, ClassLoader.getPlatformClassLoader())) {
+                loader.loadClass(Colour.class.getName());
+            }
         }
     }
 

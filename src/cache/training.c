@@ -6,6 +6,7 @@
 #include "base/counters.h"
 #include "base/host.h"
 #include "jit/llvm/client.h"
+#include "jit/policy/queue.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/saved/archive.h"
@@ -30,6 +31,8 @@
 // An empty file of this purpose says that training has failed, so that not every run pays for another try.
 #define FAILURE "failure"
 #define SECONDS_BETWEEN_TRIES 600
+// What a short rehearsal calls this often, real programs call often enough to compile.
+#define REHEARSAL_COMPILE_THRESHOLD 200
 // The launcher's number for starting a class by its name.
 #define LAUNCH_CLASS 1
 
@@ -57,14 +60,16 @@ static void leave_surroundings(void) {
     setenv("LC_ALL", "C.UTF-8", true);
 }
 
-static void forget_options(const char *java_home) {
+static void forget_options(CacheRole role, const char *java_home) {
     Flags kept = {
 #define FLAG(kind, name, initial, meaning) .name = FLAG_ROLE == FLAG_SHAPES ? flags.name : (initial),
 #include "base/flags.def"
 #undef FLAG
     };
     kept.MaxCacheSize = flags.MaxCacheSize;
-    kept.UseCompiler = false;
+    kept.UseCompiler = role == ROLE_REHEARSAL;
+    kept.TieredStopAtLevel = 1;
+    kept.CompileThreshold = REHEARSAL_COMPILE_THRESHOLD;
     options_reset(&kept);
     host_hooks.abort = fail;
 
@@ -81,7 +86,7 @@ static bool fork_for(CacheRole role, const char *java_home) {
     if (child == 0) {
         cache_set_role(role);
         leave_surroundings();
-        forget_options(java_home);
+        forget_options(role, java_home);
         return true;
     }
     if (child < 0) return false;
@@ -105,8 +110,9 @@ static bool run_program(void) {
     HANDLE_SCOPE;
     Class *launcher = boot_class("sun/launcher/LauncherHelper");
     Handle name = handle_new(string_new("Training"));
-    Object *main = call_static(launcher, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", true,
-                               LAUNCH_CLASS, name).ref;
+    Object *main =
+        call_static(launcher, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", true, LAUNCH_CLASS, name)
+            .ref;
     call_static(main ? mirror_class(main) : NULL, "main", "([Ljava/lang/String;)V", (Handle)NULL);
     return !exception_pending();
 }
@@ -116,6 +122,7 @@ void training_finish(void) {
     if (!cache_is_rehearsing()) return;
     thread_become_running();
     if (!run_program()) fail();
+    queue_await_idle();
     call_static(boot_class("java/lang/Shutdown"), "shutdown", "()V");
     boot_stop();
     _exit(0);
