@@ -104,8 +104,8 @@ static void define_classes(void) {
 
 const char *host_try_start(void) {
     define_classes();
-    const char *error = heap_initialize(
-        &(HeapHost){stop_world, resume_world, visit_tlabs, visit_roots, visit_weak_roots, collection_finished});
+    const char *error = heap_initialize(&(HeapHost){stop_world, resume_world, visit_tlabs, visit_roots,
+                                                    .visit_weak_roots = visit_weak_roots, collection_finished});
     if (error) return error;
     started = true;
     running = 1;
