@@ -201,12 +201,14 @@ static void walk(Capture *capture, const Thread *thread, const greg_t *registers
     if (link.return_slot && !add_compiled_callers(capture, stack, link)) return;
     // A handler's first argument, its cell, comes in this register.
     add_slot_stack(capture, stack, capture->state == STATE_INTERPRETER ? (const Cell *)registers[REG_R12] : NULL);
+    while (!capture->is_truncated && (stack = stack_caller(stack))) add_slot_stack(capture, stack, NULL);
 }
 
 void capture_thread(Capture *capture, const ucontext_t *context) {
     *capture = (Capture){.offset = NO_OFFSET, .state = STATE_VM};
     sigjmp_buf after_fault;
     way_out = &after_fault;
-    if (sigsetjmp(after_fault, false) == 0) walk(capture, thread_current(), context->uc_mcontext.gregs);
+    if (!thread_current()->is_switching && sigsetjmp(after_fault, false) == 0)
+        walk(capture, thread_current(), context->uc_mcontext.gregs);
     way_out = NULL;
 }
