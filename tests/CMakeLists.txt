@@ -27,6 +27,7 @@ include(random/random.cmake)
 include(report/report.cmake)
 include(modes.cmake)
 include(jdks/jdks.cmake)
+include(virtual/virtual.cmake)
 
 # No test touches the user's own cache.
 get_directory_property(all_tests TESTS)

@@ -3,17 +3,20 @@
 set(KILN_TEST_VM $<TARGET_FILE:kiln> CACHE STRING "The launcher that runs the Java tests")
 
 # The target NAME_classes compiles the sources that match the patterns into classes/NAME, with one run of javac.
+# Options for javac may follow, after the word OPTIONS.
 function(java_classes name)
     java_classes_of_jdk(${KILN_JDK} ${name} ${ARGN})
 endfunction()
 
 function(java_classes_of_jdk jdk name)
-    list(TRANSFORM ARGN PREPEND ${CMAKE_SOURCE_DIR}/)
-    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    cmake_parse_arguments(PARSE_ARGV 2 javac "" "" OPTIONS)
+    list(TRANSFORM javac_UNPARSED_ARGUMENTS PREPEND ${CMAKE_SOURCE_DIR}/)
+    file(GLOB sources CONFIGURE_DEPENDS ${javac_UNPARSED_ARGUMENTS})
     set(folder ${CMAKE_BINARY_DIR}/classes/${name})
     add_custom_command(OUTPUT ${folder}.stamp DEPENDS ${sources} COMMENT "Compiling the ${name} classes" VERBATIM
         COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder}
-        COMMAND ${jdk}/bin/javac -g -nowarn -XDignore.symbol.file -proc:none -encoding UTF-8 -d ${folder} ${sources}
+        COMMAND ${jdk}/bin/javac -g -nowarn -XDignore.symbol.file -proc:none -encoding UTF-8 ${javac_OPTIONS}
+                -d ${folder} ${sources}
         COMMAND ${CMAKE_COMMAND} -E touch ${folder}.stamp)
     add_custom_target(${name}_classes ALL DEPENDS ${folder}.stamp)
 endfunction()

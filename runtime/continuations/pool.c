@@ -15,6 +15,8 @@
 
 #define BATCH_SIZE 256
 #define MOST_BATCHES 65536
+// With a larger -Xss, address space would run out before memory did.
+#define MOST_FRAME_BYTES (64 * MIB)
 // The slots' share of the first page.
 #define FIRST_SLOT_BYTES 1280
 #define FIRST_LOCKS 4
@@ -40,7 +42,7 @@ static struct {
 } pool = {PTHREAD_MUTEX_INITIALIZER, .collection_threshold = FEWEST_BEFORE_COLLECTION};
 
 static size_t frame_bytes(void) {
-    return (size_t)flags.ThreadStackSize * KIB;
+    return MIN((size_t)flags.ThreadStackSize * KIB, MOST_FRAME_BYTES);
 }
 
 static size_t native_bytes(void) {

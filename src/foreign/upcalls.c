@@ -13,6 +13,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 _Static_assert(THUNK_DATA_DISTANCE == PAGE_BYTES, "a page of data follows a page of thunks");
 
@@ -93,8 +94,11 @@ static void attach(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_detach_key);
     void *env = NULL;
-    if (java_vm->AttachCurrentThreadAsDaemon(&java_vm, &env, NULL) != JNI_OK)
+    if (java_vm->AttachCurrentThreadAsDaemon(&java_vm, &env, NULL) != JNI_OK) {
+        // Once the VM has stopped, no daemon runs Java code again.
+        while (boot_has_stopped()) pause();
         fatal("could not attach a thread for an upcall");
+    }
     pthread_setspecific(detach_key, env);
 }
 

@@ -4,6 +4,7 @@
 // its `size` is the index of the VM's Continuation, which it keeps alive, and its `sp` says whether that is parked.
 #include "src/services/continuations.h"
 
+#include "base/host.h"
 #include "runtime/classes/loader.h"
 #include "src/library/results.h"
 #include "src/services/services.h"
@@ -34,12 +35,19 @@ const JavaStack *java_continuation_parked_stack(const Object *continuation) {
     return chunk && CHUNK_FIELD(chunk, sp) ? &continuation_at(CHUNK_FIELD(chunk, size))->stack : NULL;
 }
 
+// The scheduler of virtual threads drops the error.
+static void report_no_stack(void) {
+    static const char message[] = "unable to reserve the stack of a continuation";
+    log_printf("[%.3fs][warning][continuations] %s\n", clock_uptime(), message);
+    throw_out_of_memory(message);
+}
+
 // Returns whether the continuation is no longer parked or running.
 static bool start(Handle object, bool is_virtual_thread) {
     Handle chunk = handle_new(object_new(chunk_class));
     Continuation *continuation = chunk ? continuation_new(chunk, is_virtual_thread) : NULL;
     if (!continuation) {
-        if (chunk) throw_out_of_memory("unable to reserve the stack of a continuation");
+        if (chunk) report_no_stack();
         return true;
     }
     CHUNK_FIELD(*chunk, size) = continuation->index;

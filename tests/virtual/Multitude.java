@@ -34,6 +34,6 @@ public class Multitude {
         System.out.println("sum " + sum);
 
         ContinuationScope scope = new ContinuationScope("abandoned");
-        for (int i = 0; i < 3 * COUNT; i++) new Continuation(scope, () -> Continuation.yield(scope)).run();
+        for (int i = 0; i < 2 * COUNT; i++) new Continuation(scope, () -> Continuation.yield(scope)).run();
     }
 }

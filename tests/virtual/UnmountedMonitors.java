@@ -18,7 +18,7 @@ public class UnmountedMonitors extends VirtualThreads {
         takeTurns();
         timeOut();
         mixWithPinned();
-        if (args.length > 0) dump();
+        dump();
     }
 
     static void parkInside() throws InterruptedException {

@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -152,6 +153,8 @@ public class VirtualThreads {
         System.out.println("running: " + methods(thread.getStackTrace()));
         System.out.println("seen in a carrier: " + Thread.getAllStackTraces().values().stream()
                 .anyMatch(trace -> methods(trace).contains("parkThenSpin")));
+        System.out.println("awaited by a carrier: " + Arrays.stream(ManagementFactory.getThreadMXBean().dumpAllThreads(true, false))
+                .anyMatch(info -> info.getLockOwnerId() == thread.threadId()));
         mayGoOn = false;
         thread.join();
         System.out.println("ended: " + thread.getStackTrace().length);
