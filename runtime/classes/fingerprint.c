@@ -15,7 +15,7 @@
 // A program that defines one class over and over must not pay for all the earlier ones each time.
 #define MAX_TWINS 200
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Map classes;
 
 static uint64_t combine(uint64_t hash, uint64_t value) {

@@ -40,7 +40,7 @@ struct MetaArena {
     size_t used;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static char *area;
 static size_t area_order, frontier;
 static Chunk *free_chunks[AREA_ORDER + 1];
@@ -124,9 +124,9 @@ bool method_area_initialize(void) {
         if (area) break;
     }
     if (!area || !pages_commit(area, size_of(area_order))) return false;
-    free_orders = memory_zeroed(size_of(area_order - SMALLEST_ORDER));
+    free_orders = pages_allocate(size_of(area_order - SMALLEST_ORDER));
     huge_pages_prefer(area, size_of(area_order));
-    return true;
+    return free_orders != NULL;
 }
 
 MetaArena *meta_arena_new(void) {

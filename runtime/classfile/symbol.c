@@ -39,7 +39,7 @@ typedef struct SymbolTable {
 } SymbolTable;
 
 static SymbolTable *_Atomic table;
-static pthread_mutex_t insertion_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t insertion_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static Arena permanent_storage;
 static size_t symbol_count;
 static _Atomic size_t unheld_count;

@@ -6,6 +6,7 @@
 #include "jit/jit.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/module.h"
+#include "runtime/classes/saved/forerunner.h"
 #include "runtime/hooks.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/backtrace.h"
@@ -92,6 +93,7 @@ static void start_runtime(void) {
     jni_begin_thread();
     VEC_EACH (patch, &options.module_patches) modules_add_patch(*patch);
     check(known_classes_load(home, property_get("jdk.boot.class.path.append")));
+    forerunner_start();
     snapshot_start();
 }
 

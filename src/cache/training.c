@@ -10,6 +10,7 @@
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/saved/archive.h"
+#include "runtime/classes/saved/forerunner.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
@@ -37,7 +38,9 @@
 #define LAUNCH_CLASS 1
 
 static bool has_files_of(CacheRole role) {
-    return role == ROLE_TRAINING ? snapshot_is_complete() : cache_age_seconds(CACHE_BOOT, ARCHIVE_PURPOSE) >= 0;
+    if (role == ROLE_TRAINING) return snapshot_is_complete();
+    return cache_age_seconds(CACHE_BOOT, ARCHIVE_PURPOSE) >= 0 &&
+           cache_age_seconds(CACHE_BOOT, FORERUNNER_PURPOSE) >= 0;
 }
 
 static bool is_complete(void) {

@@ -81,7 +81,7 @@ static bool is_command(int argc, char **argv, const char *command) {
 
 // Left to itself, the C library grows a thread's heap a few pages at a time, and maps and unmaps each large block.
 static void tune_malloc(void) {
-    enum { STEP_BYTES = 8 << 20 };
+    enum { STEP_BYTES = 2 << 20 };
     mallopt(M_TOP_PAD, STEP_BYTES);
     mallopt(M_MMAP_THRESHOLD, STEP_BYTES / 2);
 }

@@ -322,6 +322,13 @@ typedef struct {
     bool is_local;
 } Provenance;
 
+static void place_in_package(Class *parsed) {
+    parsed->package = package_of(parsed->loader, parsed->name);
+    parsed->is_magic =
+        (parsed->super && parsed->super->is_magic) ||
+        (parsed->loader == boot_loader && parsed->name == SYMBOL("jdk/internal/reflect/MagicAccessorImpl"));
+}
+
 // Returns the class that stands under the name, and says whether that is the new one.
 static Class *derive(const ClassDefinition *definition, Provenance provenance, bool *is_new) {
     HANDLE_SCOPE;
@@ -335,10 +342,7 @@ static Class *derive(const ClassDefinition *definition, Provenance provenance, b
     parsed->loader = definition->loader;
     parsed->is_local = provenance.is_local;
     if (!check_package(parsed) || !load_supertypes(file, &arena)) return NULL;
-    parsed->package = package_of(parsed->loader, parsed->name);
-    parsed->is_magic =
-        (parsed->super && parsed->super->is_magic) ||
-        (parsed->loader == boot_loader && parsed->name == SYMBOL("jdk/internal/reflect/MagicAccessorImpl"));
+    place_in_package(parsed);
     if (!provenance.is_trusted && !check_supertypes(parsed)) return NULL;
     Class *existing = find_duplicate(parsed);
     if (existing) return existing;
@@ -357,6 +361,18 @@ static Class *derive(const ClassDefinition *definition, Provenance provenance, b
 Class *class_define_found(const ClassDefinition *definition, bool is_from_image) {
     bool is_new = false;
     return derive(definition, (Provenance){is_from_image, is_from_image}, &is_new);
+}
+
+bool class_parse_from_image(const ClassDefinition *definition, Arena *arena, ClassFile *file) {
+    if (!parse(definition, true, arena, NULL, file)) return false;
+    file->klass.loader = definition->loader;
+    file->klass.is_local = true;
+    return true;
+}
+
+Class *class_build_from_image(ClassFile *file, const ClassDefinition *definition) {
+    place_in_package(&file->klass);
+    return build(file, definition, NULL);
 }
 
 Class *class_define(const ClassDefinition *definition) {

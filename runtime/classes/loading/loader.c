@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-pthread_mutex_t classes_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t classes_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 Loader *boot_loader;
 static Loader *unloadable_loaders;
 
