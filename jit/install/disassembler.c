@@ -11,7 +11,7 @@
 
 typedef struct {
     Listing *listing;
-    Text *text; // The listing's.
+    Text *text;      // The listing's.
     uint32_t origin; // Of the current instruction.
     const Code *code;
     const MachineCode *machine_code;

@@ -55,8 +55,8 @@ static Judgement stored_verdict(Observation *observation, const Graph *graph, No
     SCOPED_TEXT(holder);
     places_append_class(&holder, field->holder);
     return (Judgement){"stored", observation_printf(observation, "it is stored in the %sfield %s.%s",
-                                                  field->access & ACC_STATIC ? "static " : "", text_string(&holder),
-                                                  field->name->text)};
+                                                    field->access & ACC_STATIC ? "static " : "", text_string(&holder),
+                                                    field->name->text)};
 }
 
 // How strongly a use keeps its object: not at all, perhaps, or surely.
@@ -104,7 +104,7 @@ static Judgement verdict_of_use(Observation *observation, const Graph *graph, No
     case IR_CALL:
     case IR_LEAF_CALL:
         return (Judgement){"call", observation_printf(observation, "it is passed to %s, which is not inlined",
-                                                    calls_describe_callee(observation, graph, user))};
+                                                      calls_describe_callee(observation, graph, user))};
     default:
         return hold == HOLD_FIRM ? stored_verdict(observation, graph, user)
                                  : (Judgement){"array", "the array is indexed by a variable"};

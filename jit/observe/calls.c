@@ -63,8 +63,9 @@ static void add_event(Text *json, const Compilation *compilation, const CallReco
     const TypeProfile types = is_virtual ? profile_types(origin->method, origin->bci) : (TypeProfile){0};
     Judgement verdict = verdict_of(call.decision);
     if (strcmp(verdict.cause, "virtual") == 0 && (types.others || types.class_count > MAX_POLYMORPHIC_CLASSES))
-        verdict = (Judgement){"megamorphic", observation_printf(observation, "the call has seen %s%d classes of receiver",
-                                                              types.others ? "more than " : "", types.class_count)};
+        verdict =
+            (Judgement){"megamorphic", observation_printf(observation, "the call has seen %s%d classes of receiver",
+                                                          types.others ? "more than " : "", types.class_count)};
     const bool is_inlined = strcmp(verdict.cause, "inlined") == 0;
 
     origins_open_event(json, "inline", compilation, record->origin);

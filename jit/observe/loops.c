@@ -21,7 +21,8 @@ static void measure_body(const Observation *observation, const Flow *flow, LoopI
     NEST_EACH_BLOCK(block, &flow->loops[loop]) {
         IR_EACH_NODE (id, flow->graph, block) {
             const Node *node = ir_node(flow->graph, id);
-            record->array_accesses += (node->op == IR_LOAD_ELEMENT || node->op == IR_STORE_ELEMENT) && node->mode != T_REF;
+            record->array_accesses +=
+                (node->op == IR_LOAD_ELEMENT || node->op == IR_STORE_ELEMENT) && node->mode != T_REF;
             const CodeOrigin *origin = observation_origin(observation, node->origin);
             while (origin->copy != header->copy && origin->caller)
                 origin = observation_origin(observation, origin->caller);
@@ -96,7 +97,8 @@ static const struct {
     {"Transformed loop-strided store", {"removed", "LLVM has replaced it by a bulk fill"}, true},
     {"Formed a call to", {"removed", "LLVM has replaced it by a bulk copy"}, true},
     {"unsafe dependent memory", {"dependence", "a trip may read an array element that an earlier trip wrote"}},
-    {"could not be identified as reduction", {"dependence", "each trip needs a value that the trip before it computed"}},
+    {"could not be identified as reduction",
+     {"dependence", "each trip needs a value that the trip before it computed"}},
     {"cannot identify array bounds", {"access", "its trips do not access consecutive elements"}},
     {"could not determine number of loop iterations", {"uncounted", "LLVM cannot tell how many trips it makes"}},
     {"instruction cannot be vectorized", {"operation", "one of its operations has no vector form"}},
@@ -125,9 +127,10 @@ void loops_take_remarks(Observation *observation, const LlvmNotes *notes) {
     }
     VEC_EACH (record, &observation->loops) {
         if (notes->has_tried_vectors || strcmp(record->verdict.cause, "cost") != 0) continue;
-        record->verdict = flags.LLVMPipeline
-                              ? (Judgement){"disabled", "-XX:LLVMPipeline has no vectorizer"}
-                              : (Judgement){"cold", "too little of the method's time is in loops that could be vectorized"};
+        record->verdict =
+            flags.LLVMPipeline
+                ? (Judgement){"disabled", "-XX:LLVMPipeline has no vectorizer"}
+                : (Judgement){"cold", "too little of the method's time is in loops that could be vectorized"};
     }
 }
 

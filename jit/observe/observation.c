@@ -158,7 +158,8 @@ void observe_code(Compilation *compilation, Code *code, const MachineCode *machi
     Observation *observation = compilation->observation;
     if (!observation || !events_are_on) return;
     observe_phase(compilation, "install");
-    const Code *replaced = code->osr_bci == NOT_OSR ? code->method->compiled : code_find_osr(code->method, code->osr_bci);
+    const Code *replaced =
+        code->osr_bci == NOT_OSR ? code->method->compiled : code_find_osr(code->method, code->osr_bci);
     observation->replaced_tier = replaced ? replaced->tier : TIER_INTERPRETER;
     code->origins = origins_for_code(observation, machine_code);
     if (observation->is_listed) disassemble_lines(&observation->assembly, code, machine_code, compilation);

@@ -11,8 +11,8 @@
 
 typedef struct {
     const Method *method;
-    uint32_t call;     // The origin of the call, or 0.
-    uint32_t *origins; // By bci.
+    uint32_t call;       // The origin of the call, or 0.
+    uint32_t *origins;   // By bci.
     const char *callers; // As the elements of a JSON list, once an event has needed them.
 } Copy;
 

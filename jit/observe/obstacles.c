@@ -190,7 +190,8 @@ Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop
     }
     bool is_counted = false;
     NEST_EACH_BLOCK(block, search.shape) is_counted |= check_block(&search, block);
-    if (!is_counted && (tier == TIER_LLVM || search.shape->trips >= LEAST_TRIPS_COUNTED_IN_TIER1)) note(&search, OBSTACLE_UNCOUNTED, 0);
+    if (!is_counted && (tier == TIER_LLVM || search.shape->trips >= LEAST_TRIPS_COUNTED_IN_TIER1))
+        note(&search, OBSTACLE_UNCOUNTED, 0);
     vec_free(&search.stores);
 
     if (tier == TIER_FAST && search.gravest <= OBSTACLE_CHECK) return (Judgement){"tier1", "tier 1 does not vectorize"};

@@ -15,7 +15,8 @@ void observe_position(Compilation *compilation, uint32_t copy, int bci) {
     if (!observation) return;
     const Copy *owner = &observation->copies.items[copy];
     if (!owner->origins[bci])
-        owner->origins[bci] = vec_push(&observation->origins, (CodeOrigin){owner->method, owner->call, copy, .bci = bci});
+        owner->origins[bci] =
+            vec_push(&observation->origins, (CodeOrigin){owner->method, owner->call, copy, .bci = bci});
     compilation->graph.origin = owner->origins[bci];
 }
 

@@ -1,4 +1,5 @@
-// The events of classes, the code cache, safepoints and memory. All but the last two do nothing unless the event is wanted.
+// The events of classes, the code cache, safepoints and memory. All but the last two do nothing unless the event is
+// wanted.
 #pragma once
 
 #include "runtime/code/code.h"

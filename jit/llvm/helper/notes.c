@@ -63,9 +63,9 @@ void notes_set_position(const Unit *unit, const Graph *graph, NodeId id) {
 
 // Those of the vectorizer, and those that say that a loop is gone.
 static bool is_about_vectors(const char *remark) {
-    static const char *const phrases[] = {"vectorized loop", "loop not vectorized", "the cost-model indicates that vec",
-                                          "completely unrolled", "Loop deleted", "Formed a call to",
-                                          "Transformed loop-strided store"};
+    static const char *const phrases[] = {
+        "vectorized loop", "loop not vectorized", "the cost-model indicates that vec", "completely unrolled",
+        "Loop deleted",    "Formed a call to",    "Transformed loop-strided store"};
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
         if (strncmp(remark, phrases[i], strlen(phrases[i])) == 0) return true;
     return false;

@@ -131,8 +131,8 @@ static void limit_instructions(const Unit *unit, InstructionSet instructions) {
     unit_add_attribute(unit, unit->function, "target-features", "+sse2");
 }
 
-// A user's pipeline may drop the declarations that nothing uses yet, which later stages need. So while it runs, a second
-// function uses them all.
+// A user's pipeline may drop the declarations that nothing uses yet, which later stages need. So while it runs, a
+// second function uses them all.
 static bool run_foreign_passes(Unit *unit, const char *passes) {
     LLVMTypeRef type = LLVMFunctionType(unit_type(unit, T_VOID), &unit->pointer, 1, false);
     LLVMValueRef keeper = LLVMAddFunction(unit->module, "keeper", type), place = LLVMGetParam(keeper, 0);

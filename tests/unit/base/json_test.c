@@ -32,14 +32,10 @@ static void test_strings(void **state) {
     static const struct {
         const char *given, *written;
     } cases[] = {
-        {"a\"\\\n\x7f", "a\\\"\\\\\\u000a\\u007f"},
-        {"\xc0\x80", "\\u0000"},
-        {"\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80", "é€😀"},
-        {"\xed\xa0\xbd\xed\xb8\x80", "😀"},
-        {"\xed\xb8\x80\xed\xa0\xbdz", "\uFFFD\uFFFDz"},
-        {"\xe2\x80\xa8", "\\u2028"},
-        {"\xff\x80\xe2\x82", "\uFFFD\uFFFD\uFFFD\uFFFD"},
-        {"\xf7\xbf\xbf\xbf", "\uFFFD"},
+        {"a\"\\\n\x7f", "a\\\"\\\\\\u000a\\u007f"},       {"\xc0\x80", "\\u0000"},
+        {"\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80", "é€😀"}, {"\xed\xa0\xbd\xed\xb8\x80", "😀"},
+        {"\xed\xb8\x80\xed\xa0\xbdz", "\uFFFD\uFFFDz"},   {"\xe2\x80\xa8", "\\u2028"},
+        {"\xff\x80\xe2\x82", "\uFFFD\uFFFD\uFFFD\uFFFD"}, {"\xf7\xbf\xbf\xbf", "\uFFFD"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED_TEXT(json);
@@ -51,7 +47,8 @@ static void test_strings(void **state) {
 }
 
 static void test_any_bytes_give_utf8(void **state) {
-    static const uint8_t alphabet[] = {0, '\n', '"', 'a', 0x80, 0x9f, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xed, 0xf0, 0xf4, 0xff};
+    static const uint8_t alphabet[] = {0,    '\n', '"',  'a',  0x80, 0x9f, 0xa0, 0xbf,
+                                       0xc0, 0xc2, 0xe0, 0xed, 0xf0, 0xf4, 0xff};
     iconv_t decoder = iconv_open("UTF-16", "UTF-8");
     unsigned seed = 1;
     for (int round = 0; round < 20000; round++) {
