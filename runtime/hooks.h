@@ -20,8 +20,8 @@ typedef struct {
     Code *code;
     uint32_t scope; // Where it resumes.
     const Method *method;
-    int bci; // Of the instruction in that method that is to blame.
-    const Trap *trap; // Or NULL.
+    int bci;                    // Of the instruction in that method that is to blame.
+    const Trap *trap;           // Or NULL.
     const char *cause, *reason; // As the `deoptimization` event has them.
 } Deoptimized;
 

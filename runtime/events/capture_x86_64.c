@@ -18,16 +18,19 @@
 #include <string.h>
 
 // How many frames of C may lie between the interrupted instruction and compiled code that made a leaf call.
-#define MAX_LEAF_DEPTH 8
+#define MAX_LEAF_DEPTH 10
 // How far to search the stack for such a call, if there is no frame pointer to follow.
-#define MAX_SEARCHED_WORDS 2048
+#define MAX_SEARCHED_WORDS 16384
 #define MAX_NATIVE_FRAME_BYTES (256 * KIB)
 
 #define READS_ANYTHING __attribute__((no_sanitize("address", "undefined")))
 
-// The bounds of the interpreter's handlers, from the linker.
-extern const uint8_t handlers_start[] __asm__("__start_kiln_handlers") __attribute__((visibility("hidden")));
-extern const uint8_t handlers_end[] __asm__("__stop_kiln_handlers") __attribute__((visibility("hidden")));
+// The bounds of the interpreter's handlers and of all of the VM's code, from the linker.
+#define LINKER_SYMBOL(name) __asm__(name) __attribute__((visibility("hidden")))
+extern const uint8_t handlers_start[] LINKER_SYMBOL("__start_kiln_handlers");
+extern const uint8_t handlers_end[] LINKER_SYMBOL("__stop_kiln_handlers");
+extern const uint8_t library_start[] LINKER_SYMBOL("__ehdr_start");
+extern const uint8_t library_code_end[] LINKER_SYMBOL("_etext");
 
 static _Thread_local sigjmp_buf *way_out __attribute__((tls_model("initial-exec")));
 
@@ -130,32 +133,48 @@ READS_ANYTHING static void *const *newest_exit(const JavaStack *stack) {
     return NULL;
 }
 
+static bool is_own_code(const uint8_t *pc) {
+    return (pc > library_start && pc < library_code_end) || code_find(pc);
+}
+
+// Follows the VM's own frames upwards. Returns whether they make sense, and sets the link if compiled code called them.
+READS_ANYTHING static bool follow_own_frames(void *const *frame, void *const *exit, Link *link) {
+    for (int depth = 0; depth < MAX_LEAF_DEPTH && frame != exit; depth++, frame = frame[0]) {
+        if (!is_frame_above(frame[0], frame + 2) || !is_own_code(frame[1])) return false;
+        if (!code_find(frame[1])) continue;
+        *link = link_of(frame);
+        break;
+    }
+    return true;
+}
+
+// Of the calls that compiled code makes, only these have no site.
+static bool is_return_from_leaf(const void *pc) {
+    const Code *code = code_find(pc);
+    return code && !code_find_site(code, pc);
+}
+
 // Finds the call by which compiled code has entered C with no exit frame. The link has no slot if there is none.
 READS_ANYTHING static Link find_leaf_call(const JavaStack *stack, void *const *sp, void *const *fp) {
+    if (is_return_from_leaf(sp[0])) return (Link){sp, fp};
     void *const *exit = newest_exit(stack);
-    if (!is_frame_above(fp, sp)) {
-        // A library is using the register for something else.
-        for (fp = sp; fp < sp + MAX_SEARCHED_WORDS && fp != exit; fp++)
-            if (code_find(fp[1]) && is_frame_above(fp[0], fp)) break;
-    } else if (code_find(sp[0]) && sp != exit + 1) {
-        return (Link){sp, fp};
-    }
-    for (int depth = 0; depth < MAX_LEAF_DEPTH && fp != exit; depth++, fp = fp[0]) {
-        if (code_find(fp[1])) return link_of(fp);
-        if (!is_frame_above(fp[0], fp + 2)) break;
-    }
-    return (Link){0};
+    Link link = {0};
+    if (is_frame_above(fp, sp) && follow_own_frames(fp, exit, &link)) return link;
+    // A library is using the frame pointer for something else, so any two words may be the nearest frame of ours.
+    for (fp = sp; fp < sp + MAX_SEARCHED_WORDS; fp++)
+        if (follow_own_frames(fp, exit, &link)) break;
+    return link;
 }
 
 READS_ANYTHING static int bci_of_cell(const Method *method, const Cell *cell) {
     const Cell *cells = method->cells;
     const uintptr_t offset = (uintptr_t)cell - (uintptr_t)cells;
-    const bool is_inside = cells && offset % sizeof(Cell) == 0 && offset / sizeof(Cell) < (size_t)cells_count(cells);
-    return is_inside && cell->bci < method->code_length ? cell->bci : -1;
+    if (!cells || !cell || offset % sizeof(Cell) || offset / sizeof(Cell) >= (size_t)cells_count(cells)) return -1;
+    return cell->bci < method->code_length ? cell->bci : -1;
 }
 
 // `running_cell` is where the interpreter may be in the top frame, whose own `pc` is stored only at calls.
-READS_ANYTHING static void add_slot_stack(Capture *capture, const JavaStack *stack, const Cell *running_cell) {
+READS_ANYTHING static bool add_slot_stack(Capture *capture, const JavaStack *stack, const Cell *running_cell) {
     for (const Frame *frame = stack->top_frame; frame; frame = frame->caller, running_cell = NULL) {
         bool goes_on = true;
         if (frame->kind == FRAME_EXIT) {
@@ -167,8 +186,9 @@ READS_ANYTHING static void add_slot_stack(Capture *capture, const JavaStack *sta
             const int bci = running_bci >= 0 ? running_bci : bci_of_cell(frame->method, frame->pc);
             goes_on = add_frame(capture, frame->method, (CapturedFrame){.bci = bci});
         }
-        if (!goes_on || frame->caller >= frame) return;
+        if (!goes_on || frame->caller >= frame) return false;
     }
+    return true;
 }
 
 static bool is_collecting(CollectionKind kind) {
@@ -184,31 +204,36 @@ static SampledState state_outside_compiled_code(const Thread *thread, const uint
     return thread->in_native ? STATE_NATIVE : STATE_VM;
 }
 
-static void walk(Capture *capture, const Thread *thread, const greg_t *registers) {
+static void walk(Capture *capture, const Thread *thread, const greg_t *registers, bool seeks_leaf_call) {
     const JavaStack *stack = &thread->stack;
     const uint8_t *pc = (const uint8_t *)registers[REG_RIP];
     void *const *sp = (void *const *)registers[REG_RSP], *const *fp = (void *const *)registers[REG_RBP];
     const Code *code = code_find(pc);
     capture->state = code ? (SampledState)code->tier : state_outside_compiled_code(thread, pc);
+    if (thread->is_switching) return;
     Link link = {0};
     if (code) {
         capture->offset = (int32_t)(pc - code->start);
         if (!add_instruction(capture, code, pc)) return;
         link = link_of_interrupted(code, pc, sp, fp);
-    } else if (capture->state == STATE_VM && !thread->is_safe) {
+    } else if (seeks_leaf_call && capture->state == STATE_VM && !thread->is_safe) {
         link = find_leaf_call(stack, sp, fp);
     }
     if (link.return_slot && !add_compiled_callers(capture, stack, link)) return;
     // A handler's first argument, its cell, comes in this register.
-    add_slot_stack(capture, stack, capture->state == STATE_INTERPRETER ? (const Cell *)registers[REG_R12] : NULL);
-    while (!capture->is_truncated && (stack = stack_caller(stack))) add_slot_stack(capture, stack, NULL);
+    const Cell *cell = capture->state == STATE_INTERPRETER ? (const Cell *)registers[REG_R12] : NULL;
+    for (; stack && add_slot_stack(capture, stack, cell); cell = NULL) stack = stack_caller(stack);
 }
 
 void capture_thread(Capture *capture, const ucontext_t *context) {
     *capture = (Capture){.offset = NO_OFFSET, .state = STATE_VM};
     sigjmp_buf after_fault;
     way_out = &after_fault;
-    if (!thread_current()->is_switching && sigsetjmp(after_fault, false) == 0)
-        walk(capture, thread_current(), context->uc_mcontext.gregs);
+    // The search for a leaf call may run off the end of a shallow stack, whose Java frames are still worth having.
+    for (volatile int attempt = 0; attempt < 2 && !capture->frame_count; attempt++) {
+        if (sigsetjmp(after_fault, false) != 0) continue;
+        walk(capture, thread_current(), context->uc_mcontext.gregs, attempt == 0);
+        break;
+    }
     way_out = NULL;
 }

@@ -34,7 +34,7 @@ static int64_t read_leb128(const uint8_t **cursor, bool is_signed) {
 void line_table_read(const uint8_t *contents, MachineCode *code) {
     const Header *header = (const Header *)contents;
     CHECK(header->version == 4);
-    const uint8_t *cursor = &header->instruction_length + header->header_length;
+    const uint8_t *cursor = contents + offsetof(Header, instruction_length) + header->header_length;
     const uint8_t *end = contents + sizeof header->length + header->length;
     int64_t address = 0, line = 1;
     while (cursor < end) {

@@ -50,7 +50,9 @@ public class Spinner {
             System.out.println("ready");
             Thread.sleep(Long.MAX_VALUE);
         }
-        for (long end = clock.getCurrentThreadCpuTime() + 250_000_000; clock.getCurrentThreadCpuTime() < end; ) {
+        // Reading that clock invites the kernel to switch threads between its ticks, where no sample is taken.
+        long end = clock.getCurrentThreadCpuTime() + 250_000_000;
+        for (int round = 1; round % 64 != 0 || clock.getCurrentThreadCpuTime() < end; round++) {
             switch (args[0]) {
                 case "compute" -> compute(); // MAIN
                 case "copy" -> copy(bytes);
