@@ -86,7 +86,9 @@ static int32_t find_modifiers(const Class *klass) {
         KIND = ACC_STATIC | ACC_FINAL | ACC_SYNTHETIC | ACC_INTERFACE | ACC_ABSTRACT | ACC_ANNOTATION | ACC_ENUM,
     };
     if (class_is_array(klass)) return (class_modifiers(klass->component) & VISIBILITY) | ACC_ABSTRACT | ACC_FINAL;
-    return class_nesting(klass, INNER_ACCESS, klass->access) & (VISIBILITY | KIND);
+    // javac made the JDK's classes, so their names tell which need no search of a long table.
+    bool may_be_nested = !klass->is_local || strchr(klass->name->text, '$');
+    return (may_be_nested ? class_nesting(klass, INNER_ACCESS, klass->access) : klass->access) & (VISIBILITY | KIND);
 }
 
 int32_t class_modifiers(const Class *klass) {

@@ -95,7 +95,9 @@ static Object *call_library(Class *from, uint32_t index, Handle appendix_box) {
             .ref;
     }
     const char *descriptor = is_constant ? "(" OBJECT CONSTANT_REST : "(" OBJECT CALL_SITE_REST;
-    return call_static(known.MethodHandleNatives, linker, descriptor, caller, method, name, type, arguments, appendix_box).ref;
+    return call_static(known.MethodHandleNatives, linker, descriptor, caller, method, name, type, arguments,
+                       appendix_box)
+        .ref;
 }
 
 Object *bootstrap_run(Class *from, uint32_t index, Handle appendix_box) {

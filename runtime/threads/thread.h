@@ -111,7 +111,7 @@ struct Thread {
     // Sleeping, parking and monitors.
     _Atomic uint32_t wakeups; // The futex that the thread sleeps on.
     _Atomic bool permit;
-    Object *awaited; // The object whose monitor it is entering or waiting on.
+    Object *awaited;         // The object whose monitor it is entering or waiting on.
     VEC(Object *) jni_locks; // Taken by MonitorEnter, once for each time.
     uint64_t blocked_count, waited_count;
     int64_t blocked_nanos, waited_nanos;
@@ -121,7 +121,7 @@ struct Thread {
     const char *name;        // Of one of the VM's own threads.
     const Method *compiling; // For the crash report.
     bool is_daemon;
-    bool in_native; // Safe because it runs JNI code, not because it is blocked.
+    bool in_native;    // Safe because it runs JNI code, not because it is blocked.
     bool is_switching; // It is changing stacks, so that `stack` may not go with the stack pointer.
     Thread *next;
 
@@ -136,7 +136,7 @@ extern _Thread_local Thread *current_thread __attribute__((tls_model("initial-ex
 static inline Thread *thread_current(void) {
     uintptr_t offset;
     __asm__("movq current_thread@gottpoff(%%rip), %0" : "=r"(offset));
-    return *(Thread *__seg_fs *)offset;
+    return *(Thread * __seg_fs *)offset;
 }
 
 // Makes a listed, safe thread with room for `stack_size` bytes of interpreter frames, or returns NULL if memory is

@@ -87,7 +87,8 @@ static void check_special_call(Checker *checker, const MemberName *method, PoolT
                            "Bad invokespecial instruction: current class isn't assignable to reference class.");
         if (tag == POOL_INTERFACE_METHOD)
             checker_reject(checker, "Bad invokespecial instruction: interface method %s superinterface.",
- jdk.asks_for_direct_superinterface ? "to invoke is not in a direct" : "reference is in an indirect");
+                           jdk.asks_for_direct_superinterface ? "to invoke is not in a direct"
+                                                              : "reference is in an indirect");
     }
     type_frame_pop(checker, checker->this_type);
 }

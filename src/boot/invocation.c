@@ -23,8 +23,8 @@ typedef struct {
 static _Atomic bool is_claimed, is_created, is_destroyed;
 
 EXPORT jboolean JVM_IsSupportedJNIVersion(jint version) {
-    static const jint versions[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
-                                    JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10,  JNI_VERSION_OF(19),
+    static const jint versions[] = {JNI_VERSION_1_1,    JNI_VERSION_1_2,    JNI_VERSION_1_4,   JNI_VERSION_1_6,
+                                    JNI_VERSION_1_8,    JNI_VERSION_9,      JNI_VERSION_10,    JNI_VERSION_OF(19),
                                     JNI_VERSION_OF(20), JNI_VERSION_OF(21), JNI_VERSION_OF(24)};
     for (size_t i = 0; i < COUNT_OF(versions); i++)
         if (versions[i] == version) return version <= jdk.jni_version;

@@ -39,7 +39,8 @@ bool boot_find_jdk(Text *problem) {
     if (boot_java_home) return true;
     char *home = find_java_home();
     if (!home) {
-        text_append(problem, "No JDK found. Set JAVA_HOME, or load libjvm.so from an image that `kiln --make-jdk` made.");
+        text_append(problem,
+                    "No JDK found. Set JAVA_HOME, or load libjvm.so from an image that `kiln --make-jdk` made.");
     } else if (jdk_select(home, problem)) {
         boot_java_home = home;
     } else {

@@ -83,8 +83,8 @@ static void *find_in_loaded_libraries(const Method *method, const char *name) {
     if (!string) return NULL;
     Handle java_name = handle_new(string_new(method->name->text));
     return (void *)call_static(known.ClassLoader, "findNative",
-                               "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J", loader,
-                               handle_new(class_mirror(method->holder)), string, java_name)
+                               "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
+                               loader, handle_new(class_mirror(method->holder)), string, java_name)
         .j;
 }
 

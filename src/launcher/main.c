@@ -109,7 +109,8 @@ int main(int argc, char **argv) {
         return 0;
     }
     find_jdk(&jdk);
-    if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0) return run(text_string(&jdk), text_string(&vm_folder), argc, argv);
+    if (argc < 2 || strcmp(argv[1], "--make-jdk") != 0)
+        return run(text_string(&jdk), text_string(&vm_folder), argc, argv);
     if (argc != 3) launcher_fail("--make-jdk takes one argument, the folder to create.");
     make_jdk(text_string(&jdk), text_string(&vm_folder), argv[2]);
     return 0;

@@ -87,7 +87,8 @@ static const char jshell_script[] =
     "for argument; do\n"
     "    case $argument in --execution* | -execution*) exec \"$bin/.jshell\" \"$@\" ;; esac\n"
     "done\n"
-    "exec \"$bin/.jshell\" \"-J-Djava.class.path=$bin/.." IMAGE_VM_FOLDER "/jshell-engine.jar\" --execution kiln \"$@\"\n";
+    "exec \"$bin/.jshell\" \"-J-Djava.class.path=$bin/.." IMAGE_VM_FOLDER
+    "/jshell-engine.jar\" --execution kiln \"$@\"\n";
 
 static void mirror_program(const char *source, const char *target, const char *name) {
     if (strcmp(name, "java") == 0) {

@@ -21,9 +21,9 @@ typedef struct ThreadSnapshot {
     Handle owner;                 // The java.lang.Thread that holds `awaited`.
     struct ThreadSnapshot *rival; // The snapshot of that owner, if the thread cannot go on until it lets go.
     int64_t cpu_nanos, blocked_count, blocked_nanos, waited_count, waited_nanos;
-    VEC(BacktraceEntry) frames;  // Newest first.
-    VEC(LockedMonitor) monitors; // Newest first.
-    VEC(Handle) synchronizers;   // The locks of java.util.concurrent that it holds.
+    VEC(BacktraceEntry) frames;     // Newest first.
+    VEC(LockedMonitor) monitors;    // Newest first.
+    VEC(Handle) synchronizers;      // The locks of java.util.concurrent that it holds.
     struct ThreadSnapshot *carried; // The virtual thread that it has mounted, for which it counts as waiting.
 } ThreadSnapshot;
 
@@ -39,7 +39,8 @@ typedef struct {
 
 // Stops the world, so it may collect.
 Snapshot snapshot_take(SnapshotDetail detail);
-// The same for one virtual thread, and empty unless that is alive. `carrier` gets its carrier's java.lang.Thread or NULL.
+// The same for one virtual thread, and empty unless that is alive. `carrier` gets its carrier's java.lang.Thread or
+// NULL.
 Snapshot snapshot_take_virtual(Handle virtual_thread, Handle *carrier);
 void snapshot_free(Snapshot *snapshot);
 

@@ -44,7 +44,8 @@ static void append_monitors(Text *text, const ThreadSnapshot *record, int32_t de
     VEC_EACH (monitor, &record->monitors) {
         // A frame lists the monitor that it is entering too.
         bool is_awaited = record->status == THREAD_BLOCKED && *monitor->object == handle_get(record->awaited);
-        if (monitor->depth == depth && !is_awaited) text_printf(text, "\t- locked %s\n", describe_lock(monitor->object));
+        if (monitor->depth == depth && !is_awaited)
+            text_printf(text, "\t- locked %s\n", describe_lock(monitor->object));
     }
 }
 
@@ -65,8 +66,8 @@ static void append_thread(Text *text, const ThreadSnapshot *record) {
     const StatusWords *words = words_for(record);
     text_printf(text, "\"%s\" #%ld %sprio=%d cpu=%.2fms %s\n   java.lang.Thread.State: %s\n", name_of(record),
                 record->id, fields && OBJECT_FIELD(const bool, fields, OFFSET(ThreadFields, daemon)) ? "daemon " : "",
-                fields ? OBJECT_FIELD(const int32_t, fields, OFFSET(ThreadFields, priority)) : 0, (double)record->cpu_nanos / 1e6,
-                words->activity, words->state);
+                fields ? OBJECT_FIELD(const int32_t, fields, OFFSET(ThreadFields, priority)) : 0,
+                (double)record->cpu_nanos / 1e6, words->activity, words->state);
     if (record->carried) text_printf(text, "   Carrying virtual thread #%ld\n", record->carried->id);
     append_stack(text, record);
     if (record->carried) {

@@ -42,8 +42,7 @@ static Handle describe(ThreadSnapshot *record) {
     object_set_ref(*result, OFFSET_IN(*result, blockerObject), handle_get(record->awaited));
     object_set_ref(*result, OFFSET_IN(*result, name), object_get_ref(*record->thread, OFFSET(Thread, name)));
     uint32_t trace = OFFSET_IN(*result, stackTrace), locks = OFFSET_IN(*result, locks);
-    bool ok = store_field(result, trace, formatted_trace(record)) &&
-              store_field(result, locks, locks_new(record));
+    bool ok = store_field(result, trace, formatted_trace(record)) && store_field(result, locks, locks_new(record));
     return ok ? result : NULL;
 }
 
@@ -60,7 +59,8 @@ EXPORT jobject JVM_CreateThreadSnapshot(JNIEnv *env, jobject thread) {
     ENTER_VM;
     if (java_thread_is_virtual(jni_object(thread))) return (jobject)describe_virtual(jni_handle(thread));
     CLEANUP(snapshot_free)
-    Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1, .only = jni_handle(thread), .hides_frames = true});
+    Snapshot snapshot =
+        snapshot_take((SnapshotDetail){.max_depth = -1, .only = jni_handle(thread), .hides_frames = true});
     VEC_EACH (record, &snapshot) {
         if (*record->thread == jni_object(thread)) return (jobject)describe(record);
     }

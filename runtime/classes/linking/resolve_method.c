@@ -95,7 +95,8 @@ static bool check_direct_superinterface(Resolver resolver, const Class *klass, c
         if (from->interfaces[i] == klass) return true;
     }
     return FAIL(resolver, INCOMPATIBLE, "Interface method reference: '%s', is %s superinterface of %s",
-                method_reference_name(klass, method->name, method->descriptor), jdk.asks_for_direct_superinterface ? "not in a direct" : "in an indirect", class_external_name(from));
+                method_reference_name(klass, method->name, method->descriptor),
+                jdk.asks_for_direct_superinterface ? "not in a direct" : "in an indirect", class_external_name(from));
 }
 
 // What invokespecial runs. A call that names any superclass starts its search at the direct one.

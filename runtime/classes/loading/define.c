@@ -167,10 +167,11 @@ static const char *objection_of_sealed(const Class *super, const Class *klass) {
     if (!permitted.bytes) return NULL;
     const char *name = class_external_name(klass), *super_name = class_external_name(super);
     if (klass->package->module != super->package->module) {
-        return scratch_printf("Failed same module check: subclass %s is in module '%s' with loader %s, and sealed class "
-                              "%s is in module '%s' with loader %s",
-                              name, module_name_of(klass), describe_loader(klass->loader), super_name,
-                              module_name_of(super), describe_loader(super->loader));
+        return scratch_printf(
+            "Failed same module check: subclass %s is in module '%s' with loader %s, and sealed class "
+            "%s is in module '%s' with loader %s",
+            name, module_name_of(klass), describe_loader(klass->loader), super_name, module_name_of(super),
+            describe_loader(super->loader));
     }
     if (!(klass->access & ACC_PUBLIC) && !class_same_package(klass, super)) {
         return scratch_printf("Failed same package check: non-public subclass %s is in package '%s' with classloader "
@@ -179,7 +180,8 @@ static const char *objection_of_sealed(const Class *super, const Class *klass) {
                               package_name_of(super), describe_loader(super->loader));
     }
     if (!klass->is_hidden && attribute_lists_class(super, permitted, klass->name)) return NULL;
-    return scratch_printf("Failed listed permitted subclass check: class %s is not a permitted subclass of %s", name, super_name);
+    return scratch_printf("Failed listed permitted subclass check: class %s is not a permitted subclass of %s", name,
+                          super_name);
 }
 
 static bool check_permitted(const Class *klass, const Class *super) {

@@ -58,7 +58,8 @@ EXPORT jint JVM_GetClassAccessFlags(JNIEnv *env, jclass mirror) {
 EXPORT jint JVM_GetClassFileVersion(JNIEnv *env, jclass mirror) {
     ENTER_VM;
     const Class *klass = class_innermost(jni_class(mirror));
-    return klass->is_primitive ? jdk.class_file_version : (jint)((uint32_t)klass->minor_version << 16 | klass->major_version);
+    return klass->is_primitive ? jdk.class_file_version
+                               : (jint)((uint32_t)klass->minor_version << 16 | klass->major_version);
 }
 
 EXPORT jobjectArray JVM_GetClassInterfaces(JNIEnv *env, jclass mirror) {

@@ -48,8 +48,10 @@ static bool may_call_directly(void) {
 // Each call asks twice: whether to use a handle, and whether to keep what it has made.
 static Value is_invoke_initialized(Value *args) {
     static _Atomic int refusals;
-    bool is_initialized = OBJECT_FIELD(const bool, class_mirror(vm_class), ONCE(known_field_offset(vm_class, "javaLangInvokeInited")));
-    if (!is_initialized || refusals >= 2 * MAX_DIRECT_CALLS || !may_call_directly()) return (Value){.i = is_initialized};
+    bool is_initialized =
+        OBJECT_FIELD(const bool, class_mirror(vm_class), ONCE(known_field_offset(vm_class, "javaLangInvokeInited")));
+    if (!is_initialized || refusals >= 2 * MAX_DIRECT_CALLS || !may_call_directly())
+        return (Value){.i = is_initialized};
     refusals++;
     return (Value){.i = false};
 }

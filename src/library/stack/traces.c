@@ -76,7 +76,8 @@ static Object *throwable_backtrace(const Object *throwable, int32_t *depth) {
 // The source is a backtrace with its depth, or else a Throwable.
 EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray elements, jobject source, jint depth) {
     ENTER_VM;
-    Handle backtrace = jdk.passes_bare_backtrace ? jni_handle(source) : handle_new(throwable_backtrace(jni_object(source), &depth));
+    Handle backtrace =
+        jdk.passes_bare_backtrace ? jni_handle(source) : handle_new(throwable_backtrace(jni_object(source), &depth));
     if (depth != array_length(jni_object(elements))) {
         throw_without_message("IndexOutOfBoundsException");
         return;
