@@ -305,7 +305,7 @@ NodeId build_specialized_divisor(Builder *builder, NodeId divisor);
 NodeId build_specialized_limit(Builder *builder, NodeId limit, BranchProfile exits);
 void build_deoptimize(Builder *builder, TrapReason reason);
 // For what compiled code cannot do: `reason` while compiling again may help, and then TRAP_INTERPRET.
-TrapReason scope_fallback_reason(const Scope *scope, TrapReason reason);
+TrapReason build_fallback_reason(Builder *builder, TrapReason reason);
 // Leaves for the interpreter, which resolves the instruction's reference. Returns 0.
 NodeId build_unresolved(Builder *builder);
 // Throws unless the condition holds. `first` and `second` are as for slow_throw_failed_check, or 0, but with objects

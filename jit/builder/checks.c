@@ -31,15 +31,19 @@ NodeId build_guard(Builder *builder, NodeId condition, TrapReason reason) {
     return BUILD(builder, exit_shape(builder, IR_GUARD, reason), condition);
 }
 
-TrapReason scope_fallback_reason(const Scope *scope, TrapReason reason) {
+TrapReason build_fallback_reason(Builder *builder, TrapReason reason) {
+    const Scope *scope = builder->scope;
     if (!scope_has_trapped(scope, reason)) return reason;
+    if (reason != TRAP_UNRESOLVED && reason != TRAP_UNINITIALIZED) return TRAP_INTERPRET;
     // Unless it fails, the interpreter may still be on its way to resolving or initializing the class.
-    bool is_pending = reason == TRAP_UNRESOLVED || reason == TRAP_UNINITIALIZED;
-    return is_pending && !profile_saw_exception(scope->method, scope->instruction->bci) ? reason : TRAP_INTERPRET;
+    if (!profile_saw_exception(scope->method, scope->instruction->bci)) return reason;
+    // The failure may not recur in another run, and nothing would ever retire this code there.
+    premises_give_up(builder->compilation);
+    return TRAP_INTERPRET;
 }
 
 NodeId build_unresolved(Builder *builder) {
-    build_deoptimize(builder, scope_fallback_reason(builder->scope, TRAP_UNRESOLVED));
+    build_deoptimize(builder, build_fallback_reason(builder, TRAP_UNRESOLVED));
     return 0;
 }
 
@@ -138,7 +142,7 @@ void build_initialization_check(Builder *builder, Class *klass) {
     const ClassState state = klass->state;
     if (is_in_static_method_of(scope, klass) || build_is_initialized(builder, klass)) return;
     if (state != CLASS_INITIALIZING) {
-        build_deoptimize(builder, scope_fallback_reason(scope, TRAP_UNINITIALIZED));
+        build_deoptimize(builder, build_fallback_reason(builder, TRAP_UNINITIALIZED));
         return;
     }
     // The first guard also fails once the class is initialized, so that the code is replaced with code that has none.

@@ -15,8 +15,12 @@ static bool is_noting(const Compilation *compilation) {
     return compilation->premises.is_wanted && !compilation->premises.is_incomplete;
 }
 
-static uint32_t give_up(Compilation *compilation) {
+void premises_give_up(Compilation *compilation) {
     compilation->premises.is_incomplete = true;
+}
+
+static uint32_t give_up(Compilation *compilation) {
+    premises_give_up(compilation);
     return 0;
 }
 

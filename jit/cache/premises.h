@@ -60,6 +60,8 @@ typedef struct Compilation Compilation;
 
 // Noting (noting.c). None of these collects.
 
+// Keeps the code from being saved.
+void premises_give_up(Compilation *compilation);
 // Whether the class is linked, is being initialized, or has been. Code for a class that is not must suit any state.
 bool premises_class_is(Compilation *compilation, const Class *klass, ClassState state);
 void premises_note_class_entry(Compilation *compilation, Class *from, uint32_t index, Class *klass);

@@ -92,7 +92,7 @@ static NodeId call_on(Builder *builder, const Call *call, Method *target, NodeId
 
 // The verifier does not check that a receiver implements an interface. The interpreter throws if it does not.
 static NodeId guard_implements(Builder *builder, NodeId receiver, Class *interface) {
-    TrapReason reason = scope_fallback_reason(builder->scope, TRAP_CLASS_CHECK);
+    TrapReason reason = build_fallback_reason(builder, TRAP_CLASS_CHECK);
     return build_guard(builder, build_instance_of(builder, receiver, interface), reason);
 }
 
@@ -116,7 +116,7 @@ static NodeId build_selection(Builder *builder, const Call *call, Class *referen
     NodeId callee = BUILD(builder, shape, build_class_of(builder, call->arguments[0]));
     if (class_is_interface(resolved->holder)) {
         NodeId is_found = build_compare(builder, COND_NE, callee, build_long(builder, 0));
-        build_guard(builder, is_found, scope_fallback_reason(builder->scope, TRAP_CLASS_CHECK));
+        build_guard(builder, is_found, build_fallback_reason(builder, TRAP_CLASS_CHECK));
     }
     return callee;
 }

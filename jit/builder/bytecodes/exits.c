@@ -33,7 +33,7 @@ void build_monitorenter(Builder *builder, const Instruction *instruction) {
 void build_monitorexit(Builder *builder) {
     NodeId object = path_operand(builder, 0), lock = newest_lock(builder);
     if (ir_uncast(builder->graph, object) != ir_uncast(builder->graph, lock)) {
-        TrapReason reason = scope_fallback_reason(builder->scope, TRAP_UNBALANCED_LOCK);
+        TrapReason reason = build_fallback_reason(builder, TRAP_UNBALANCED_LOCK);
         build_guard(builder, build_compare(builder, COND_EQ, object, lock), reason);
     }
     leave_lock(builder);
@@ -62,7 +62,7 @@ static void leave_frame(Builder *builder, Merge *merge, NodeId value) {
 void build_return(Builder *builder, NodeId value) {
     Scope *scope = builder->scope;
     if (builder->path.lock_count > scope_own_locks(scope))
-        build_deoptimize(builder, scope_fallback_reason(scope, TRAP_UNBALANCED_LOCK));
+        build_deoptimize(builder, build_fallback_reason(builder, TRAP_UNBALANCED_LOCK));
     leave_frame(builder, &scope->returns, build_narrow(builder, scope->method->result_type, value));
 }
 

@@ -214,7 +214,7 @@ NodeId build_type_test(Builder *builder, const Instruction *instruction) {
     Class *klass = build_class_entry(builder, instruction->index);
     // Null passes without the class being resolved.
     if (!klass || value_is_zero(builder, value)) {
-        build_guard(builder, build_is_null(builder, value), scope_fallback_reason(builder->scope, TRAP_UNRESOLVED));
+        build_guard(builder, build_is_null(builder, value), build_fallback_reason(builder, TRAP_UNRESOLVED));
         return build_zero(builder, is_cast ? T_REF : T_INT);
     }
     if (stamp_is_instance(value_stamp(builder, value), klass) == VERDICT_UNKNOWN)
