@@ -63,9 +63,14 @@ static Object *method_handle_new(Class *from, uint32_t index) {
         .ref;
 }
 
+// The parts of a concatenation's recipe are no literals, so the program may still intern its own copy of one.
+static Object *literal_new(const Class *from, const Symbol *text) {
+    return from->is_hidden && from->is_magic ? string_from_utf8(text->text, text->length) : string_intern_symbol(text);
+}
+
 static Object *constant_new(Class *from, uint32_t index) {
     switch (from->pool.tags[index]) {
-    case POOL_STRING: return string_intern_symbol(pool_symbol(&from->pool, index));
+    case POOL_STRING: return literal_new(from, pool_symbol(&from->pool, index));
     case POOL_METHOD_TYPE: return bootstrap_type(from, pool_symbol(&from->pool, index));
     case POOL_METHOD_HANDLE: return method_handle_new(from, index);
     case POOL_DYNAMIC: return bootstrap_run(from, index, NULL);

@@ -168,6 +168,11 @@ public class InvokeGeneratedSites {
         }
     }
 
+    static void interning(int number) {
+        String joined = "a part of a recipe" + number, own = String.join(" ", "a", "part", "of", "a", "recipe");
+        show(joined, own.intern() == own);
+    }
+
     public static void main(String[] args) throws Exception {
         concatenation(true, (byte) -128, (short) 300, 'c', Integer.MIN_VALUE, Long.MIN_VALUE, 1.5f, -2e300, "text");
         concatenation(false, (byte) 0, (short) 0, 'λ', 0, 0, Float.NaN, 0, "");
@@ -178,5 +183,6 @@ public class InvokeGeneratedSites {
         shapes(1L << 40, "big");
         initialization();
         serialization(4, "four");
+        interning(5);
     }
 }
