@@ -12,7 +12,7 @@ public class JitAllocations {
     }
 
     static final Link[] KEPT = new Link[64];
-    static Object escaped;
+    static final Link[] WRAPPED = new Link[16];
 
     /** The earlier objects point to the later ones. */
     static Link cluster(int value, int[] source) {
@@ -79,7 +79,8 @@ public class JitAllocations {
         char[] chars = part(CHARS, i & 31, 500 + i % 101, 650);
         long[] longs = partOrZeros(LONGS, 100 + i % 80);
         Link link = wrap(BYTES);
-        escaped = link;
+        if (i >= WRAPPED.length) hash += ((Link) WRAPPED[i & 15].second).value;
+        WRAPPED[i & 15] = link;
         return hash + ints[ints.length - 1] + chars[550] + (int) longs[150] + ((byte[]) link.first)[i % 1100];
     }
 

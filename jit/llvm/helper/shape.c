@@ -51,6 +51,7 @@ Effort choose_effort(Graph *graph) {
         if (!tally->has_safepoint) in_tight_loops += tally->work;
         if (mixes_bits(tally)) in_mixing += tally->work;
     }
-    if (in_tight_loops > MIN_TIGHT_SHARE * total) return (Effort){SHAPE_TIGHT_LOOPS, in_mixing < MIN_MIXING_SHARE * total};
+    if (in_tight_loops > MIN_TIGHT_SHARE * total)
+        return (Effort){SHAPE_TIGHT_LOOPS, in_mixing < MIN_MIXING_SHARE * total};
     return (Effort){in_loops > MIN_LOOP_SHARE * total ? SHAPE_LOOPS : SHAPE_STRAIGHT};
 }

@@ -67,7 +67,7 @@ static bool list_nodes(RowNest *nest, Level level) {
     bool is_past_inner = false;
     do {
         if (flow->blocks[block].loop != loop) {
-            if (block != row_nest_header(nest, level + 1)) return false;
+            if (level == LEVEL_INNER || block != row_nest_header(nest, level + 1)) return false;
             block = only_successor(flow, nest->loops[level + 1], block, false);
             if (flow->blocks[block].loop != loop) return false;
             is_past_inner = true;
