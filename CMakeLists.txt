@@ -74,7 +74,7 @@ set(training_classes ${CMAKE_BINARY_DIR}/classes/training)
 set(training_jar ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/training.jar)
 add_custom_command(OUTPUT ${training_jar} DEPENDS src/cache/Training.java COMMENT "Compiling training.jar" VERBATIM
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${training_classes}
-    COMMAND ${KILN_JDK}/bin/javac -Xlint:all -proc:none -d ${training_classes} ${CMAKE_SOURCE_DIR}/src/cache/Training.java
+    COMMAND ${KILN_JDK}/bin/javac -Xlint:all -Werror -d ${training_classes} ${CMAKE_SOURCE_DIR}/src/cache/Training.java
     COMMAND ${KILN_JDK}/bin/jar --create --file ${training_jar} --main-class Training -C ${training_classes} .)
 add_custom_target(training DEPENDS ${training_jar})
 add_dependencies(jvm training)

@@ -32,6 +32,10 @@
 #define SMALL_FILES_BYTES (768 * KIB)
 // A file's modification time stands for its last use, and is brought up to date no more often than this.
 #define SECONDS_BETWEEN_TOUCHES 60
+// The size of a directory with one or two hundred files.
+#define SHORT_DIRECTORY_BYTES (12 * KIB)
+#define TRIMS_PER_LIMIT 32
+#define PARTS_PER_WRITE 256
 
 static Text folder_path;
 static struct {
@@ -40,7 +44,7 @@ static struct {
     char label[CACHE_LABEL_BYTES];
 } scopes[2];
 static CacheRole own_role;
-static _Atomic bool has_written;
+static _Atomic size_t written_bytes; // As the limit counts them.
 
 void cache_open(uint64_t boot_key, uint64_t program_key, const char *program) {
     if (!cache_folder_find(&folder_path)) return;
@@ -110,7 +114,8 @@ typedef struct {
     bool is_lost;
 } OpenFile;
 
-static void free_open_file(OpenFile *file) {
+void cache_view_close(CacheView *view) {
+    OpenFile *file = (OpenFile *)view;
     text_free(&file->path);
     free(file->checksums);
     free((void *)file->view.has_piece);
@@ -231,7 +236,7 @@ static CacheView *open_view(CacheScope scope, const char *purpose, size_t pieces
         reject(file);
     }
     if (!file->view.bytes || !read_pieces(file, descriptor, 0, MIN(pieces, piece_count(file->view.size)))) {
-        free_open_file(file);
+        cache_view_close(&file->view);
         return NULL;
     }
     COUNT("cache.files_read");
@@ -247,7 +252,7 @@ CacheBytes cache_read(CacheScope scope, const char *purpose) {
     CacheView *view = open_view(scope, purpose, SIZE_MAX);
     if (!view) return (CacheBytes){0};
     const CacheBytes contents = {view->bytes, view->size};
-    free_open_file((OpenFile *)view);
+    cache_view_close(view);
     return contents;
 }
 
@@ -260,8 +265,6 @@ int64_t cache_age_seconds(CacheScope scope, const char *purpose) {
 }
 
 // Writing.
-
-#define PARTS_PER_WRITE 256
 
 // A write to a file falls short only if the rest would fail.
 static bool write_all(int file, const CacheBytes *parts, size_t count) {
@@ -299,7 +302,6 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
     if (!cache_is_on(scope)) return;
     AUTO_CLOSE int folder = cache_folder_open_to_write(text_string(&folder_path));
     if (folder < 0) return;
-    has_written = true;
     SCOPED_TEXT(name);
     SCOPED_TEXT(draft);
     append_name(&name, scope, purpose, CACHE_SUFFIX);
@@ -309,6 +311,7 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
     memcpy(header.label, scopes[scope].label, sizeof header.label);
     for (size_t i = 0; i < part_count; i++) header.size += parts[i].size;
     const size_t file_size = contents_offset(header.size) + header.size;
+    written_bytes += MAX(file_size, CACHE_LEAST_CHARGE);
     if (file_size > flags.MaxCacheSize) return;
     AUTO_FREE uint64_t *checksums = checksum_pieces(parts, part_count, header.size);
     header.checksum = header_checksum(&name, &header, checksums);
@@ -327,10 +330,19 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
     }
 }
 
+// Listing many files would take longer than a short run. So then a run does it by chance, and the more likely the more it
+// has written.
+static bool is_trimming_due(int folder) {
+    struct stat status;
+    if (fstat(folder, &status) != 0 || (size_t)status.st_size <= SHORT_DIRECTORY_BYTES) return true;
+    const int64_t now = clock_nanos();
+    return XXH3_64bits(&now, sizeof now) % ((flags.MaxCacheSize / TRIMS_PER_LIMIT) + 1) < written_bytes;
+}
+
 void cache_close(void) {
-    if (!has_written) return;
+    if (!written_bytes) return;
     AUTO_CLOSE int folder = cache_folder_open(text_string(&folder_path));
     SCOPED_TEXT(boot_files);
     append_name(&boot_files, CACHE_BOOT, "", "");
-    if (folder >= 0) cache_folder_trim(folder, flags.MaxCacheSize, boot_files.bytes);
+    if (folder >= 0 && is_trimming_due(folder)) cache_folder_trim(folder, flags.MaxCacheSize, boot_files.bytes);
 }

@@ -50,6 +50,8 @@ typedef struct {
 
 // NULL if there is no such file.
 CacheView *cache_view(CacheScope scope, const char *purpose);
+// What has been fetched stays.
+void cache_view_close(CacheView *view);
 const void *cache_fetch_slowly(CacheView *view, size_t offset, size_t size);
 
 // Returns a range of the contents, or NULL if the file is damaged there or has been replaced or removed.

@@ -129,7 +129,7 @@ bool cache_folder_trim(int folder, size_t limit, const char *favourites) {
     for (int pass = 0; pass < 2; pass++) {
         VEC_EACH (file, &files) {
             if ((strncmp(file->name, favourites, strlen(favourites)) == 0) != (pass == 0)) continue;
-            total += MAX(file->size, 1);
+            total += MAX(file->size, CACHE_LEAST_CHARGE);
             if (total > limit) succeeded &= remove_file(folder, file->name);
         }
     }

@@ -11,6 +11,8 @@
 #define CACHE_SUFFIX ".kiln"
 #define CACHE_PART_SUFFIX ".part"
 #define CACHE_LABEL_BYTES 112
+// A file counts as at least this much towards the limit, which bounds their number too.
+#define CACHE_LEAST_CHARGE (32 * KIB)
 
 // After the header come the checksum of each piece of the contents, and then the contents.
 typedef struct {

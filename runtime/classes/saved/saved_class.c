@@ -2,7 +2,9 @@
 #include "runtime/classes/saved/saved_class.h"
 
 #include "base/counters.h"
+#include "base/jdk.h"
 #include "runtime/classes/image.h"
+#include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/frames/walker.h"
@@ -357,8 +359,14 @@ static XXH128_hash_t hash_file(const ParseRequest *request) {
     return XXH3_128bits(request->bytes, request->length);
 }
 
+// The hash is not cryptographic, so hostile code could pass for a class that has been verified.
+static bool may_be_hostile(const ParseRequest *request) {
+    return !request->is_privileged && !request->is_trusted && jdk.has_security_manager &&
+           object_get_ref(class_mirror(known.System), OFFSET(System, security));
+}
+
 bool saved_class_parse(const ParseRequest *request, Arena *arena, ClassFile *file) {
-    if (!archive_is_open() || request->is_hidden) return classfile_parse(request, arena, file);
+    if (!archive_is_open() || request->is_hidden || may_be_hostile(request)) return classfile_parse(request, arena, file);
     const XXH128_hash_t hash = hash_file(request);
     // The rest of the request comes from options that are in the cache's key.
     const uint64_t key = archive_key(hash.low64, ITEM_CLASS, request->is_trusted << 1 | request->is_privileged);
