@@ -122,8 +122,8 @@ void cache_view_close(CacheView *view) {
     free(file);
 }
 
-// Files share huge pages, each of which costs about as much as fifty faults on small ones. The small files have the start
-// of the first, since the end of a large one is seldom read.
+// Files share huge pages, each of which costs about as much as fifty faults on small ones. The small files have the
+// start of the first, since the end of a large one is seldom read.
 static pthread_mutex_t space_lock = PTHREAD_MUTEX_INITIALIZER;
 static char *space;
 
@@ -145,7 +145,8 @@ static char *allocate_contents(size_t size) {
 static void prepare_contents(const char *start, size_t size) {
     static bool is_prepared[SPACE_BYTES / HUGE_PAGE_BYTES];
     pthread_mutex_lock(&space_lock);
-    for (size_t page = (size_t)(start - space) / HUGE_PAGE_BYTES; space + (page * HUGE_PAGE_BYTES) < start + size; page++) {
+    for (size_t page = (size_t)(start - space) / HUGE_PAGE_BYTES; space + (page * HUGE_PAGE_BYTES) < start + size;
+         page++) {
         if (!is_prepared[page]) huge_pages_prepare(space + (page * HUGE_PAGE_BYTES), HUGE_PAGE_BYTES);
         is_prepared[page] = true;
     }
@@ -330,8 +331,8 @@ void cache_write(CacheScope scope, const char *purpose, const CacheBytes *parts,
     }
 }
 
-// Listing many files would take longer than a short run. So then a run does it by chance, and the more likely the more it
-// has written.
+// Listing many files would take longer than a short run. So then a run does it by chance, and the more likely the more
+// it has written.
 static bool is_trimming_due(int folder) {
     struct stat status;
     if (fstat(folder, &status) != 0 || (size_t)status.st_size <= SHORT_DIRECTORY_BYTES) return true;

@@ -15,8 +15,8 @@ typedef enum {
 void cache_open(uint64_t boot_key, uint64_t program_key, const char *program);
 bool cache_is_on(CacheScope scope);
 
-// Returns a descriptor that keeps other runs from training until it is closed. Returns -1 if another run has that, or if
-// the folder cannot take this many bytes.
+// Returns a descriptor that keeps other runs from training until it is closed. Returns -1 if another run has that, or
+// if the folder cannot take this many bytes.
 int cache_claim_training(size_t size);
 
 // Two processes fill the boot scope, one after the other. Neither runs any of the user's code.

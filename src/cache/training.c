@@ -57,6 +57,7 @@ static void leave_surroundings(void) {
     (void)signal(SIGALRM, SIG_DFL);
     alarm(TIMEOUT_SECONDS);
     const int null = open("/dev/null", O_RDWR);
+    if (null < 0) fail();
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) dup2(null, stream);
     closefrom(STDERR_FILENO + 1);
     clearenv();

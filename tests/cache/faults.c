@@ -15,6 +15,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+// These take the places of the C library's functions.
+ssize_t write_with_faults(int file, const struct iovec *parts, int count) __asm__("writev");
+int rename_with_faults(int from_folder, const char *from, int to_folder, const char *to) __asm__("renameat");
+uid_t believed_user(void) __asm__("geteuid");
+
 static long free_bytes, steps_left;
 static bool is_other_user;
 static pid_t first_process;
@@ -44,7 +49,7 @@ static void step(void) {
     (void)raise(SIGKILL);
 }
 
-static ssize_t write_with_faults(int file, const struct iovec *parts, int count) {
+ssize_t write_with_faults(int file, const struct iovec *parts, int count) {
     if (!is_draft(file)) return syscall(SYS_writev, file, parts, count);
     const off_t start = lseek(file, 0, SEEK_CUR);
     const long written = syscall(SYS_writev, file, parts, count);
@@ -57,17 +62,13 @@ static ssize_t write_with_faults(int file, const struct iovec *parts, int count)
     return kept || !written ? kept : -1;
 }
 
-static int rename_with_faults(int from_folder, const char *from, int to_folder, const char *to) {
+int rename_with_faults(int from_folder, const char *from, int to_folder, const char *to) {
     step();
     const long result = syscall(SYS_renameat, from_folder, from, to_folder, to);
     step();
     return (int)result;
 }
 
-static uid_t believed_user(void) {
+uid_t believed_user(void) {
     return (uid_t)syscall(SYS_geteuid) + is_other_user;
 }
-
-__typeof__(writev) writev __attribute__((alias("write_with_faults")));
-__typeof__(renameat) renameat __attribute__((alias("rename_with_faults")));
-__typeof__(geteuid) geteuid __attribute__((alias("believed_user")));

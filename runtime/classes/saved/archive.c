@@ -223,7 +223,8 @@ static void write_archive(CacheScope scope) {
 
 static void report_use(const Archive *archive, const char *name) {
     if (!archive->view) return;
-    events_cache((CacheEvent){"load", ARCHIVE_PURPOSE, name, .count = archive->items_used, .bytes = archive->bytes_used});
+    events_cache(
+        (CacheEvent){"load", ARCHIVE_PURPOSE, name, .count = archive->items_used, .bytes = archive->bytes_used});
 }
 
 void archive_save(void) {

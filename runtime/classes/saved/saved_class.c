@@ -104,7 +104,8 @@ static void put_pool(const Pool *pool, const uint8_t *bytes, Arena *arena) {
     }
     archive_put_array(pool->tags, pool->count + 1);
     archive_put_array(words, pool->count);
-    for (const BootstrapMethod *each = pool->bootstraps; each && each < pool->bootstraps + pool->bootstrap_count; each++) {
+    for (const BootstrapMethod *each = pool->bootstraps; each && each < pool->bootstraps + pool->bootstrap_count;
+         each++) {
         archive_put(&(SavedBootstrap){each->method_handle, each->argument_count}, sizeof(SavedBootstrap));
         archive_put_array(each->arguments, each->argument_count);
     }
@@ -366,7 +367,8 @@ static bool may_be_hostile(const ParseRequest *request) {
 }
 
 bool saved_class_parse(const ParseRequest *request, Arena *arena, ClassFile *file) {
-    if (!archive_is_open() || request->is_hidden || may_be_hostile(request)) return classfile_parse(request, arena, file);
+    if (!archive_is_open() || request->is_hidden || may_be_hostile(request))
+        return classfile_parse(request, arena, file);
     const XXH128_hash_t hash = hash_file(request);
     // The rest of the request comes from options that are in the cache's key.
     const uint64_t key = archive_key(hash.low64, ITEM_CLASS, request->is_trusted << 1 | request->is_privileged);

@@ -213,7 +213,8 @@ static void check_attribute(Parser *parser, AttributeKind kind, const AttributeO
 
 static void parse_attribute(Parser *parser, AttributeKind kind, const AttributeOwner *owner) {
     if (kind == ATTRIBUTE_Synthetic && owner->access) *owner->access |= ACC_SYNTHETIC;
-    if (kind == ATTRIBUTE_ConstantValue && parser->end - parser->at >= 2) owner->field->constant = read_u16(parser->at);
+    if (kind == ATTRIBUTE_ConstantValue && owner->field && parser->end - parser->at >= 2)
+        owner->field->constant = read_u16(parser->at);
     if (kind == ATTRIBUTE_Record) parser->klass->is_record = true;
     if (kind == ATTRIBUTE_RuntimeVisibleAnnotations && owner->hints) parse_hints(parser, owner);
     if (kind == ATTRIBUTE_Code) {

@@ -18,7 +18,8 @@ typedef VEC(uint16_t) TextList;
 static uint64_t key_of(const Method *method) {
     const Class *holder = method->holder;
     const size_t index = ((uintptr_t)method - (uintptr_t)holder->methods) / sizeof *method;
-    return holder->archive_key && index < holder->method_count ? archive_key(holder->archive_key, ITEM_CELLS, index) : 0;
+    return holder->archive_key && index < holder->method_count ? archive_key(holder->archive_key, ITEM_CELLS, index)
+                                                               : 0;
 }
 
 static size_t size_with_notes(const Cell *cells) {
@@ -86,8 +87,8 @@ static void list_texts(const Pool *pool, uint16_t index, TextList *texts) {
     }
 }
 
-// Only the boot snapshot has the bytecode and the texts that it resolves. They include string constants, and listing them
-// would slow a program's first run.
+// Only the boot snapshot has the bytecode and the texts that it resolves. They include string constants, and listing
+// them would slow a program's first run.
 static void put_code_and_names(const Method *method, const Cell *cells) {
     const uint32_t length = cache_is_rehearsing() ? method->code_length : 0;
     archive_put_array(&length, 1);
