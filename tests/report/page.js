@@ -132,6 +132,38 @@ export const pageTests = {
         match((await browser.texts("[data-kind=cache]"))[0], /1 of 4 compiles.*code \(2\), as “its class has changed”/);
     },
 
+    async "a failed compile and long collections are causes"(workspace, browser) {
+        const log = smallLog();
+        log.add("method", {id: 4, name: "Main::old", class: "Main", descriptor: "()V", file: "Main.java", line: 70});
+        log.add("compile", {compile: 4, tier: 1, method: 4, failure: "it uses jsr"});
+        log.add("frame", {id: 4, caller: 1, method: 4, bci: 0, line: 71, tier: 0});
+        log.t += 400;
+        log.add("sample", {thread: 1, state: "interpreter", ms: 200, count: 50, frame: 4});
+        const heap = {eden: 0, survivor: 0, old: 1024};
+        log.add("gc", {kind: "full", reason: "System.gc()", ms: 150, before: heap, after: heap});
+        await workspace.openLog(log.finish());
+        match((await browser.texts(".cause[data-kind=failure]"))[0], /Main\.java:70 200 ms 33%.*“it uses jsr”/s);
+        match((await browser.texts(".cause[data-kind=collections]"))[0], /150 ms.*Remove the calls of System\.gc/s);
+    },
+
+    async "the source launcher's file is found"(workspace, browser) {
+        workspace.write(
+            "a folder/Spin.java",
+            `class Spin {
+            public static void main(String[] args) {
+                long x = 1;
+                for (int i = 0; i < 100_000_000; i++) x = x * 31 + i;
+                System.out.println(x);
+            }
+        }`,
+        );
+        workspace.kiln(`-XX:Report=${workspace.page}`, "a folder/Spin.java", "an argument");
+        await browser.open(workspace.page);
+        deepEqual(await browser.texts("h1"), ["Spin.java"]);
+        await browser.evaluate("document.querySelector('.summary button').click()");
+        await browser.find(linked("source"), "x = x * 31 + i");
+    },
+
     async "10,000 compiles make a small document"(workspace, browser) {
         const log = new MadeUpLog();
         for (let i = 1; i <= 10000; i++) {

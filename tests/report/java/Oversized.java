@@ -54,6 +54,34 @@ public class Oversized {
         }
     }
 
+    /** LLVM inlines this one. */
+    static int stir(int x) {
+        x = (x ^ x >>> 7) * 1000003 + (x << 1) - (x >>> 2 | 300) + (x & 40000);
+        x = (x ^ x >>> 8) * 1007922 + (x << 2) - (x >>> 3 | 301) + (x & 40031);
+        x = (x ^ x >>> 9) * 1015841 + (x << 3) - (x >>> 4 | 302) + (x & 40062);
+        x = (x ^ x >>> 10) * 1023760 + (x << 4) - (x >>> 5 | 303) + (x & 40093);
+        x = (x ^ x >>> 11) * 1031679 + (x << 5) - (x >>> 6 | 304) + (x & 40124);
+        x = (x ^ x >>> 12) * 1039598 + (x << 1) - (x >>> 7 | 305) + (x & 40155);
+        x = (x ^ x >>> 13) * 1047517 + (x << 2) - (x >>> 8 | 306) + (x & 40186);
+        x = (x ^ x >>> 14) * 1055436 + (x << 3) - (x >>> 2 | 307) + (x & 40217);
+        x = (x ^ x >>> 15) * 1063355 + (x << 4) - (x >>> 3 | 308) + (x & 40248);
+        x = (x ^ x >>> 16) * 1071274 + (x << 5) - (x >>> 4 | 309) + (x & 40279);
+        x = (x ^ x >>> 17) * 1079193 + (x << 1) - (x >>> 5 | 310) + (x & 40310);
+        x = (x ^ x >>> 18) * 1087112 + (x << 2) - (x >>> 6 | 311) + (x & 40341);
+        x = (x ^ x >>> 19) * 1095031 + (x << 3) - (x >>> 7 | 312) + (x & 40372);
+        return x;
+    }
+
+    static class ForTier1 {
+        public static void main(String[] args) {
+            int total = 0;
+            for (int i = 0; i < 4_000_000; i++) {
+                total += stir(total + i); // ForTier1
+            }
+            System.out.println(total);
+        }
+    }
+
     static class InLambda {
         public static void main(String[] args) {
             System.out.println(IntStream.range(0, 500_000)

@@ -1,10 +1,10 @@
 // Hot calls that were not inlined, or only behind many tests.
-import {greatest} from "../model/collections.js";
+import {greatest, sum} from "../model/collections.js";
 import {ofKind} from "../model/events.js";
 import {className, memberName} from "../model/names.js";
 import {counted, listed, number, percent} from "../model/words.js";
 import {code, located, named, say} from "./finding.js";
-import {fromSpot, isInLoop} from "./spots.js";
+import {fromSpot, isInLoop, withInlined} from "./spots.js";
 
 /** @typedef {import("../model/events.js").Inline} Inline */
 /** @typedef {import("../model/run.js").Frame} Frame */
@@ -62,7 +62,7 @@ function loopsLong(run, method) {
 }
 
 /**
- * The call itself, and its callees but for their time in long loops.
+ * The call itself, and its callees unless they spend most of their time in long loops.
  * @param {Run} run
  * @param {Frame} call
  */
@@ -73,8 +73,11 @@ function callAndCallees(run, call) {
         if (loops.some(loop => isInLoop(loop, frame))) return [];
         return [frame, ...frame.children.filter(child => child.inlined).flatMap(outsideLongLoops)];
     };
-    const callees = call.children.filter(callee => callee.tier && !loopsLong(run, callee.method));
-    return [call, ...callees.flatMap(outsideLongLoops)];
+    const callees = call.children.filter(callee => callee.tier),
+        straight = callees.flatMap(outsideLongLoops);
+    /** @param {Frame[]} frames */
+    const timeIn = frames => sum(frames, frame => frame.self);
+    return 2 * timeIn(straight) >= timeIn(callees.flatMap(withInlined)) ? [call, ...straight] : [call];
 }
 
 /**
@@ -178,11 +181,31 @@ function refusalFinding(run, spot) {
 
 /**
  * @param {Run} run
+ * @param {CallSpot} spot
+ * @returns {Finding}
+ */
+function mendedFinding(run, spot) {
+    const call = spot.decision;
+    return {
+        ...fromSpot(run, spot),
+        isCause: false,
+        kind: "not-inlined",
+        title: say`${named(run, call.callee)} was too big to inline in tier 1 at ${located(run, spot.place)}`,
+        facts: [
+            say`It has ${number(call.bytes)} bytes of bytecode. Later code inlined it, so this slowed only warm-up.`,
+        ],
+    };
+}
+
+/**
+ * @param {Run} run
  * @param {import("./spots.js").Spots} spots
  */
 export function callFindings(run, spots) {
+    const tooBig = callRule(run, calls => calls.find(call => call.cause === "too_big" && run.isProgram(call.callee)));
     return [
         ...spots.find(callRule(run, megamorphic)).map(spot => megamorphicFinding(run, spot)),
         ...spots.find(callRule(run, refused)).map(spot => refusalFinding(run, spot)),
+        ...spots.find(tooBig, true).map(spot => mendedFinding(run, spot)),
     ];
 }

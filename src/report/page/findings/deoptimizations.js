@@ -18,6 +18,7 @@ import {isInLoop} from "./spots.js";
 const HOT_METHOD_SHARE = 0.1;
 // A branch this close to the start of a loop is its test.
 const LOOP_TEST_BYTES = 8;
+const MAX_CHEAP_FINDINGS = 5;
 const LINKING_REASONS = ["unresolved reference", "uninitialized class"];
 
 /** The first whose pattern the reason matches applies. */
@@ -201,5 +202,18 @@ export function deoptimizationFindings(run) {
     const groups = groupBy([...guesses, ...brokenAssumptions(run)], setback =>
         lineKey(run, blameInCompile(run, setback)),
     );
-    return [...groups.values()].flatMap(group => setbackFinding(run, costs, group));
+    const findings = [...groups.values()].flatMap(group => setbackFinding(run, costs, group));
+    const cheap = findings.filter(finding => !isNotable(run, finding.ms));
+    const rest = ranked(cheap, finding => run.codeTime.get(finding.compile) || 0).slice(MAX_CHEAP_FINDINGS);
+    if (!rest.length) return findings;
+    const summary = {
+        kind: "deoptimization",
+        isCause: false,
+        ms: 0,
+        title: say`Deoptimizations at ${counted(rest.length, "more line")} cost little`,
+        facts: [
+            say`A large program has many while it warms up. The timeline shows when, and each compile lists its own.`,
+        ],
+    };
+    return [...findings.filter(finding => !rest.includes(finding)), summary];
 }

@@ -35,7 +35,7 @@ import {blame, blameInCompile, isNotable, stackOf} from "./finding.js";
  * @property {boolean} isSampled Whether that code was seen to be hot, and not just taken to be in a brief run.
  */
 
-// A few instructions can escape every sample of a short run. In code with this share, the profile speaks for them.
+// A few instructions can escape every sample of a short run. In a method with this share, the profile speaks for them.
 const HOT_CODE_SHARE = 0.2;
 // The presence from which a decision is named, and from which it is a cause, with no sample to show for it.
 const NOTABLE_PRESENCE = 0.05;
@@ -91,13 +91,14 @@ export class Spots {
                 ? compiles
                 : [],
         );
-        this.examined = ran.map(({compile}) => {
+        this.examined = ran.map(({compile, method}) => {
+            const own = (run.compilesOf.get(method) || []).flatMap(other => run.framesOf.get(other.compile) || []);
             const frames = run.framesOf.get(compile) || [],
                 decisions = run.decisions(compile);
             return {
                 decisions,
                 copies: groupBy(frames, copyKeyOfFrame),
-                isHot: run.share(sum(frames, frame => frame.self)) >= HOT_CODE_SHARE,
+                isHot: run.share(sum(own, frame => frame.self)) >= HOT_CODE_SHARE,
                 trips: Math.max(
                     greatest(ofKind(decisions, "loop"), loop => loop.frequency || 0),
                     1,
@@ -116,11 +117,12 @@ export class Spots {
     }
 
     /**
-     * The suspect decisions that the best code shares.
+     * The suspect decisions that the best code shares, or else those that it has mended.
      * @template {Decision} D
      * @param {Rule<D>} rule
+     * @param {boolean} isMended
      */
-    lasting(rule) {
+    suspects(rule, isMended) {
         const all = this.examined.flatMap(owner => {
             const decisions = /** @type {D[]} */ (owner.decisions.filter(decision => decision.event === rule.event));
             const groups = groupBy(decisions, decision => `${decision.bci} ${copyKey(chainOf(decision))}`);
@@ -128,22 +130,24 @@ export class Spots {
         });
         return [...groupBy(all, ({first}) => instructionKey(first)).values()].flatMap(rivals => {
             const best = greatest(rivals, ({first}) => this.quality(first));
-            const suspects = rivals.flatMap(({owner, decision}) => (decision ? [{owner, decision}] : []));
-            const verdict = suspects.filter(({decision}) => this.quality(decision) === best).pop();
-            return verdict ? suspects.map(suspect => ({...suspect, verdict: verdict.decision})) : [];
+            const found = rivals.flatMap(({owner, decision}) => (decision ? [{owner, decision}] : []));
+            const verdict = found.filter(({decision}) => this.quality(decision) === best).pop();
+            if (!found.length || Boolean(verdict) === isMended) return [];
+            return found.map(suspect => ({...suspect, verdict: (verdict || found[0]).decision}));
         });
     }
 
     /**
      * @template {Decision} D
      * @param {Rule<D>} rule
+     * @param {boolean} isMended Asks for the decisions that better code did not repeat.
      * @returns {Spot<D>[]}
      */
-    find(rule) {
+    find(rule, isMended = false) {
         const run = this.run;
         /** @type {Map<string, Spot<D>>} */
         const spots = new Map();
-        for (const {owner, decision, verdict} of this.lasting(rule)) {
+        for (const {owner, decision, verdict} of this.suspects(rule, isMended)) {
             const isOwn = run.isProgram(decision.method);
             const presence = isOwn && (owner.isHot || run.isBrief) ? rule.runs(decision) / owner.trips : 0;
             /** @param {Place} culprit */

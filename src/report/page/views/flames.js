@@ -70,6 +70,7 @@ export class FlameGraph {
         });
         this.view.addEventListener("pointerleave", () => this.describe(this.current));
         this.search("");
+        this.draw();
         this.describe(this.root);
     }
 
@@ -82,23 +83,34 @@ export class FlameGraph {
     /** @param {Flame | undefined} flame It is zoomed to if it cannot be seen. */
     moveTo(flame) {
         if (!flame) return;
-        this.current = flame;
-        if (!this.boxes.has(flame)) this.zoomed = flame;
-        this.draw();
-        this.describe(flame);
         const box = this.boxes.get(flame);
-        if (box) box.scrollIntoView({block: "nearest"});
+        if (!box) {
+            this.zoom(flame);
+            return;
+        }
+        const previous = this.boxes.get(this.current);
+        if (previous) previous.classList.remove("current");
+        this.current = flame;
+        box.classList.add("current");
+        box.scrollIntoView({block: "nearest"});
+        this.describe(flame);
     }
 
     /** @param {Flame} flame */
     zoom(flame) {
         this.zoomed = flame;
+        this.draw();
         this.moveTo(flame);
     }
 
     /** @param {Flame} flame */
     isMatch(flame) {
         return Boolean(this.query) && `${flame.fullName} ${flame.name}`.toLowerCase().includes(this.query);
+    }
+
+    /** @param {Flame} flame */
+    isDimmed(flame) {
+        return Boolean(this.query) && !this.isMatch(flame);
     }
 
     /**
@@ -117,7 +129,7 @@ export class FlameGraph {
         this.found.textContent = query
             ? `Matches have ${duration(ms)}, ${percent(ms, this.root.ms)}`
             : "Click or press Enter to zoom.";
-        this.draw();
+        for (const [flame, box] of this.boxes) box.classList.toggle("dimmed", this.isDimmed(flame));
     }
 
     goToMatch() {
@@ -152,7 +164,7 @@ export class FlameGraph {
         box.style.cssText = `top:${depth * FLAME_HEIGHT}px;left:${100 * left}%;width:${100 * width}%`;
         box.classList.toggle("inlined", Boolean(frame && frame.inlined));
         box.classList.toggle("current", flame === this.current);
-        box.classList.toggle("dimmed", Boolean(this.query) && !this.isMatch(flame));
+        box.classList.toggle("dimmed", this.isDimmed(flame));
         box.addEventListener("click", () => this.zoom(flame));
         box.addEventListener("pointermove", () => this.describe(flame));
         this.boxes.set(flame, box);
