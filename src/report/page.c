@@ -3,7 +3,7 @@
 // Most of a log is detail about compiles that nobody will open. That is compressed, in chunks large enough to compress
 // well and small enough to unpack in a moment. The findings are made while the page loads, from what stays as JSON:
 // the run's own events, and the decisions of the compiles that were sampled or lost their code. A brief run has next to
-// no samples, so the first compiles stay as well.
+// no samples, so the last compiles stay as well.
 //
 //   events:0       Everything that is not below
 //   decisions:N    The inline, loop and allocation events of compile N
@@ -21,7 +21,7 @@
 #include <string.h>
 
 #define CHUNK_BYTES (256 * KIB)
-enum { FIRST_COMPILES = 100 };
+enum { LAST_COMPILES = 100 };
 
 // From assets.S: the page up to its data, and the script that follows.
 extern const char report_page_head[], report_page_tail[];
@@ -62,13 +62,16 @@ static bool has_number(const Map *set, uint64_t number) {
 }
 
 static void survey_log(Packer *packer, Bytes log) {
-    for (int compile = 1; compile <= FIRST_COMPILES; compile++) add_number(&packer->examined_compiles, compile);
+    uint64_t last = 0;
     for (Bytes event; log_next_event(&log, &event);) {
         if (log_is(event, "frame") || log_is(event, "deoptimization") || log_is(event, "assumption"))
             add_number(&packer->examined_compiles, log_number(event, "compile"));
         else if (log_is(event, "bytecode"))
             add_number(&packer->listed_methods, log_number(event, "method"));
+        else if (log_is(event, "compile"))
+            last = MAX(last, log_number(event, "compile"));
     }
+    for (uint64_t i = 0; i < MIN(last, LAST_COMPILES); i++) add_number(&packer->examined_compiles, last - i);
 }
 
 static void flush(Packer *packer, Chunk *chunk) {

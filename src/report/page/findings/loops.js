@@ -1,6 +1,6 @@
 // Hot loops, and whether their trips run side by side in vectors.
 import {chainOf, ofKind} from "../model/events.js";
-import {blame, located, say} from "./finding.js";
+import {blame, isNotable, located, say} from "./finding.js";
 import {fromSpot, isInLoop, withInlined} from "./spots.js";
 
 /** @typedef {import("../model/events.js").Loop} Loop */
@@ -91,7 +91,7 @@ function scalarFindings(run, spot, others) {
         {
             ...fromSpot(run, spot),
             place,
-            isCause: Boolean(advice) && run.share(spot.ms) >= SCALAR_LOOP_SHARE,
+            isCause: Boolean(advice) && isNotable(run, spot.ms) && run.share(spot.ms) >= SCALAR_LOOP_SHARE,
             kind: "scalar-loop",
             title: say`Loop not vectorized at ${located(run, place)}`,
             facts,

@@ -86,19 +86,18 @@ export class Spots {
     constructor(run) {
         this.run = run;
         // A method's last code may have come too late for a sample, but still has the last word.
-        const ran = [...run.compilesOf].flatMap(([method, compiles]) =>
-            compiles.some(({compile}) => run.framesOf.has(compile)) || (run.isBrief && run.isProgram(method))
-                ? compiles
-                : [],
+        const ran = [...run.compilesOf.values()].flatMap(compiles =>
+            compiles.some(({compile}) => run.framesOf.has(compile)) || run.isBrief ? compiles : [],
         );
         this.examined = ran.map(({compile, method}) => {
             const own = (run.compilesOf.get(method) || []).flatMap(other => run.framesOf.get(other.compile) || []);
+            const ms = sum(own, frame => frame.self);
             const frames = run.framesOf.get(compile) || [],
                 decisions = run.decisions(compile);
             return {
                 decisions,
                 copies: groupBy(frames, copyKeyOfFrame),
-                isHot: run.share(sum(own, frame => frame.self)) >= HOT_CODE_SHARE,
+                isHot: isNotable(run, ms) && run.share(ms) >= HOT_CODE_SHARE,
                 trips: Math.max(
                     greatest(ofKind(decisions, "loop"), loop => loop.frequency || 0),
                     1,

@@ -11,6 +11,7 @@ import {timeSummary} from "./summary.js";
 /** @typedef {import("./compiles.js").OpenCompile} OpenCompile */
 
 const SHOWN_AT_FIRST = 6;
+const TOO_BRIEF = "The run was too brief for samples to tell. Any suspects are under “Also worth knowing”.";
 
 /** @param {import("../findings/finding.js").Phrase} phrase */
 function phraseNodes(phrase) {
@@ -117,7 +118,7 @@ export function findingsView(run, open) {
     const findings = allFindings(run);
     const causes = findings.filter(finding => finding.isCause),
         notes = findings.filter(finding => !finding.isCause);
-    const nothing = div("card", html("p", {}, run.workTime ? "Nothing stands out." : "There is too little to go on."));
+    const nothing = div("card", html("p", {}, run.isBrief ? TOO_BRIEF : "Nothing stands out."));
     return div(
         "columns",
         div("", html("h3", {}, "Where the time went"), timeSummary(run, open)),
