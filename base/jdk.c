@@ -70,9 +70,9 @@ static bool has_every_library(const char *image, const char *origin) {
         SCOPED_TEXT(linked);
         SCOPED_TEXT(vm);
         text_printf(&linked, "%s/lib/%s", image, entry->d_name);
-        text_printf(&vm, "%s/libjvm.so", entry->d_name);
+        text_printf(&vm, "%s/lib/%s/libjvm.so", origin, entry->d_name);
         is_complete = faccessat(AT_FDCWD, text_string(&linked), F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
-                      faccessat(dirfd(folder), text_string(&vm), F_OK, 0) == 0;
+                      access(text_string(&vm), F_OK) == 0;
     }
     closedir(folder);
     return is_complete;

@@ -120,12 +120,14 @@ static void remove_links(const char *image, const char *subfolder, const char *o
     DIR *folder = opendir(text_string(&path));
     if (!folder) launcher_fail("Cannot read %s: %m", text_string(&path));
     for (const struct dirent *entry; (entry = readdir(folder));) {
+        SCOPED_TEXT(link);
         SCOPED_TEXT(expected);
+        text_printf(&link, "%s/%s", text_string(&path), entry->d_name);
         text_printf(&expected, "%s%s/%s", origin, subfolder, entry->d_name);
         char target[PATH_MAX] = "";
-        if (readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) < 0) continue;
-        if (strcmp(target, text_string(&expected)) == 0 && unlinkat(dirfd(folder), entry->d_name, 0) != 0)
-            launcher_fail("Cannot remove %s/%s: %m", text_string(&path), entry->d_name);
+        if (readlink(text_string(&link), target, sizeof target - 1) < 0) continue;
+        if (strcmp(target, text_string(&expected)) == 0 && unlink(text_string(&link)) != 0)
+            launcher_fail("Cannot remove %s: %m", text_string(&link));
     }
     closedir(folder);
 }

@@ -5,8 +5,8 @@ set(KILN_JDK_25 "" CACHE PATH "A JDK 25 to test on")
 # These need what only JDK 17 has: Thread.stop, a security manager by default, or the incubating foreign API.
 set(only_on_17 "ExecutionEdges|MemVanishingMemory|ProvidersUnderManager|ThrStopSuspend|ThrStress")
 set(with_intrinsics "Jit(Intrinsics|LibraryLeaves|LibraryNumbers|NumberIntrinsics)|NewerLibrary")
-# Installing does not depend on the JDK, and Spark does not run on 25.
-set(cases_left_out_on_21 "^slow_package")
+# Installing and kiln-bench do not depend on the JDK, and Spark does not run on 25.
+set(cases_left_out_on_21 "^(slow_package|bench_)")
 set(cases_left_out_on_25 "${cases_left_out_on_21}|spark")
 set(quick_cases "jdk_image|renewed_image|options_of_newer_jdks|compressed_image|library_reflects.*")
 

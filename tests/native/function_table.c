@@ -1,6 +1,7 @@
 // The native methods of FunctionTable. With library.c they call every JNI function but FatalError.
 #include <jni.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -223,7 +224,7 @@ static void check_newer_functions(JNIEnv *env) {
     jint release = JNI(CallIntMethod, version, JNI(GetMethodID, JNI(GetObjectClass, version), "feature", "()I"));
     EXPECT(JNI(GetVersion) == (release == 17 ? 10 : release == 21 ? 21 : 24) << 16);
     if (release < 21) return;
-    void *const *newer = (void *const *)&(*env)->GetModule + 1;
+    void *const *newer = (void *const *)*env + offsetof(struct JNINativeInterface_, GetModule) / sizeof(void *) + 1;
     jboolean (*is_virtual_thread)(JNIEnv *, jobject) = newer[0];
     jobject builder = JNI(CallStaticObjectMethod, thread,
                           JNI(GetStaticMethodID, thread, "ofVirtual", "()Ljava/lang/Thread$Builder$OfVirtual;"));

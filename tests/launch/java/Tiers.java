@@ -77,7 +77,12 @@ public class Tiers {
     static long samplerSleeps() throws IOException {
         try (Stream<Path> tasks = Files.list(Path.of("/proc/self/task"))) {
             for (Path task : tasks.toList()) {
-                String status = Files.readString(task.resolve("status"));
+                String status;
+                try {
+                    status = Files.readString(task.resolve("status"));
+                } catch (IOException e) {
+                    continue; // That thread has ended.
+                }
                 if (status.startsWith("Name:\tSampler"))
                     return Long.parseLong(status.substring(status.indexOf("voluntary")).split("\\s+")[1]);
             }
