@@ -156,8 +156,8 @@ void premises_note_constant(Compilation *compilation, Class *from, uint32_t inde
         return;
     }
     MapEntry *origin = note_object(compilation, PREMISE_CONSTANT, holder, index, value.ref);
-    // A class that the program has made may have the program's text for its literals.
-    if (tag == POOL_STRING && !from->layout.unloadable && !from->is_hidden) origin->value = true;
+    // A class that the program has made may have the program's text for its literals. It has no key.
+    if (tag == POOL_STRING && from->archive_key) origin->value = true;
 }
 
 void premises_note_mirror(Compilation *compilation, Object *mirror) {
@@ -183,9 +183,9 @@ void premises_note_read(Compilation *compilation, Object *object, size_t offset,
     if (origin) origin->value |= is_literal;
 }
 
-bool premises_allow_reading_bytes(Compilation *compilation, Object *array) {
+bool premises_allow_reading_text(Compilation *compilation, Object *object) {
     if (!is_noting(compilation)) return true;
-    const MapEntry *origin = origin_of(compilation, array);
+    const MapEntry *origin = origin_of(compilation, object);
     return origin && origin->value;
 }
 

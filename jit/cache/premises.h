@@ -81,7 +81,8 @@ void premises_note_value_profile(Compilation *compilation, Method *method, int b
 bool premises_prepare(Compilation *compilation, bool (*prepare)(void));
 
 // The text of the program's strings is never saved, so only that of literals may be folded into code that will be.
-bool premises_allow_reading_bytes(Compilation *compilation, Object *array);
+// The object is a string or an array of bytes.
+bool premises_allow_reading_text(Compilation *compilation, Object *object);
 
 // These give the index of the premise that finds an address, which they add if need be.
 uint32_t premises_name_class(Compilation *compilation, const Class *klass);

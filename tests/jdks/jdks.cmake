@@ -67,3 +67,9 @@ foreach(version 21 25)
         add_newer_tests(${version})
     endif()
 endforeach()
+
+# Only this library lets compilers fold a string's hash.
+if(KILN_JDK_25)
+    add_test(NAME cache/secrets/jdk25 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cache/cases secrets ${CMAKE_BINARY_DIR} ${KILN_JDK_25})
+    set_tests_properties(cache/secrets/jdk25 PROPERTIES LABELS cache TIMEOUT 300)
+endif()

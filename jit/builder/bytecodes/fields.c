@@ -72,6 +72,8 @@ static NodeId fold_field(Builder *builder, Object *object, const Field *field) {
     // Code that can never run may apply a field to any constant.
     if (!(field->access & ACC_STATIC) && !class_is_subtype(object_class(object), field->holder)) return 0;
     if (field_is(field, known.CallSite, "target")) return fold_call_site_target(builder, object, field);
+    // A hash gives a short text away.
+    if (field_is(field, known.String, "hash") && !premises_allow_reading_text(builder->compilation, object)) return 0;
     bool is_stable = field->hints & HINT_STABLE, is_final = never_changes(builder, field);
     if (!is_stable && !is_final) return 0;
     NodeId value = build_folded_load(builder, object, field->offset, field->type, is_stable);

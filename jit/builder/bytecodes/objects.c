@@ -111,7 +111,7 @@ static NodeId fold_element(Builder *builder, BasicType type, NodeId array, NodeI
     if (alias_of_elements(object_class(object)->element_type) != alias_of_elements(type) || position < 0 ||
         position >= array_length(object))
         return 0;
-    if (type == T_BYTE && !premises_allow_reading_bytes(builder->compilation, object)) return 0;
+    if (type == T_BYTE && !premises_allow_reading_text(builder->compilation, object)) return 0;
     NodeId value = build_folded_load(builder, object, sizeof(Array) + (position << type_shift(type)), type, true);
     if (value && dimensions > 1) map_insert(&builder->stable_arrays, value)->value = dimensions - 1;
     return value;

@@ -26,7 +26,10 @@ public class Secrets {
         @Override
         public int getAsInt() { return hot(); }
 
-        int hot() { return xxxxxxxxxxxx++ + "xxxxxxxxxxxx".charAt(1); }
+        int hot() {
+            String text = "xxxxxxxxxxxx";
+            return xxxxxxxxxxxx++ ^ (text.charAt(0) | text.charAt(1) << 8 | text.charAt(2) << 16 | text.charAt(3) << 24);
+        }
     }
 
     static class Maker extends ClassLoader {
@@ -48,7 +51,7 @@ public class Secrets {
     static long hot(int i) throws Throwable {
         // A compiler that folds these reads has four letters in one number.
         int packed = SECRET.charAt(0) | SECRET.charAt(1) << 8 | SECRET.charAt(2) << 16 | SECRET.charAt(3) << 24;
-        return (packed ^ i) + (WORDS[0] ^ i) + BYTES[2] + CHARS[3] + LIST.get(i & 1).length()
+        return (packed ^ i) + (SECRET.hashCode() ^ i) + (WORDS[0] ^ i) + BYTES[2] + CHARS[3] + LIST.get(i & 1).length()
                 + ((String) JOIN.invokeExact(i)).length() + ("a literal of the program".equals(SECRET) ? 1 : 0);
     }
 
