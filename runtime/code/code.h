@@ -133,7 +133,7 @@ struct Code {
     int32_t osr_bci;
     Tier tier;
     _Atomic CodeState state;
-    bool is_active; // Some stack had a frame of it when the world was last stopped to look.
+    bool is_active;    // Some stack had a frame of it when the world was last stopped to look.
     bool is_suspended; // Such a stack was a continuation's, which young collections may pass over.
     bool has_young_objects;
     bool is_counting;     // It gathers a survey.

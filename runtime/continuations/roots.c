@@ -55,7 +55,7 @@ void continuations_visit_roots(CollectionKind kind, RootVisitor *visit) {
         visit_recent(visit);
         return;
     }
-    CONTINUATION_EACH(continuation) {
+    CONTINUATION_EACH (continuation) {
         if (continuation->state == CONTINUATION_MOUNTED || continuation->is_traced)
             visit_stack(continuation, kind, visit);
     }
@@ -71,7 +71,7 @@ static void visit_newly_active(JavaStack *stack, const CompiledFrame *frame, voi
 bool continuations_visit_dependent_roots(bool (*is_marked)(const Object *object), RootVisitor *visit) {
     if (!continuation_pool_size()) return false;
     if (!has_listed_untraced) {
-        CONTINUATION_EACH(continuation) {
+        CONTINUATION_EACH (continuation) {
             if (continuation->state == CONTINUATION_PARKED) vec_push(&untraced, continuation);
         }
         has_listed_untraced = true;
@@ -90,7 +90,7 @@ bool continuations_visit_dependent_roots(bool (*is_marked)(const Object *object)
 
 void continuations_visit_weak_roots(CollectionKind kind, RootVisitor *visit) {
     if (kind == COLLECTION_YOUNG) return;
-    CONTINUATION_EACH(continuation) visit(&continuation->owner);
+    CONTINUATION_EACH (continuation) visit(&continuation->owner);
 }
 
 static void finish_tracing(void) {
@@ -98,7 +98,7 @@ static void finish_tracing(void) {
     VEC_EACH (dead, &untraced) continuation_free(*dead);
     vec_free(&untraced);
     has_listed_untraced = false;
-    CONTINUATION_EACH(continuation) continuation->is_traced = continuation->has_young_objects = false;
+    CONTINUATION_EACH (continuation) continuation->is_traced = continuation->has_young_objects = false;
 }
 
 void continuations_collection_finished(CollectionKind kind) {
@@ -119,5 +119,5 @@ static void mark_code(JavaStack *stack, const CompiledFrame *frame, void *contex
 }
 
 void continuations_mark_code(void) {
-    CONTINUATION_EACH(continuation) compiled_frames_each(&continuation->stack, mark_code, NULL);
+    CONTINUATION_EACH (continuation) compiled_frames_each(&continuation->stack, mark_code, NULL);
 }

@@ -68,7 +68,8 @@ void virtual_thread_unblock(Object *virtual_thread) {
     Object *first = __atomic_load_n(&unblocked, __ATOMIC_RELAXED);
     do {
         object_set_ref(virtual_thread, FIELD_OFFSET(virtual_thread, next), first);
-    } while (!__atomic_compare_exchange_n(&unblocked, &first, virtual_thread, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    } while (
+        !__atomic_compare_exchange_n(&unblocked, &first, virtual_thread, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
     if (unblocker_is_asleep && atomic_exchange(&unblocker_is_asleep, false)) futex_wake_all(&unblocker_is_asleep);
 }
 

@@ -345,7 +345,7 @@ static bool await_notification(Waiter *waiter, int64_t deadline, bool is_interru
     return true;
 }
 
-// Gives up the lock meanwhile. Returns whether the thread was notified. Only Java code's waits yield or are interrupted.
+// Gives up the lock meanwhile. Returns whether the thread was notified. The VM's own waits never yield or throw.
 static bool wait_on(Object *object, int64_t millis, bool is_for_java) {
     Waiter waiter;
     waiter_begin(&waiter, object, is_for_java);

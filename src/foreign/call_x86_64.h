@@ -2,8 +2,8 @@
 #pragma once
 
 // Places, in words. Results have their own, since some share a register with an argument.
-#define C_INTEGERS 0 // rdi, rsi, rdx, rcx, r8, r9.
-#define C_FLOATS 6   // xmm0 to xmm7.
+#define C_INTEGERS 0         // rdi, rsi, rdx, rcx, r8, r9.
+#define C_FLOATS 6           // xmm0 to xmm7.
 #define C_INTEGER_RESULTS 14 // rax, rdx.
 #define C_FLOAT_RESULTS 16   // xmm0, xmm1.
 // The next two are the frame pointer and the return address of an upcall, so that its stack arguments follow.

@@ -33,7 +33,6 @@ typedef struct {
 
 typedef struct {
     bool is_critical; // The thread stays running.
-    bool captures_errno;
     bool fits_registers;
     Source function, errno_buffer, integers[C_INTEGER_COUNT]; // If it fits.
     CResult result;
@@ -66,17 +65,16 @@ static void plan_moves(Downcall *downcall, const Object *parameter_types, const 
         integers += !type_is_floating(type);
         slot += type_slots(type);
     }
-    downcall->fits_registers = floats_stay && !downcall->stack_words && downcall->result.count <= 1 &&
-                               integers < INTEGER_ARGUMENT_REGISTERS;
+    downcall->fits_registers =
+        floats_stay && !downcall->stack_words && downcall->result.count <= 1 && integers < INTEGER_ARGUMENT_REGISTERS;
 }
 
 // Takes the method type, the ABI, the storages of the operands and of the result, whether there is a result buffer,
-// what to capture, and whether the thread is to be safe.
+// what to capture, and whether the thread is to be safe. Both buffers show among the storages too.
 static Value make_downcall(Value *args) {
     const Object *storages = args[2].ref;
     Downcall *downcall = memory_zeroed(sizeof(Downcall) + (array_length(storages) * sizeof(Move)));
     downcall->result = c_result_of(args[3].ref);
-    downcall->captures_errno = args[5].i;
     downcall->is_critical = !args[6].i;
     plan_moves(downcall, object_get_ref(args[0].ref, OFFSET(MethodType, ptypes)), storages);
     return (Value){.j = (intptr_t)downcall};
@@ -110,15 +108,17 @@ typedef struct {
     double floating;
 } Results;
 
-#define REGISTER_PARAMETERS                                                                                          \
-    const Method *method, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7,        \
-        int64_t i8, int64_t i9, int64_t i10, int64_t i11, double f0, double f1, double f2, double f3, double f4,     \
+#define REGISTER_PARAMETERS                                                                                      \
+    const Method *method, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7,    \
+        int64_t i8, int64_t i9, int64_t i10, int64_t i11, double f0, double f1, double f2, double f3, double f4, \
         double f5, double f6, double f7
 #define INTEGER_OPERANDS i1, i2, i3, i4, i5, i6, i7, i8, i9, i10, i11
 #define FLOAT_OPERANDS f0, f1, f2, f3, f4, f5, f6, f7
 
 // The entry of a method, as compiled code calls it.
 typedef __attribute__((preserve_none)) Results Entry(REGISTER_PARAMETERS);
+// stub_enter_runtime, under the type that a tail call needs.
+__attribute__((visibility("hidden"))) Entry enter_runtime __asm__("stub_enter_runtime");
 typedef Results AnyFunction(int64_t first, ...);
 
 static inline int64_t read_source(const int64_t *integers, Source source) {
@@ -157,7 +157,7 @@ static __attribute__((preserve_none)) Results call_from_registers(REGISTER_PARAM
     Results results;
     if (LIKELY(try_call(&results, integers, method->table_index, __builtin_frame_address(0), FLOAT_OPERANDS)))
         return results;
-    __attribute__((musttail)) return ((Entry *)(void *)stub_enter_runtime)(method, INTEGER_OPERANDS, FLOAT_OPERANDS);
+    __attribute__((musttail)) return enter_runtime(method, INTEGER_OPERANDS, FLOAT_OPERANDS);
 }
 
 // linkToNative is made up for each shape of operands. It is in no dispatch table, so its index is free to say which
@@ -180,19 +180,20 @@ static void call_generally(void *general_call) {
     const Downcall *downcall = call->downcall;
     Value storage[C_STACK + downcall->stack_words - C_UNUSED];
     Value *places = storage - C_UNUSED;
+    places[C_FUNCTION] = places[C_RESULT_BUFFER] = places[C_ERRNO_BUFFER] = NO_VALUE;
     for (const Move *move = downcall->moves; move < downcall->moves + downcall->move_count; move++)
         places[move->place].j = call->operands[move->slot].j + (move->is_pair ? call->operands[move->slot + 1].j : 0);
 
     Thread *thread = thread_current();
     const bool was_in_native = !downcall->is_critical && enter_native(thread);
     c_call(places, (void *)places[C_FUNCTION].j, downcall->stack_words);
-    if (downcall->captures_errno) __builtin_memcpy((void *)places[C_ERRNO_BUFFER].j, &errno, sizeof errno);
+    if (places[C_ERRNO_BUFFER].j) __builtin_memcpy((void *)places[C_ERRNO_BUFFER].j, &errno, sizeof errno);
     if (!downcall->is_critical) leave_native(thread, was_in_native);
 
     const CResult *result = &downcall->result;
     if (result->count == 1) call->result = places[result->places[0]];
-    for (int i = 0; result->count > 1 && i < result->count; i++)
-        ((Value *)places[C_RESULT_BUFFER].j)[result->buffer_words[i]] = places[result->places[i]];
+    Value *buffer = (Value *)places[C_RESULT_BUFFER].j;
+    for (int i = 0; buffer && i < result->count; i++) buffer[result->buffer_words[i]] = places[result->places[i]];
 }
 
 static Value link_to_native(Value *args) {

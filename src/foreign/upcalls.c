@@ -1,7 +1,7 @@
 // Calls from C functions to method handles.
 //
-// An upcall's address is that of a thunk. Thunks are all alike and come a page at a time, each with a page of data after
-// it, so no page is written once it is executable.
+// An upcall's address is that of a thunk. Thunks are all alike and come a page at a time, each with a page of data
+// after it, so no page is written once it is executable.
 #include "base/pages.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/invoke/linkage.h"
@@ -41,7 +41,8 @@ static ThunkData *data_of(char *thunk) {
 static bool add_thunks(void) {
     char *page = pages_allocate(2 * PAGE_BYTES);
     if (!page) return false;
-    for (char *thunk = page; thunk < page + PAGE_BYTES; thunk += THUNK_BYTES) memcpy(thunk, c_upcall_thunk, THUNK_BYTES);
+    for (char *thunk = page; thunk < page + PAGE_BYTES; thunk += THUNK_BYTES)
+        memcpy(thunk, c_upcall_thunk, THUNK_BYTES);
     if (mprotect(page, PAGE_BYTES, PROT_READ | PROT_EXEC) != 0) {
         pages_release(page, 2 * PAGE_BYTES);
         return false;
@@ -62,7 +63,8 @@ static Value make_upcall(Value *args) {
     upcall->target = global_handle_new(args[0].ref);
     upcall->result = c_result_of(object_get_ref(call, OFFSET_IN(call, retRegs)));
     upcall->argument_count = array_length(storages);
-    for (int32_t i = 0; i < upcall->argument_count; i++) upcall->places[i] = c_argument_place(array_get_ref(storages, i));
+    for (int32_t i = 0; i < upcall->argument_count; i++)
+        upcall->places[i] = c_argument_place(array_get_ref(storages, i));
     *data_of(thunk) = (ThunkData){upcall, c_upcall_entry};
     return (Value){.j = (intptr_t)thunk};
 }
@@ -115,7 +117,8 @@ static void call_target(const Upcall *upcall, Value *places) {
     Value arguments[1 + upcall->argument_count];
     arguments[0].ref = *upcall->target;
     for (int32_t i = 0; i < upcall->argument_count; i++)
-        arguments[1 + i] = upcall->places[i] == C_RESULT_BUFFER ? (Value){.j = (intptr_t)buffer} : places[upcall->places[i]];
+        arguments[1 + i] =
+            upcall->places[i] == C_RESULT_BUFFER ? (Value){.j = (intptr_t)buffer} : places[upcall->places[i]];
     const Value value = call_method(method_handle_entry(arguments[0].ref), arguments);
     if (exception_pending()) fail();
     // A function that returns a struct in memory must give back the address that it got.

@@ -31,7 +31,10 @@ EXPORT double weigh_many(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, 
            (10 * j) + (11 * k) + (12 * l) + (13 * m) + (14 * n) + (15 * o) + (16 * p);
 }
 
-EXPORT double relay_many(__typeof__(weigh_many) *function) {
+typedef double WeighMany(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int32_t, double, double, double, double,
+                         double, double, double, double, float, int64_t);
+
+EXPORT double relay_many(WeighMany *function) {
     return function(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17);
 }
 

@@ -28,7 +28,7 @@ bool intrinsic_identity_hash(Expansion *expansion) {
     return intrinsic_give(expansion, merge_finish(builder, &done));
 }
 
-// The detail is the offset of the Thread's field. No pass shares or moves such a load, so the thread may change at any call.
+// The detail is the offset of the Thread's field. No pass shares or moves such a load, so any call may change it.
 bool intrinsic_current_thread(Expansion *expansion) {
     Stamp stamp = {known.Thread, .is_non_null = true};
     return intrinsic_give(expansion, build_load_thread(expansion->builder, T_REF, (size_t)expansion->detail, stamp));
