@@ -89,7 +89,7 @@ static void flush(Packer *packer, Chunk *chunk) {
 static void add_event(Packer *packer, Chunk *chunk, const char *kind, uint64_t number, Bytes event) {
     char key[48];
     size_t length = snprintf(key, sizeof key, " %s:%" PRIu64, kind, number);
-    if (chunk->keys.length < length || strcmp(chunk->keys.bytes + chunk->keys.length - length, key) != 0) {
+    if (chunk->keys.length < length || strcmp(text_string(&chunk->keys) + chunk->keys.length - length, key) != 0) {
         if (chunk == &packer->decisions || chunk->content.length >= CHUNK_BYTES) flush(packer, chunk);
         text_append(&chunk->keys, key);
     }

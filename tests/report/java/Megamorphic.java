@@ -126,7 +126,7 @@ public class Megamorphic {
             Map<Shape, Integer> index = new HashMap<>();
             for (Shape shape : shapes) index.put(shape, 1);
             long total = 0;
-            for (int i = 0; i < 10_000_000; i++) {
+            for (int i = 0; i < 40_000_000; i++) {
                 total += index.get(shapes[i & 1023]); // InLibrary
             }
             System.out.println(total);

@@ -81,6 +81,19 @@ function copyKeyOfFrame(frame) {
     return copyKey(chain);
 }
 
+/**
+ * Whether it is in the program's code, or a call of the library's on the program's objects.
+ * @param {Run} run
+ * @param {Decision} decision
+ */
+function concernsProgram(run, decision) {
+    const receivers = (decision.event === "inline" && decision.receivers) || [];
+    return (
+        run.isProgram(decision.method) ||
+        receivers.some(receiver => !/^(java|javax|jdk|sun|com\.sun)\./.test(receiver.class))
+    );
+}
+
 export class Spots {
     /** @param {Run} run */
     constructor(run) {
@@ -147,7 +160,7 @@ export class Spots {
         /** @type {Map<string, Spot<D>>} */
         const spots = new Map();
         for (const {owner, decision, verdict} of this.suspects(rule, isMended)) {
-            const isOwn = run.isProgram(decision.method);
+            const isOwn = concernsProgram(run, decision);
             const presence = isOwn && (owner.isHot || run.isBrief) ? rule.runs(decision) / owner.trips : 0;
             /** @param {Place} culprit */
             const spotFor = culprit => {
