@@ -39,8 +39,7 @@ typedef struct {
 
 // Stops the world, so it may collect.
 Snapshot snapshot_take(SnapshotDetail detail);
-// The same for one virtual thread, and empty unless that is alive. `carrier` gets its carrier's java.lang.Thread or
-// NULL.
+// The same for one virtual thread, and empty unless that is alive. `carrier` gets its carrier, or NULL.
 Snapshot snapshot_take_virtual(Handle virtual_thread, Handle *carrier);
 void snapshot_free(Snapshot *snapshot);
 
