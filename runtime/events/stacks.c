@@ -18,15 +18,19 @@ static const Method *method_of(const CapturedFrame *frame) {
 
 static uint32_t intern_frame(Text *json, const CapturedFrame *frame, uint32_t caller) {
     const Method *method = method_of(frame);
-    CapturedFrame key = *frame;
-    key.method = places_method_id(method);
-    MapEntry *entry = map_insert(&frame_ids, XXH3_64bits_withSeed(&key, sizeof key, caller) | 1);
+    // As a seed, a small number could cancel a small difference between two frames.
+    struct {
+        CapturedFrame frame;
+        uint32_t caller;
+    } key = {*frame, caller};
+    key.frame.method = places_method_id(method);
+    MapEntry *entry = map_insert(&frame_ids, XXH3_64bits(&key, sizeof key) | 1);
     if (entry->value) return (uint32_t)entry->value;
     entry->value = ++last_frame_id;
     event_open(json, "frame");
     json_integer(json, "id", last_frame_id);
     if (caller) json_integer(json, "caller", caller);
-    json_integer(json, "method", key.method);
+    json_integer(json, "method", key.frame.method);
     if (frame->bci >= 0) json_integer(json, "bci", frame->bci);
     places_add_line(json, "line", method, frame->bci);
     if (frame->tier != NO_TIER) json_integer(json, "tier", frame->tier);

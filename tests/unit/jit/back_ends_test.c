@@ -95,8 +95,9 @@ static StateId state_of(NodeId local) {
     return ir_add_state(at.graph, (FrameState){.local_count = 1}, &local);
 }
 
-static uintptr_t address_of(LinkTarget target) {
-    switch (target) {
+static uintptr_t address_of(const Relocation *relocation) {
+    switch (relocation->target) {
+    case LINK_ADDRESS: return relocation->address;
     case LINK_CODE: return (uintptr_t)text;
     case LINK_CARD_TABLE: return (uintptr_t)cards;
     case LINK_stub_slow_call:
@@ -121,7 +122,7 @@ static void *finish(NodeId result) {
     mprotect(text, CODE_BYTES, PROT_READ | PROT_WRITE);
     memcpy(text, reply.code.bytes.items, reply.code.bytes.count);
     VEC_EACH (relocation, &reply.code.relocations) {
-        uintptr_t value = address_of(relocation->target) + relocation->addend;
+        uintptr_t value = address_of(relocation) + relocation->addend;
         if (relocation->kind == RELOCATION_RELATIVE_32) value -= (uintptr_t)text + relocation->offset;
         memcpy(text + relocation->offset, &value, relocation->kind == RELOCATION_ABSOLUTE_64 ? 8 : 4);
     }
@@ -368,7 +369,7 @@ static void loops_run_and_report_their_references(void **state) {
 static void an_object_is_kept_alive_on_request(void **state) {
     begin(T_INT);
     NodeId object = parameter(T_REF), value = parameter(T_INT);
-    add((Node){IR_SLOW_CALL, .state = state_of(value)}, NULL, 0);
+    add((Node){IR_SLOW_CALL, .state = state_of(value), .constant = (intptr_t)abort}, NULL, 0);
     ADD((Node){IR_KEEP_ALIVE}, object);
     finish(value);
     assert_int_equal(reply.code.sites.count, 1);

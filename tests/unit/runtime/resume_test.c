@@ -37,6 +37,7 @@ static int32_t resume(Method *method, const State *state) {
     frame->pc = interpreter_resume_point(method, state->bci);
     for (int i = 0; i < MAX_LOCALS; i++) frame_locals(frame)[i].j = state->locals[i];
     for (int i = 0; i < state->depth; i++) (frame->sp++)->j = state->stack[i];
+    current_thread = &thread;
     interpreter_run(&thread);
     return frame_operands(entry)->i;
 }
