@@ -1,20 +1,6 @@
 // The passages between compiled code and C. calling_x86_64.h has the conventions.
+#include "base/assembly_x86_64.inc"
 #include "runtime/frames/stubs_x86_64.h"
-
-    .intel_syntax noprefix
-    .text
-
-.macro FUNCTION name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-    .p2align 4
-\name:
-.endm
-
-.macro END name
-    .size \name, . - \name
-.endm
 
 .macro ENTER_FRAME size
     push rbp
@@ -171,5 +157,3 @@ FUNCTION stub_trap_in_place
     mov rsp, rbp
     TRANSITION transition_resume_deoptimized
 END stub_trap_in_place
-
-    .section .note.GNU-stack, "", @progbits

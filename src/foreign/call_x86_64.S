@@ -1,16 +1,6 @@
 // Calls to and from C functions of any signature.
+#include "base/assembly_x86_64.inc"
 #include "src/foreign/call_x86_64.h"
-
-    .intel_syntax noprefix
-    .text
-
-.macro SYMBOL name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-    .p2align 4
-\name:
-.endm
 
 .macro EACH operation, instruction, base, place, registers:vararg
     .set .Loffset, 8 * \place
@@ -37,7 +27,7 @@
     EACH \operation, movq, \base, C_FLOAT_RESULTS, xmm0, xmm1
 .endm
 
-SYMBOL c_call
+FUNCTION c_call
     push rbp
     mov rbp, rsp
     push rbx
@@ -60,9 +50,9 @@ SYMBOL c_call
     mov rbx, [rbp - 8]
     leave
     ret
-    .size c_call, . - c_call
+END c_call
 
-SYMBOL c_upcall_entry
+FUNCTION c_upcall_entry
     push rbp
     mov rbp, rsp
     sub rsp, 8 * C_REGISTER_WORDS
@@ -73,13 +63,11 @@ SYMBOL c_upcall_entry
     EACH_RESULT LOAD, rsp
     leave
     ret
-    .size c_upcall_entry, . - c_upcall_entry
+END c_upcall_entry
 
-SYMBOL c_upcall_thunk
+FUNCTION c_upcall_thunk
 .Lthunk:
     mov r10, [rip + .Lthunk + THUNK_DATA_DISTANCE]
     jmp [rip + .Lthunk + THUNK_DATA_DISTANCE + 8]
     .p2align 4, 0xcc
-    .size c_upcall_thunk, . - c_upcall_thunk
-
-    .section .note.GNU-stack, "", @progbits
+END c_upcall_thunk
