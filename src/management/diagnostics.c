@@ -33,22 +33,12 @@ struct ArgumentReport {
     int position;
 };
 
-// Libraries that estimate the sizes of objects ask for these, which are fixed in kiln.
-static const FlagInfo fixed_flags[] = {
-    {"UseCompressedOops", NULL, &(Flag_BOOL){true}, FLAG_BOOL},
-    {"ObjectAlignmentInBytes", NULL, &(Flag_INT){OBJECT_ALIGNMENT}, FLAG_INT},
-};
-
 int64_t management_flag_count(void) {
-    return (int64_t)(flag_count + COUNT_OF(fixed_flags));
-}
-
-static const FlagInfo *flag_at(int index) {
-    return (size_t)index < flag_count ? &flag_table[index] : &fixed_flags[(size_t)index - flag_count];
+    return (int64_t)flag_reported_count;
 }
 
 static const char *flag_name_at(int index) {
-    return flag_at(index)->name;
+    return flag_reported_at(index)->name;
 }
 
 // The index of the name in a list, or -1.
@@ -101,7 +91,7 @@ static jint get_flag_reports(JNIEnv *env, jobjectArray names, FlagReport *report
     for (int i = 0; i < MIN(wanted, capacity) && !exception_pending(); i++) {
         const char *name = names ? string_to_utf8(array_get_ref(jni_object(names), i)) : flag_name_at(i);
         int index = find_name(name, flag_name_at, management_flag_count());
-        reports[i] = index < 0 ? (FlagReport){0} : report_flag(flag_at(index));
+        reports[i] = index < 0 ? (FlagReport){0} : report_flag(flag_reported_at(index));
         found += index >= 0;
     }
     return exception_pending() ? 0 : found;

@@ -1,6 +1,7 @@
 // The -XX options by name, from base/flags.def.
 #include "src/options/flag_table.h"
 
+#include "gc/object.h"
 #include "runtime/threads/stack_limits.h"
 #include "src/options/hotspot_flags.h"
 
@@ -17,6 +18,34 @@ FlagInfo flag_table[] = {
 };
 
 const size_t flag_count = COUNT_OF(flag_table);
+
+#define FIXED(kind, name, value) {#name, "HotSpot's option, which is fixed in kiln", &(Flag_##kind){value}, FLAG_##kind}
+
+// Libraries ask for these to estimate the sizes of objects, and launchers to choose further options.
+static const FlagInfo fixed_flags[] = {
+    FIXED(BOOL, UseCompressedOops, true),
+    FIXED(BOOL, UseCompressedClassPointers, true),
+    FIXED(INT, ObjectAlignmentInBytes, OBJECT_ALIGNMENT),
+    FIXED(BOOL, UseSerialGC, false),
+    FIXED(BOOL, UseParallelGC, false),
+    FIXED(BOOL, UseG1GC, false),
+    FIXED(BOOL, UseZGC, false),
+    FIXED(BOOL, UseShenandoahGC, false),
+    FIXED(SIZE, G1HeapRegionSize, 0),
+    FIXED(INT, G1ReservePercent, 0),
+    FIXED(INT, InitiatingHeapOccupancyPercent, 0),
+    FIXED(SIZE, MinHeapSize, 0),
+    FIXED(BOOL, UseJVMCICompiler, false),
+    FIXED(BOOL, HeapDumpOnOutOfMemoryError, false),
+    FIXED(TEXT, HeapDumpPath, ""),
+    FIXED(TEXT, OnError, ""),
+};
+
+const size_t flag_reported_count = COUNT_OF(flag_table) + COUNT_OF(fixed_flags);
+
+const FlagInfo *flag_reported_at(size_t index) {
+    return index < flag_count ? &flag_table[index] : &fixed_flags[index - flag_count];
+}
 
 typedef struct {
     const int64_t *value;
@@ -188,11 +217,18 @@ static void append_value(Text *text, const FlagInfo *flag) {
 }
 
 void flags_print(void) {
+    static const char *const types[] = {[FLAG_BOOL] = "bool",
+                                        [FLAG_INT] = "intx",
+                                        [FLAG_SIZE] = "size_t",
+                                        [FLAG_PERCENT] = "double",
+                                        [FLAG_TEXT] = "ccstr"};
     log_printf("[Global flags]\n");
-    for (size_t i = 0; i < flag_count; i++) {
+    for (size_t i = 0; i < flag_reported_count; i++) {
+        const FlagInfo *flag = flag_reported_at(i);
         SCOPED_TEXT(value);
-        append_value(&value, &flag_table[i]);
-        log_printf("%-34s = %-11s %s\n", flag_table[i].name, text_string(&value), flag_table[i].meaning);
+        append_value(&value, flag);
+        log_printf("%6s %-34s = %-11s {%s} {%s}\n", types[flag->kind], flag->name, text_string(&value), flag->meaning,
+                   flag->is_set ? "command line" : "default");
     }
     hotspot_flags_print();
 }

@@ -25,6 +25,10 @@ typedef struct {
 extern FlagInfo flag_table[];
 extern const size_t flag_count;
 
+// What tools see: kiln's flags, and then those of HotSpot's that they ask for, which have fixed values.
+extern const size_t flag_reported_count;
+const FlagInfo *flag_reported_at(size_t index);
+
 // NULL if there is no such flag.
 FlagInfo *flag_find(const char *name, size_t length);
 
@@ -36,7 +40,7 @@ FlagResult flag_apply(const char *setting, Text *error);
 // Reads a decimal or hexadecimal number with an optional k, m, g or t.
 bool flag_parse_size(const char *text, size_t *size);
 
-// Prints each flag with its value and meaning.
+// Prints each flag with its type, value, meaning and origin, in the columns that start scripts read.
 void flags_print(void);
 // Prints those that options have set, and the heap's sizes, on one line.
 void flags_print_command_line(void);

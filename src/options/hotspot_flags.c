@@ -22,7 +22,9 @@ static const HotSpotFlags groups[] = {
      "VerifyStringTableAtExit ZCollectionInterval* ZYoungCompactionLimit MaxGCMinorPauseMillis GCCardSizeInBytes "
      "GCDrainStackTargetSize GCLocker* MarkSweep* ParGC* ParallelOld* ParallelRefProc* ParallelGCBufferWastePct "
      "HeapSizePerGCThread UseMaximumCompactionOnSystemGC UsePSAdaptiveSurvivorSizePolicy *MaximumCompaction* "
-     "*GenerationSize* *PLAB*"},
+     "*GenerationSize* *PLAB* "
+     "AdaptiveTimeWeight BaseFootPrintEstimate PausePadding PromotedPadding SurvivorPadding ThresholdTolerance "
+     "PSChunkLargeArrays ProcessDistributionStride QueuedAllocationWarningCount ZMarkStackSpaceLimit"},
     {TREAT_AS_TUNING, "Memory",
      "MinHeapSize SoftMaxHeapSize OldSize MinHeapFreeRatio MaxHeapFreeRatio ShrinkHeapInSteps MinHeapDeltaBytes "
      "MinMetaspaceFreeRatio MaxMetaspaceFreeRatio TLABSize MinTLABSize ResizeTLAB ResizePLAB UseCompressedOops "
@@ -30,10 +32,13 @@ static const HotSpotFlags groups[] = {
      "HeapBaseMinAddress UseTransparentHugePages UseLargePages LargePageSizeInBytes UseNUMA UseNUMAInterleaving "
      "AllocatePrefetch* AlwaysPreTouchStacks StringTableSize SymbolTableSize TrimNativeHeapInterval TLAB* ZeroTLAB "
      "NUMA* Prefetch* PreTouchParallelChunkSize UseHugeTLBFS UseSHM *MetaspaceExpansion MetaspaceReclaimPolicy "
-     "ErgoHeapSizeLimit"},
+     "ErgoHeapSizeLimit "
+     "AllocateInstancePrefetchLines HeapSearchSteps LargePageHeapSizeThreshold NewSizeThreadIncrease "
+     "UseLargePagesIndividualAllocation UseEmptySlotsInSupers"},
     {TREAT_AS_TUNING, "Sharing",
      "SharedArchiveFile SharedClassListFile SharedBaseAddress AutoCreateSharedArchive UseSharedSpaces "
-     "RequireSharedSpaces VerifySharedSpaces AOTCache AOTClassLinking ExtraSharedClassListFile"},
+     "RequireSharedSpaces VerifySharedSpaces AOTCache AOTClassLinking ExtraSharedClassListFile "
+     "SharedArchiveConfigFile SharedSymbolTableBucketSize"},
     {TREAT_AS_TUNING, "Compilers",
      "CICompilerCount CICompilerCountPerCPU UseDynamicNumberOfCompilerThreads CompilationMode "
      "CompileThresholdScaling Tier0* Tier2CompileThreshold Tier2BackEdgeThreshold Tier3InvocationThreshold "
@@ -53,31 +58,47 @@ static const HotSpotFlags groups[] = {
      "Use*Instructions UseCLMUL UseXMM* UseXmm* UseUnalignedLoadStores UseFastStosb UseFPUForSpilling "
      "UseFastJNIAccessors Rewrite* Tier2*NotifyFreqLog TieredCompileTaskTimeout TieredRateUpdate* "
      "IncreaseFirstTierCompileThresholdAt MethodFlushing NmethodSweepActivity StartAggressiveSweepingAt "
-     "SweeperThreshold"},
+     "SweeperThreshold "
+     "EnableJVMCIProduct UseJVMCINativeLibrary JVMCI* AllowVectorizeOnDemand AlwaysCompileLoopMethods "
+     "ArrayCopyLoadStoreMaxElem DoReserveCopyInSuperWord EstimateArgEscape InteriorEntryAlignment "
+     "InterpreterProfilePercentage MaxLabelRootDepth MaxLoopPad MultiArrayExpandLimit NumberOfLoopInstrToAlign "
+     "OptimizePtrCompare PreferInterpreterNativeStubs ReassociateInvariants TrackedInitializationLimit TrapBased* "
+     "UseAddressNop UseDivMod UseNewLongLShift UseStoreImmI16 UseSubwordForMaxVector ValueMap* ValueSearchLimit"},
     {TREAT_AS_TUNING, "Threads",
      "UseBiasedLocking BiasedLocking* UseHeavyMonitors LockingMode UseThreadPriorities ThreadPriorityPolicy "
      "VMThreadStackSize CompilerThreadStackSize StackShadowPages GuaranteedSafepointInterval AdjustStackSizeForTLS "
      "DisablePrimordialThreadGuardPages JavaPriority* *ThreadPriority StackRedPages StackYellowPages "
      "RestrictReservedStack UseRTM* UseSystemMemoryBarrier UseNotificationThread UseContainerCpuShares "
-     "PreferContainerQuotaForCPUCount"},
+     "PreferContainerQuotaForCPUCount "
+     "UseObjectMonitorTable DontYieldALot RTMRetryCount ForceTimeHighResolution UseLinuxPosixThreadCPUClocks "
+     "UserThreadWaitAttemptsAtExit LoadExecStackDllInVMThread"},
     {TREAT_AS_TUNING, "Monitoring",
      "UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UsePerfData PerfDisableSharedMem "
      "PerfAllowAtExitRegistration DisableAttachMechanism EnableDynamicAgentLoading CreateCoredumpOnCrash "
-     "PrintWarnings PerfDataMemorySize PerfDataSamplingInterval CheckJNICalls ExtensiveErrorReports"},
+     "PrintWarnings PerfDataMemorySize PerfDataSamplingInterval CheckJNICalls ExtensiveErrorReports "
+     "ReplayDataFile DumpReplayDataOnError ErrorLogTimeout UseOSErrorReporting AsyncLogBufferSize "
+     "PerfBypassFileSystemCheck PerfMaxStringConstLength MaxJNILocalCapacity AllowRedefinitionToAddDeleteMethods "
+     "EagerXrunInit"},
 
-    {TREAT_WITH_WARNING, "kiln does not support heap dumps yet", "HeapDumpOnOutOfMemoryError HeapDumpPath HeapDump*"},
+    {TREAT_WITH_WARNING, "kiln does not support heap dumps yet", "HeapDumpOnOutOfMemoryError HeapDumpPath *HeapDump*"},
     {TREAT_WITH_WARNING, "kiln does not support Java Flight Recorder yet", "FlightRecorder FlightRecorderOptions"},
     {TREAT_WITH_WARNING, "kiln does not support jcmd yet", "StartAttachListener NativeMemoryTracking"},
     {TREAT_WITH_WARNING, "kiln prints its crash report to standard error, and does nothing else",
-     "ErrorFile ErrorFileToStdout ErrorFileToStderr OnError ShowMessageBoxOnError"},
+     "ErrorFile ErrorFileToStdout ErrorFileToStderr OnError ShowMessageBoxOnError SuppressFatalErrorMessage"},
     {TREAT_WITH_WARNING, "kiln has no such log",
      "LogCompilation LogVMOutput LogFile PrintNMTStatistics PrintCodeCache PrintStringTableStatistics PrintVMOptions "
      "PrintConcurrentLocks PrintHeapAtSIGBREAK PrintTieredEvents PrintFlagsInitial PrintFlagsRanges CITime "
-     "SafepointTimeout SafepointTimeoutDelay"},
+     "SafepointTimeout SafepointTimeoutDelay PrintCodeCacheOnCompilation PrintExtendedThreadInfo PerfDataSave* DTrace* "
+     "LogClassLoadingCauseFor TraceJVMTI DiagnoseSyncOnValueBasedClasses"},
     {TREAT_WITH_WARNING, "kiln keeps a cache of its own, and writes no archive",
-     "ArchiveClassesAtExit DumpLoadedClassList AOTMode AOTConfiguration AOTCacheOutput"},
+     "ArchiveClassesAtExit DumpLoadedClassList AOTMode AOTConfiguration AOTCacheOutput RecordDynamicDumpInfo"},
     {TREAT_WITH_WARNING, "kiln has -XX:CompileCommand in its place", "CompilerDirectivesFile"},
     {TREAT_WITH_WARNING, "kiln always records stack traces", "StackTraceInThrowable"},
+    {TREAT_WITH_WARNING, "kiln has no such setting",
+     "MaxFDLimit AllowUserSignalHandlers UseSignalChaining AllowParallelDefineClass AllocateHeapAt AlwaysRestoreFPU "
+     "RestoreMXCSROnJNICalls "
+     "IgnoreEmptyClassPaths JavaMonitorsInStackTrace ManagementServer PreserveAllAnnotations RegisterFinalizersAtInit "
+     "RelaxAccessControlCheck SelfDestructTimer"},
     {TREAT_WITH_WARNING, "kiln leaves the library's caches at their default sizes", "AutoBoxCacheMax"},
 
     {TREAT_AS_ERROR, "kiln does not support Java Flight Recorder yet", "StartFlightRecording"},
