@@ -157,6 +157,12 @@ static void start_modules_and_system_loader(void) {
     snapshot_save_library();
 }
 
+static void start_management_agent(void) {
+    HANDLE_SCOPE;
+    call_static(initialize("jdk/internal/agent/Agent"), "startAgent", "()V");
+    check_no_exception();
+}
+
 void boot_start(void) {
     boot_start_nanos = clock_nanos();
     signals_install();
@@ -165,6 +171,7 @@ void boot_start(void) {
     start_vm_services();
     start_modules_and_system_loader();
     if (flags.UseCompiler) jit_start();
+    if (options.starts_management_agent) start_management_agent();
     observing_note_booted();
     boot_done_millis = time_of_day_millis();
     thread_become_safe();

@@ -99,7 +99,7 @@ static const HotSpotFlags groups[] = {
      "RestoreMXCSROnJNICalls "
      "IgnoreEmptyClassPaths JavaMonitorsInStackTrace ManagementServer PreserveAllAnnotations RegisterFinalizersAtInit "
      "RelaxAccessControlCheck SelfDestructTimer"},
-    {TREAT_WITH_WARNING, "kiln leaves the library's caches at their default sizes", "AutoBoxCacheMax"},
+    {TREAT_WITH_WARNING, "kiln takes it only on the command line", "AutoBoxCacheMax"},
 
     {TREAT_AS_ERROR, "kiln does not support Java Flight Recorder yet", "StartFlightRecording"},
 };

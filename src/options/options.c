@@ -285,6 +285,14 @@ static bool parse_property(Parser *parser, const Rule *rule, const char *rest) {
     return true;
 }
 
+// Any property of the JMX server asks for that server, whose module nothing else would bring in.
+static bool parse_management_property(Parser *parser, const Rule *rule, const char *rest) {
+    if (!options.starts_management_agent)
+        parse_numbered_property(parser, &(Rule){.detail = "jdk.module.addmods"}, "jdk.management.agent");
+    options.starts_management_agent = true;
+    return parse_property(parser, rule, parser->option + strlen("-D"));
+}
+
 static bool parse_options_file(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(contents);
     CLEANUP(string_list_free) StringList words = {0};
@@ -365,6 +373,7 @@ static bool parse_print_version(Parser *parser, const Rule *rule, const char *re
 
 // The first rule whose prefix matches takes the option.
 static const Rule rules[] = {
+    {"-Dcom.sun.management.", parse_management_property},
     {"-D", parse_property},
     {"-XX:VMOptionsFile=", parse_options_file},
     {SETTINGS_FILE, parse_nothing}, // It is read before the others, so that they override it.
@@ -373,6 +382,7 @@ static const Rule rules[] = {
     {"-XX:MaxRAMFraction=", parse_fraction, "MaxRAMPercentage"},
     {"-XX:MinRAMFraction=", parse_fraction, "MinRAMPercentage"},
     {"-XX:InitialRAMFraction=", parse_fraction, "InitialRAMPercentage"},
+    {"-XX:AutoBoxCacheMax=", parse_single_property, "java.lang.Integer.IntegerCache.high"},
     {"-XX:+PrintGCDetails", parse_alias, "+PrintGC"},
     {"-XX:-PrintGCDetails", parse_alias, ""},
     {"-XX:+DisplayVMOutputToStdout", parse_alias, "-DisplayVMOutputToStderr"},

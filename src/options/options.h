@@ -30,6 +30,7 @@ typedef struct {
     AssertionRules class_assertions, package_assertions; // In the order given.
     bool user_assertions, system_assertions;
     bool print_version;
+    bool starts_management_agent; // The library's JMX server.
 } Options;
 
 extern Options options;

@@ -40,6 +40,7 @@ public class Limits {
 
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
+            case "boxes" -> System.out.println(Integer.valueOf(1000) == Integer.valueOf(1000));
             case "processors" -> System.out.println(Runtime.getRuntime().availableProcessors());
             case "touched" -> System.out.println(residentMegabytes() >= 200);
             case "exhaust" -> exhaust();
