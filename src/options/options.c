@@ -180,28 +180,34 @@ static bool parse_agent(Parser *parser, const Rule *rule, const char *rest) {
                   kind);
 }
 
-// Takes -Xlog:gc and -Xlog:class+load, at any level, on standard output.
+// Applies one selection of -Xlog, such as gc*=debug. Returns false if it asks for a log that there will not be.
+static bool select_log(char *selection, bool is_to_stdout) {
+    char *tags = strsep(&selection, "=");
+    const char *name = strsep(&tags, "*"), *level = selection ? selection : "info";
+    bool is_disable = strcmp(name, "disable") == 0;
+    // Both logs are at the level info, which these three leave out.
+    bool is_quiet = strcmp(level, "off") == 0 || strcmp(level, "error") == 0 || strcmp(level, "warning") == 0;
+    bool enabled = !is_quiet && !is_disable && strcmp(name, "async") != 0;
+    if (!is_to_stdout) return !enabled;
+    bool is_all = is_disable || strcmp(name, "all") == 0;
+    bool is_gc = is_all || strcmp(name, "gc") == 0, is_load = is_all || strcmp(name, "class+load") == 0;
+    if (is_gc) flags.PrintGC = enabled;
+    if (is_load) flags.TraceClassLoading = enabled;
+    return !enabled || is_gc || is_load;
+}
+
+// Takes -Xlog:gc and -Xlog:class+load on standard output.
 static bool parse_log(Parser *parser, const Rule *rule, const char *rest) {
     if (*rest && *rest != ':') return unrecognized(parser);
-    const char *selection = *rest ? rest + 1 : "all";
-    const char *output = strchr(selection, ':');
-    if (output && output[1] && output[1] != ':' && !starts_with(output, ":stdout")) {
-        warn_ignored(parser->option, "kiln logs only to standard output");
-        return true;
-    }
-    while (*selection && *selection != ':') {
-        int length = (int)strcspn(selection, ",:"), tags = (int)strcspn(selection, "*=,:");
-        SCOPED_TEXT(name);
-        text_append_bytes(&name, selection, (size_t)tags);
-        bool is_disable = strcmp(text_string(&name), "disable") == 0;
-        bool is_all = is_disable || strcmp(text_string(&name), "all") == 0;
-        bool is_gc = strcmp(text_string(&name), "gc") == 0, is_load = strcmp(text_string(&name), "class+load") == 0;
-        bool enabled = !is_disable && !memmem(selection, (size_t)length, "=off", 4);
-        if (is_all || is_gc) flags.PrintGC = enabled;
-        if (is_all || is_load) flags.TraceClassLoading = enabled;
-        if (enabled && !is_all && !is_gc && !is_load) warn_ignored(parser->option, "kiln logs only gc and class+load");
-        selection += length + (selection[length] == ',');
-    }
+    AUTO_FREE char *fields = memory_copy_string(*rest ? rest + 1 : "all");
+    char *output = fields, *selections = strsep(&output, ":");
+    bool is_to_stdout = !output || !*output || *output == ':' || starts_with(output, "stdout");
+    bool is_served = *selections || is_to_stdout;
+    for (char *selection; (selection = strsep(&selections, ","));)
+        if (*selection) is_served &= select_log(selection, is_to_stdout);
+    if (!is_served)
+        warn_ignored(parser->option,
+                     is_to_stdout ? "kiln logs only gc and class+load" : "kiln logs only to standard output");
     return true;
 }
 
