@@ -25,6 +25,10 @@ static void push_lock(const Cursor *cursor, NodeId top, NodeId object, bool is_r
     move_top(cursor, top, LOCK_BYTES);
 }
 
+static NodeId load_held(const Cursor *cursor, NodeId top, int depth) {
+    return ir_load(cursor, T_REF, top, (int64_t)offsetof(HeldLock, object) - depth * LOCK_BYTES, ALIAS_THREAD);
+}
+
 static NodeId with_bits(const Cursor *cursor, IrOp op, NodeId status, int bits) {
     return ir_binary(cursor, op, status, ir_constant(cursor->graph, T_INT, bits));
 }
@@ -50,8 +54,15 @@ void expand_monitor_enter(Expansion *expansion) {
     expansion_yield(expansion, 0);
 
     expansion_continue_in(expansion, locked);
-    NodeId newest = ir_load(cursor, T_REF, top, (int64_t)offsetof(HeldLock, object) - LOCK_BYTES, ALIAS_THREAD);
-    expansion_fork_to(expansion, ir_compare(cursor, COND_NE, newest, object), slow, 0.1F);
+    NodeId newest = load_held(cursor, top, 1);
+    BlockId deeper = expansion_fork(expansion, ir_compare(cursor, COND_NE, newest, object), 0.1F);
+    push_lock(cursor, top, object, true);
+    expansion_yield(expansion, 0);
+
+    // Code that holds two locks often takes the first again. An entry with no object lies below the oldest.
+    expansion_continue_in(expansion, deeper);
+    expansion_fork_to(expansion, ir_compare(cursor, COND_EQ, newest, ir_constant(graph, T_REF, 0)), slow, 0.1F);
+    expansion_fork_to(expansion, ir_compare(cursor, COND_NE, load_held(cursor, top, 2), object), slow, 0.1F);
     push_lock(cursor, top, object, true);
     expansion_yield(expansion, 0);
 
