@@ -10,7 +10,7 @@ enum { CHUNK = 32 };
 
 _Thread_local bool leaf_is_in_raw_memory;
 
-static void set_in_raw_memory(bool is_in) {
+void leaf_set_in_raw_memory(bool is_in) {
     atomic_signal_fence(memory_order_seq_cst);
     leaf_is_in_raw_memory = is_in;
     atomic_signal_fence(memory_order_seq_cst);
@@ -84,17 +84,17 @@ int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_
     if (count < 0) return LEAF_DECLINED;
     const uint8_t *left = (const uint8_t *)((uintptr_t)a + a_offset),
                   *right = (const uint8_t *)((uintptr_t)b + b_offset);
-    set_in_raw_memory(true);
+    leaf_set_in_raw_memory(true);
     int64_t index = (int64_t)(common_prefix(left, right, (size_t)count << shift) >> shift);
-    set_in_raw_memory(false);
+    leaf_set_in_raw_memory(false);
     return index < count ? index : ~0;
 }
 
 int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
                          int64_t target_offset, int64_t size) {
-    set_in_raw_memory(true);
+    leaf_set_in_raw_memory(true);
     memmove((void *)((uintptr_t)target + target_offset), (const void *)((uintptr_t)source + source_offset), size);
-    set_in_raw_memory(false);
+    leaf_set_in_raw_memory(false);
     return 0;
 }
 

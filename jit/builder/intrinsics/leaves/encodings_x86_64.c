@@ -125,19 +125,19 @@ USES_VBMI static int64_t decode_base64(const Object *letters, int32_t start, int
         return LEAF_DECLINED;
     const int64_t groups = (end - start) / 4, room = (array_length(bytes) - bytes_start) / 3;
     const __m512i gather = (__m512i)(positions / 3 * 4 + 2 - positions % 3);
-    int64_t done = 0;
-    for (int64_t count = GROUPS; count == GROUPS; done += count) {
+    // The step is a constant, so that a load need not wait for the count before it.
+    for (int64_t done = 0;; done += GROUPS) {
         const __m512i input = _mm512_maskz_loadu_epi8(first_bytes(4 * MIN(GROUPS, groups - done)),
                                                       ARRAY_ELEMENTS(char, letters) + start + 4 * done);
         const __m512i values = (__m512i)letter_values((Bytes)input, is_for_url ? '-' : '+', is_for_url ? '_' : '/');
-        count = (int64_t)_tzcnt_u64(_mm512_movepi8_mask(values)) / 4;
+        const int64_t count = (int64_t)_tzcnt_u64(_mm512_movepi8_mask(values)) / 4;
         if (done + count > room) return LEAF_DECLINED;
         const __m512i pairs = _mm512_maddubs_epi16(values, _mm512_set1_epi16(1 << 8 | 1 << 6));
         const __m512i numbers = _mm512_madd_epi16(pairs, _mm512_set1_epi32(1 << 16 | 1 << 12));
         _mm512_mask_storeu_epi8(ARRAY_ELEMENTS(char, bytes) + bytes_start + 3 * done, first_bytes(3 * count),
                                 _mm512_permutexvar_epi8(gather, numbers));
+        if (count < GROUPS) return 3 * (done + count);
     }
-    return 3 * done;
 }
 
 const MachineLeaf leaf_parse_double = {parse_double, always, .may_decline = true};

@@ -14,11 +14,22 @@ static inline bool has_range(const Object *array, int shift, int32_t start, int3
     return ((int64_t)start + count) << shift <= (int64_t)array_length(array) << object_layout(array)->element_shift;
 }
 
+// A longer message would hold up a safepoint.
+#define MAX_MESSAGE_BYTES (16 << 20)
+
+// Whether a cipher's leaf can take a message: the output must be in the input's place or apart from it.
+static inline bool suits_cipher(const Object *in, int32_t in_start, int32_t size, const Object *out,
+                                int32_t out_start) {
+    return size <= MAX_MESSAGE_BYTES && has_range(in, 0, in_start, size) && has_range(out, 0, out_start, size) &&
+           (in != out || in_start == out_start || __builtin_abs(in_start - out_start) >= size);
+}
+
 // `bits` is narrowed to the element's size. For an array of references it must be zero.
 int64_t leaf_fill(Object *array, int32_t start, int32_t end, int64_t bits);
 int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t count);
-// Whether one of the next two is running, so that a fault may be that of a mapped file which has shrunk.
+// Whether a leaf is using memory outside the heap, so that a fault may be that of a mapped file which has shrunk.
 extern _Thread_local bool leaf_is_in_raw_memory __attribute__((tls_model("initial-exec")));
+void leaf_set_in_raw_memory(bool is_in);
 // A null base makes its offset an address. These two trust their arguments, as the methods do.
 int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
                       int32_t shift);
@@ -33,6 +44,7 @@ int64_t leaf_chars_hash(const Object *array);
 int64_t leaf_ints_hash(const Object *array);
 int64_t leaf_latin1_compare(const Object *a, const Object *b);
 int64_t leaf_utf16_compare(const Object *a, const Object *b);
+int64_t leaf_mixed_compare(const Object *latin1, const Object *utf16);
 int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
 int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end);
 int64_t leaf_latin1_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
@@ -72,6 +84,9 @@ extern const MachineLeaf leaf_big_montgomery_multiply, leaf_big_montgomery_squar
 extern const MachineLeaf leaf_big_divide_mutable, leaf_big_divide_mutable_by_long;
 // These take a BigInteger and a long: the most zeros to count, or those that were counted.
 extern const MachineLeaf leaf_big_count_decimal_zeros, leaf_big_without_decimal_zeros;
-extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32c;
-extern const MachineLeaf leaf_sha1, leaf_sha256, leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash;
+extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32_direct, leaf_crc32c, leaf_crc32c_direct;
+extern const MachineLeaf leaf_adler32_byte, leaf_adler32, leaf_adler32_direct;
+extern const MachineLeaf leaf_md5, leaf_sha1, leaf_sha256, leaf_sha512;
+extern const MachineLeaf leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash, leaf_chacha;
+extern const MachineLeaf leaf_code_book_encrypt, leaf_code_book_decrypt;
 extern const MachineLeaf leaf_counter_mode, leaf_chain_encrypt, leaf_chain_decrypt;

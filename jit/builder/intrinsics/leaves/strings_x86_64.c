@@ -59,6 +59,22 @@ int64_t leaf_utf16_compare(const Object *a, const Object *b) {
     return compare(a, b, 1);
 }
 
+int64_t leaf_mixed_compare(const Object *latin1, const Object *utf16) {
+    if (!latin1 || !utf16) return LEAF_DECLINED;
+    const int64_t a_length = array_length(latin1), b_length = array_length(utf16) / 2;
+    const int64_t shorter = MIN(a_length, b_length);
+    int64_t at = 0;
+    for (; at + VECTOR <= shorter; at += VECTOR) {
+        const __m128i bytes = load(ARRAY_ELEMENTS(char, latin1) + at), zero = _mm_setzero_si128();
+        const uint16_t *units = ARRAY_ELEMENTS(uint16_t, utf16) + at;
+        const __m128i equal = _mm_cmpeq_epi16(_mm_unpacklo_epi8(bytes, zero), load(units)) &
+                              _mm_cmpeq_epi16(_mm_unpackhi_epi8(bytes, zero), load(units + VECTOR / 2));
+        if (_mm_movemask_epi8(equal) != UINT16_MAX) break;
+    }
+    while (at < shorter && unit_at(latin1, 0, at) == unit_at(utf16, 1, at)) at++;
+    return at < shorter ? (int64_t)unit_at(latin1, 0, at) - unit_at(utf16, 1, at) : a_length - b_length;
+}
+
 // The hash of the characters in a word, combined in pairs and then in pairs of pairs.
 static inline uint32_t hash_word(uint64_t word, int shift) {
     const uint64_t even_bytes = 0x00ff00ff00ff00ff, even_shorts = 0x0000ffff0000ffff;

@@ -1,94 +1,29 @@
-// The leaf functions for SHA-1, SHA-256, AES with its CTR and CBC modes, and GCM's hash, by the processor's own
-// instructions.
+// The leaf functions for AES with its ECB, CTR and CBC modes, and for GCM's hash, by the processor's own instructions.
+//
+// Where those come in 512 bits, whole batches of blocks go through them, and the 128-bit code does what is left.
+#include "base/processor.h"
 #include "jit/builder/intrinsics/leaves/classes.h"
+#include "jit/builder/intrinsics/leaves/cryptography/vectors_x86_64.h"
 #include "jit/builder/intrinsics/leaves/leaves.h"
 
-#include <immintrin.h>
-#include <string.h>
+#define USES_BATCHES __attribute__((target("arch=x86-64-v4,aes,pclmul,vaes,vpclmulqdq")))
 
-#define USES(features) __attribute__((target("sse4.1," features)))
-
-enum { DIGEST_BLOCK_BYTES = 64, CIPHER_BLOCK_BYTES = 16, LEAST_ROUND_KEYS = 11 };
+enum { CIPHER_BLOCK_BYTES = 16, LEAST_ROUND_KEYS = 11 };
 // This many blocks go through the cipher or the hash side by side.
 enum { GROUP_BLOCKS = 8, GROUP_BYTES = GROUP_BLOCKS * CIPHER_BLOCK_BYTES };
-// A longer message would hold up a safepoint.
-#define MAX_MESSAGE_BYTES (16 << 20)
+enum { VECTOR_BLOCKS = 4, BATCH_VECTORS = 4, BATCH_BLOCKS = BATCH_VECTORS * VECTOR_BLOCKS };
 
 typedef unsigned __int128 Wide;
-
-static bool has_sha(void) {
-    return __builtin_cpu_supports("sse4.1") && __builtin_cpu_supports("sha");
-}
 
 static bool has_aes(void) {
     return __builtin_cpu_supports("sse4.1") && __builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul");
 }
 
-static __m128i load_vector(const void *start, int64_t index) {
-    return _mm_loadu_si128((const __m128i *)start + index);
-}
-
-USES("ssse3") static __m128i swap_bytes_of_words(__m128i words) {
-    return _mm_shuffle_epi8(words, _mm_setr_epi8(3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12));
-}
-
-static __m128i reverse_words(__m128i words) {
-    return _mm_shuffle_epi32(words, _MM_SHUFFLE(0, 1, 2, 3));
-}
-
-USES("sha") static __m128i sha1_four_rounds(__m128i abcd, __m128i input, int stage) {
-    switch (stage) {
-    case 0: return _mm_sha1rnds4_epu32(abcd, input, 0);
-    case 1: return _mm_sha1rnds4_epu32(abcd, input, 1);
-    case 2: return _mm_sha1rnds4_epu32(abcd, input, 2);
-    default: return _mm_sha1rnds4_epu32(abcd, input, 3);
-    }
-}
-
-// In both digests `w` holds the last sixteen words of the schedule, four to a vector.
-USES("sha") static int64_t sha1(Object *state, const Object *bytes, int32_t start) {
-    if (!has_range(state, 2, 0, 5) || !has_range(bytes, 0, start, DIGEST_BLOCK_BYTES)) return LEAF_DECLINED;
-    int32_t *h = ARRAY_ELEMENTS(int32_t, state);
-    const __m128i old_abcd = reverse_words(load_vector(h, 0)), old_e = _mm_set_epi32(h[4], 0, 0, 0);
-    __m128i abcd = old_abcd, earlier = old_abcd, w[4];
-#pragma unroll
-    for (int i = 0; i < 20; i++) {
-        if (i < 4)
-            w[i] = reverse_words(swap_bytes_of_words(load_vector(ARRAY_ELEMENTS(char, bytes) + start, i)));
-        else
-            w[i % 4] =
-                _mm_sha1msg2_epu32(_mm_sha1msg1_epu32(w[i % 4], w[(i + 1) % 4]) ^ w[(i + 2) % 4], w[(i + 3) % 4]);
-        __m128i input = i ? _mm_sha1nexte_epu32(earlier, w[i % 4]) : _mm_add_epi32(old_e, w[0]);
-        earlier = abcd;
-        abcd = sha1_four_rounds(abcd, input, i / 5);
-    }
-    _mm_storeu_si128((__m128i *)h, reverse_words(_mm_add_epi32(abcd, old_abcd)));
-    h[4] = _mm_extract_epi32(_mm_sha1nexte_epu32(earlier, old_e), 3);
-    return 0;
-}
-
-USES("sha") static int64_t sha256(Object *state, const Object *constants, const Object *bytes, int32_t start) {
-    if (!has_range(state, 2, 0, 8) || !has_range(constants, 2, 0, 64) ||
-        !has_range(bytes, 0, start, DIGEST_BLOCK_BYTES))
-        return LEAF_DECLINED;
-    int32_t *h = ARRAY_ELEMENTS(int32_t, state);
-    const __m128i old_abcd = reverse_words(load_vector(h, 0)), old_efgh = reverse_words(load_vector(h, 1));
-    __m128i abef = _mm_unpackhi_epi64(old_efgh, old_abcd), cdgh = _mm_unpacklo_epi64(old_efgh, old_abcd), w[4];
-#pragma unroll
-    for (int i = 0; i < 16; i++) {
-        if (i < 4) {
-            w[i] = swap_bytes_of_words(load_vector(ARRAY_ELEMENTS(char, bytes) + start, i));
-        } else {
-            __m128i newest = w[(i + 3) % 4], partial = _mm_sha256msg1_epu32(w[i % 4], w[(i + 1) % 4]);
-            w[i % 4] = _mm_sha256msg2_epu32(_mm_add_epi32(partial, _mm_alignr_epi8(newest, w[(i + 2) % 4], 4)), newest);
-        }
-        __m128i input = _mm_add_epi32(w[i % 4], load_vector(ARRAY_ELEMENTS(int32_t, constants), i));
-        cdgh = _mm_sha256rnds2_epu32(cdgh, abef, input);
-        abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_unpackhi_epi64(input, input));
-    }
-    _mm_storeu_si128((__m128i *)h, reverse_words(_mm_add_epi32(_mm_unpackhi_epi64(cdgh, abef), old_abcd)));
-    _mm_storeu_si128((__m128i *)h + 1, reverse_words(_mm_add_epi32(_mm_unpacklo_epi64(cdgh, abef), old_efgh)));
-    return 0;
+// How many of the blocks can go in batches.
+static int64_t batched(int64_t blocks) {
+    const bool is_able = blocks >= BATCH_BLOCKS && processor_usable_instructions() == INSTRUCTIONS_AVX512 &&
+                         __builtin_cpu_supports("vaes") && __builtin_cpu_supports("vpclmulqdq");
+    return is_able ? blocks - blocks % BATCH_BLOCKS : 0;
 }
 
 USES("ssse3") static __m128i round_key(const Object *keys, int round) {
@@ -111,6 +46,30 @@ __attribute__((always_inline)) static inline void run_rounds(const Object *keys,
     key = round_key(keys, decrypts ? 0 : rounds);
     for (int i = 0; i < count; i++)
         blocks[i] = decrypts ? _mm_aesdeclast_si128(blocks[i], key) : _mm_aesenclast_si128(blocks[i], key);
+}
+
+USES_BATCHES __attribute__((always_inline)) static inline void run_batch(const Object *keys, __m512i *batch,
+                                                                         bool decrypts) {
+    const int rounds = array_length(keys) / 4 - 1;
+    __m512i key = _mm512_broadcast_i32x4(round_key(keys, decrypts));
+    for (int i = 0; i < BATCH_VECTORS; i++) batch[i] ^= key;
+    for (int round = 1; round < rounds; round++) {
+        key = _mm512_broadcast_i32x4(round_key(keys, round + decrypts));
+        for (int i = 0; i < BATCH_VECTORS; i++)
+            batch[i] = decrypts ? _mm512_aesdec_epi128(batch[i], key) : _mm512_aesenc_epi128(batch[i], key);
+    }
+    key = _mm512_broadcast_i32x4(round_key(keys, decrypts ? 0 : rounds));
+    for (int i = 0; i < BATCH_VECTORS; i++)
+        batch[i] = decrypts ? _mm512_aesdeclast_epi128(batch[i], key) : _mm512_aesenclast_epi128(batch[i], key);
+}
+
+// These two take a vector of the batch that starts at a block.
+USES_BATCHES static inline __m512i load_blocks(const void *start, int64_t block, int64_t vector) {
+    return _mm512_loadu_si512((const char *)start + (block + vector * VECTOR_BLOCKS) * CIPHER_BLOCK_BYTES);
+}
+
+USES_BATCHES static inline void store_blocks(void *start, int64_t block, int64_t vector, __m512i value) {
+    _mm512_storeu_si512((char *)start + (block + vector * VECTOR_BLOCKS) * CIPHER_BLOCK_BYTES, value);
 }
 
 static void store_vector(void *start, int64_t index, __m128i value) {
@@ -154,6 +113,10 @@ static const Class *prepare_mode(const char *name) {
     return mode;
 }
 
+static bool prepare_code_book(void) {
+    return prepare_mode("com/sun/crypto/provider/ElectronicCodeBook");
+}
+
 static bool prepare_counter_mode(void) {
     const Class *mode = prepare_mode("com/sun/crypto/provider/CounterMode");
     if (!mode) return false;
@@ -169,14 +132,11 @@ static bool prepare_chaining_mode(void) {
     return mode;
 }
 
-// The keys of a mode's cipher, or NULL unless that is AES and the output is in the input's place or apart from it.
+// The keys of a mode's cipher, or NULL unless that is AES and the message suits a leaf.
 static const Object *keys_for_message(const Object *mode, const Object *in, int32_t in_start, int32_t size,
                                       const Object *out, int32_t out_start) {
     const Object *cipher = object_get_ref(mode, fields.cipher);
-    if (!cipher || object_class(cipher) != fields.aes || size > MAX_MESSAGE_BYTES ||
-        !has_range(in, 0, in_start, size) || !has_range(out, 0, out_start, size) ||
-        (in == out && in_start != out_start && __builtin_abs(in_start - out_start) < size))
-        return NULL;
+    if (!cipher || object_class(cipher) != fields.aes || !suits_cipher(in, in_start, size, out, out_start)) return NULL;
     const Object *keys = object_get_ref(cipher, fields.keys);
     return has_range(keys, 2, 0, 4 * LEAST_ROUND_KEYS) ? keys : NULL;
 }
@@ -191,6 +151,68 @@ USES("ssse3") static __m128i reverse_bytes(__m128i block) {
     return reverse_words(swap_bytes_of_words(block));
 }
 
+USES_BATCHES static inline __m512i reverse_each_block(__m512i blocks) {
+    const __m128i order = _mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    return _mm512_shuffle_epi8(blocks, _mm512_broadcast_i32x4(order));
+}
+
+USES_BATCHES static void code_book_batches(const Object *keys, const void *from, void *to, int64_t blocks,
+                                           bool decrypts) {
+    for (int64_t done = 0; done < blocks; done += BATCH_BLOCKS) {
+        __m512i batch[BATCH_VECTORS];
+        for (int i = 0; i < BATCH_VECTORS; i++) batch[i] = load_blocks(from, done, i);
+        if (decrypts)
+            run_batch(keys, batch, true);
+        else
+            run_batch(keys, batch, false);
+        for (int i = 0; i < BATCH_VECTORS; i++) store_blocks(to, done, i, batch[i]);
+    }
+}
+
+USES("aes")
+static inline int64_t code_book(const Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                                int32_t out_start, bool decrypts) {
+    const Object *keys = keys_for_message(mode, in, in_start, size, out, out_start);
+    if (!keys) return LEAF_DECLINED;
+    const char *from = ARRAY_ELEMENTS(char, in) + in_start;
+    char *to = ARRAY_ELEMENTS(char, out) + out_start;
+    const int64_t blocks = size / CIPHER_BLOCK_BYTES, first = batched(blocks);
+    if (first) code_book_batches(keys, from, to, first, decrypts);
+    for (int64_t i = first; i < blocks; i++) {
+        __m128i block = load_vector(from, i);
+        run_rounds(keys, &block, 1, decrypts);
+        store_vector(to, i, block);
+    }
+    return size;
+}
+
+USES("aes")
+static int64_t code_book_encrypt(const Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                                 int32_t out_start) {
+    return code_book(mode, in, in_start, size, out, out_start, false);
+}
+
+USES("aes")
+static int64_t code_book_decrypt(const Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
+                                 int32_t out_start) {
+    return code_book(mode, in, in_start, size, out, out_start, true);
+}
+
+// The counter's low half must not overflow.
+USES_BATCHES static void counter_batches(const Object *keys, Wide counter, const void *from, void *to, int64_t blocks) {
+    __m512i counters =
+        _mm512_add_epi64(_mm512_broadcast_i32x4((__m128i)counter), _mm512_setr_epi64(0, 0, 1, 0, 2, 0, 3, 0));
+    for (int64_t done = 0; done < blocks; done += BATCH_BLOCKS) {
+        __m512i pads[BATCH_VECTORS];
+        for (int i = 0; i < BATCH_VECTORS; i++) {
+            pads[i] = reverse_each_block(counters);
+            counters = _mm512_add_epi64(counters, _mm512_broadcast_i32x4(_mm_set_epi64x(0, VECTOR_BLOCKS)));
+        }
+        run_batch(keys, pads, false);
+        for (int i = 0; i < BATCH_VECTORS; i++) store_blocks(to, done, i, load_blocks(from, done, i) ^ pads[i]);
+    }
+}
+
 // The mode keeps the last encrypted counter as a pad, of which `used` bytes are spent.
 USES("aes")
 static int64_t counter_mode(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
@@ -203,6 +225,13 @@ static int64_t counter_mode(Object *mode, const Object *in, int32_t in_start, in
     uint8_t *to = ARRAY_ELEMENTS(uint8_t, out) + out_start;
     Wide counter = (Wide)reverse_bytes(load_vector(counter_bytes, 0));
     while (from < end && used < CIPHER_BLOCK_BYTES) *to++ = *from++ ^ pad[used++];
+    const int64_t first = batched((end - from) / CIPHER_BLOCK_BYTES);
+    if (first && (uint64_t)counter <= UINT64_MAX - first) {
+        counter_batches(keys, counter, from, to, first);
+        from += first * CIPHER_BLOCK_BYTES;
+        to += first * CIPHER_BLOCK_BYTES;
+        counter += first;
+    }
     while (from < end) {
         __m128i pads[GROUP_BLOCKS];
         for (int i = 0; i < GROUP_BLOCKS; i++) pads[i] = reverse_bytes((__m128i)(counter + i));
@@ -222,6 +251,22 @@ static int64_t counter_mode(Object *mode, const Object *in, int32_t in_start, in
     return size;
 }
 
+// Returns the last block of the input.
+USES_BATCHES static __m128i unchain_batches(const Object *keys, __m128i previous, const void *from, void *to,
+                                            int64_t blocks) {
+    __m512i earlier = _mm512_broadcast_i32x4(previous);
+    for (int64_t done = 0; done < blocks; done += BATCH_BLOCKS) {
+        __m512i inputs[BATCH_VECTORS], batch[BATCH_VECTORS];
+        for (int i = 0; i < BATCH_VECTORS; i++) batch[i] = inputs[i] = load_blocks(from, done, i);
+        run_batch(keys, batch, true);
+        for (int i = 0; i < BATCH_VECTORS; i++) {
+            store_blocks(to, done, i, batch[i] ^ _mm512_alignr_epi64(inputs[i], earlier, 6));
+            earlier = inputs[i];
+        }
+    }
+    return _mm512_extracti32x4_epi32(earlier, VECTOR_BLOCKS - 1);
+}
+
 // Decrypting in place is declined, since the library then chains the wrong block and its callers never ask for that.
 USES("aes")
 static inline int64_t chain(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
@@ -231,11 +276,15 @@ static inline int64_t chain(Object *mode, const Object *in, int32_t in_start, in
     if (!keys || !previous_bytes || size % CIPHER_BLOCK_BYTES || (decrypts && in == out && in_start == out_start))
         return LEAF_DECLINED;
     __m128i previous = load_vector(previous_bytes, 0);
-    for (int64_t i = 0; i < size / CIPHER_BLOCK_BYTES; i++) {
-        const __m128i input = load_vector(ARRAY_ELEMENTS(char, in) + in_start, i);
+    const char *from = ARRAY_ELEMENTS(char, in) + in_start;
+    char *to = ARRAY_ELEMENTS(char, out) + out_start;
+    const int64_t blocks = size / CIPHER_BLOCK_BYTES, first = decrypts ? batched(blocks) : 0;
+    if (first) previous = unchain_batches(keys, previous, from, to, first);
+    for (int64_t i = first; i < blocks; i++) {
+        const __m128i input = load_vector(from, i);
         __m128i block = decrypts ? input : input ^ previous;
         run_rounds(keys, &block, 1, decrypts);
-        store_vector(ARRAY_ELEMENTS(char, out) + out_start, i, decrypts ? block ^ previous : block);
+        store_vector(to, i, decrypts ? block ^ previous : block);
         previous = decrypts ? input : block;
     }
     store_vector(previous_bytes, 0, previous);
@@ -279,6 +328,33 @@ static __m128i swap_halves(__m128i halves) {
     return _mm_shuffle_epi32(halves, _MM_SHUFFLE(1, 0, 3, 2));
 }
 
+USES_BATCHES static inline __m128i sum_of_blocks(__m512i blocks) {
+    const __m256i halves = _mm512_castsi512_si256(blocks) ^ _mm512_extracti64x4_epi64(blocks, 1);
+    return _mm256_castsi256_si128(halves) ^ _mm256_extracti128_si256(halves, 1);
+}
+
+// The hash so far is multiplied apart from the batch, so that the next batch need not wait for it.
+USES_BATCHES static __m128i hash_batches(__m128i hash, const __m128i *powers, const void *from, int64_t blocks) {
+    __m512i factors[BATCH_VECTORS];
+    for (int i = 0; i < BATCH_VECTORS; i++) {
+        const __m512i rising = load_blocks(powers, 0, BATCH_VECTORS - 1 - i);
+        factors[i] = _mm512_shuffle_i64x2(rising, rising, _MM_SHUFFLE(0, 1, 2, 3));
+    }
+    for (int64_t done = 0; done < blocks; done += BATCH_BLOCKS) {
+        __m512i low = {0}, middle = {0}, high = {0};
+        for (int i = 0; i < BATCH_VECTORS; i++) {
+            const __m512i a = reverse_each_block(load_blocks(from, done, i)), b = factors[i];
+            low ^= _mm512_clmulepi64_epi128(a, b, 0x00);
+            middle ^= _mm512_clmulepi64_epi128(a, b, 0x01) ^ _mm512_clmulepi64_epi128(a, b, 0x10);
+            high ^= _mm512_clmulepi64_epi128(a, b, 0x11);
+        }
+        Products sum = {sum_of_blocks(low), sum_of_blocks(middle), sum_of_blocks(high)};
+        add_product(&sum, hash, powers[BATCH_BLOCKS - 1]);
+        hash = reduce(sum);
+    }
+    return hash;
+}
+
 // With the powers of the key, a group of blocks needs only one reduction.
 USES("pclmul")
 static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object *state, const Object *key) {
@@ -286,15 +362,17 @@ static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object 
         !has_range(bytes, 0, start, blocks * CIPHER_BLOCK_BYTES) || !has_range(state, 3, 0, 2) ||
         !has_range(key, 3, 0, 2))
         return LEAF_DECLINED;
-    __m128i hash = swap_halves(load_vector(ARRAY_ELEMENTS(char, state), 0)), powers[GROUP_BLOCKS];
+    __m128i hash = swap_halves(load_vector(ARRAY_ELEMENTS(char, state), 0)), powers[BATCH_BLOCKS];
     powers[0] = swap_halves(load_vector(ARRAY_ELEMENTS(char, key), 0));
-    const int group = blocks < 2 * GROUP_BLOCKS ? 1 : GROUP_BLOCKS;
+    const int64_t first = blocks < 2 * BATCH_BLOCKS ? 0 : batched(blocks);
+    const int narrow_group = blocks < 2 * GROUP_BLOCKS ? 1 : GROUP_BLOCKS, group = first ? BATCH_BLOCKS : narrow_group;
     for (int i = 1; i < group; i++) {
         Products product = {0};
         add_product(&product, powers[i / 2], powers[(i - 1) / 2]);
         powers[i] = reduce(product);
     }
-    for (int64_t done = 0; done < blocks; done += group) {
+    if (first) hash = hash_batches(hash, powers, ARRAY_ELEMENTS(char, bytes) + start, first);
+    for (int64_t done = first; done < blocks; done += group) {
         const int64_t count = MIN(group, blocks - done);
         const char *at = ARRAY_ELEMENTS(char, bytes) + start + done * CIPHER_BLOCK_BYTES;
         Products sum = {0};
@@ -306,10 +384,10 @@ static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object 
     return 0;
 }
 
-const MachineLeaf leaf_sha1 = {sha1, has_sha, .writes = true, {"state"}};
-const MachineLeaf leaf_sha256 = {sha256, has_sha, .writes = true, {"state", "ROUND_CONSTS"}};
 const MachineLeaf leaf_aes_encrypt = {aes_encrypt, has_aes, .writes = true, {"K"}};
 const MachineLeaf leaf_aes_decrypt = {aes_decrypt, has_aes, .writes = true, {"K"}};
+const MachineLeaf leaf_code_book_encrypt = {code_book_encrypt, prepare_code_book, .writes = true, .may_decline = true};
+const MachineLeaf leaf_code_book_decrypt = {code_book_decrypt, prepare_code_book, .writes = true, .may_decline = true};
 const MachineLeaf leaf_counter_mode = {counter_mode, prepare_counter_mode, .writes = true, .may_decline = true};
 const MachineLeaf leaf_chain_encrypt = {chain_encrypt, prepare_chaining_mode, .writes = true, .may_decline = true};
 const MachineLeaf leaf_chain_decrypt = {chain_decrypt, prepare_chaining_mode, .writes = true, .may_decline = true};
