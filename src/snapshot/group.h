@@ -93,6 +93,9 @@ void group_save(const Group *group, const Object *attachment, Text *file);
 // scope. It may run Java code and collect, and may leave an exception pending.
 bool group_restore(CacheBytes file, Handle *attachment);
 
+// As loader_load with the platform loader, in a run that neither patches nor upgrades a module.
+Class *platform_class_load(const Symbol *name);
+
 // The calls that have been noted, as an object for the boot layer's attachment, and the reverse.
 Object *module_calls_pack(void);
 void module_calls_keep(Handle packed);

@@ -2,7 +2,6 @@
 #include "base/counters.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
-#include "runtime/interpreter/call.h"
 #include "runtime/invoke/generated/generated.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
@@ -23,20 +22,12 @@ typedef struct {
     Handle attachment;
 } Restorer;
 
-static Loader *platform_loader(void) {
-    Object *loader =
-        call_static(boot_class("jdk/internal/loader/ClassLoaders"), "platformClassLoader", "()Ljava/lang/ClassLoader;")
-            .ref;
-    return loader ? loader_of(loader) : NULL;
-}
-
 static Class *load_class(const Restorer *restorer, const SavedClass *saved) {
     const Symbol *name = symbol_from(restorer->names + saved->name);
     for (int type = 0; type < T_COUNT; type++) {
         if (known.primitives[type] && known.primitives[type]->name == name) return known.primitives[type];
     }
-    Loader *loader = saved->is_platform ? platform_loader() : boot_loader;
-    Class *klass = loader ? loader_load(loader, name) : NULL;
+    Class *klass = saved->is_platform ? platform_class_load(name) : loader_load(boot_loader, name);
     if (!klass || !class_link(klass)) return NULL;
     if (!saved->site) return klass;
     const Method *factory = generated_link(klass, saved->site).target;

@@ -24,6 +24,7 @@ typedef uint32_t Offset;
 typedef struct {
     uint64_t check; // The half of the class file's hash that is not in the key.
     Offset attributes;
+    int32_t modifiers; // As in Class. Newer JDKs need them for each mirror, and finding them reads the class file.
     uint32_t argument_type_count, field_mask, method_mask;
     uint16_t pool_count, bootstrap_count, interface_count, field_count, method_count;
     uint16_t this_index, super_index, major_version, minor_version, access, hints;
@@ -182,6 +183,7 @@ static void put_class(const ClassFile *file, const uint8_t *bytes, uint64_t chec
     const SavedClass saved = {
         .check = check,
         .attributes = offset_of(bytes, klass->attributes.bytes),
+        .modifiers = image_contains(bytes) ? ~class_modifiers(klass) : 0,
         .argument_type_count = file->argument_type_count,
         .field_mask = klass->field_index.mask,
         .method_mask = klass->method_index.mask,
@@ -291,6 +293,7 @@ static void take_outline(const SavedClass *saved, const ParseRequest *request, A
         .klass.major_version = saved->major_version,
         .klass.minor_version = saved->minor_version,
         .klass.access = saved->access,
+        .klass.modifiers = saved->modifiers,
         .klass.hints = saved->hints,
         .klass.attributes.bytes = place_of(request->bytes, saved->attributes),
         .klass.is_record = saved->is_record,
