@@ -195,7 +195,7 @@ typedef struct {
     bool is_literal; // It was made from a symbol, not handed to String.intern.
 } InternEntry;
 
-#define MIN_INTERN_CAPACITY 4096
+#define MIN_INTERN_CAPACITY 8192
 // A program that makes classes without end must not fill memory with these.
 #define MAX_CONTESTED 100000
 

@@ -6,8 +6,12 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.math.BigDecimal;
 import java.net.URL;
@@ -16,6 +20,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,6 +34,7 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
@@ -64,8 +74,9 @@ public final class Training {
 
     private Training() {}
 
-    public static void main(String[] arguments) throws Exception {
+    public static void main(String[] arguments) throws Throwable {
         System.out.println("Training");
+        printInAscii();
         findClassesInFolder();
         concatenate();
         callLambdas();
@@ -76,11 +87,18 @@ public final class Training {
         files();
         reflect();
         threads();
+        time();
+        handles();
         loadManyClasses();
     }
 
     private static void show(Object... values) {
         for (Object value : values) System.out.println(value);
+    }
+
+    /** Does what the library does at start where no locale is set, as in most containers. */
+    private static void printInAscii() throws IOException {
+        new PrintStream(System.out, true, "ANSI_X3.4-1968").println(new String(JAR.getBytes("ASCII"), "ASCII"));
     }
 
     private static void findClassesInFolder() throws IOException {
@@ -143,6 +161,7 @@ public final class Training {
         Set<String> names = new HashSet<>(counts.keySet());
         show(counts, names, new TreeMap<>(counts), new LinkedHashMap<>(counts), new TreeSet<>(names));
         show(new ArrayDeque<>(names).poll(), new PriorityQueue<>(names).poll(), new LinkedList<>(names));
+        show(new IdentityHashMap<>(counts).keySet()); // The main thread walks one as it ends.
         ENTRIES.sort(Comparator.comparing(Entry::name).thenComparingInt(Entry::count).reversed());
         int[] numbers = new Random(1).ints(3).toArray();
         Arrays.sort(numbers);
@@ -186,5 +205,16 @@ public final class Training {
         ExecutorService pool = Executors.newFixedThreadPool(1);
         show(pool.submit(total::get).get(), CompletableFuture.supplyAsync(total::get, pool).get());
         pool.shutdown();
+    }
+
+    private static void time() {
+        show(Instant.now(), LocalDate.parse("2020-01-02").plusDays(30).getDayOfWeek());
+        show(LocalDateTime.now(ZoneId.of("Europe/Paris")).format(DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss")));
+    }
+
+    private static void handles() throws Throwable {
+        MethodType type = MethodType.methodType(int.class);
+        MethodHandle length = MethodHandles.lookup().findVirtual(String.class, "length", type);
+        show((int) length.invokeExact("text"), length.invoke((Object) "text"));
     }
 }

@@ -27,15 +27,15 @@ static Handle read_class(Handle loaded_module, const Symbol *name) {
 }
 
 static void define_class(Handle loader, const Symbol *name, Handle dotted_name) {
-    Handle module =
-        handle_new(call_special(loader, boot_class("jdk/internal/loader/BuiltinClassLoader"), "findLoadedModule",
-                                "(Ljava/lang/String;)Ljdk/internal/loader/BuiltinClassLoader$LoadedModule;", dotted_name)
-                       .ref);
+    Handle module = handle_new(
+        call_special(loader, boot_class("jdk/internal/loader/BuiltinClassLoader"), "findLoadedModule",
+                     "(Ljava/lang/String;)Ljdk/internal/loader/BuiltinClassLoader$LoadedModule;", dotted_name)
+            .ref);
     Handle bytes = module ? read_class(module, name) : NULL;
     if (!bytes) return;
     Handle url = handle_new(call_virtual(module, "codeSourceURL", "()Ljava/net/URL;").ref);
-    Handle source = call_new(boot_class("java/security/CodeSource"), "(Ljava/net/URL;[Ljava/security/CodeSigner;)V", url,
-                             (Handle)NULL);
+    Handle source = call_new(boot_class("java/security/CodeSource"), "(Ljava/net/URL;[Ljava/security/CodeSigner;)V",
+                             url, (Handle)NULL);
     call_virtual(loader, "defineClass", "(Ljava/lang/String;[BIILjava/security/CodeSource;)Ljava/lang/Class;",
                  dotted_name, bytes, 0, array_length(*bytes), source);
 }
