@@ -6,7 +6,6 @@
 #include "jit/jit.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/module.h"
-#include "runtime/classes/saved/forerunner.h"
 #include "runtime/hooks.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/backtrace.h"
@@ -69,6 +68,13 @@ static Class *initialize(const char *name) {
     return klass;
 }
 
+// Booting uses this much of the C heap, whose pages are cheaper to get at once than by a fault each.
+static void prepare_c_heap(void) {
+    enum { BOOT_BYTES = 768 * KIB };
+    AUTO_FREE void *block = memory_resize(NULL, BOOT_BYTES);
+    pages_populate(block, BOOT_BYTES);
+}
+
 static void start_runtime(void) {
     const char *home = boot_java_home;
     properties_add_defaults(home);
@@ -93,7 +99,6 @@ static void start_runtime(void) {
     jni_begin_thread();
     VEC_EACH (patch, &options.module_patches) modules_add_patch(*patch);
     check(known_classes_load(home, property_get("jdk.boot.class.path.append")));
-    forerunner_start();
     snapshot_start();
 }
 
@@ -165,6 +170,7 @@ static void start_management_agent(void) {
 
 void boot_start(void) {
     boot_start_nanos = clock_nanos();
+    prepare_c_heap();
     signals_install();
     start_runtime();
     start_core_library();

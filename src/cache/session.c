@@ -5,7 +5,6 @@
 #include "base/processor.h"
 #include "jit/llvm/client.h"
 #include "runtime/classes/saved/archive.h"
-#include "runtime/classes/saved/forerunner.h"
 #include "src/cache/training.h"
 #include "src/options/flag_table.h"
 #include "src/options/options.h"
@@ -147,7 +146,6 @@ void session_open(const char *java_home) {
 }
 
 void session_save(void) {
-    forerunner_save();
     archive_save();
     cache_close();
 }

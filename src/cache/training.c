@@ -10,7 +10,6 @@
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
 #include "runtime/classes/saved/archive.h"
-#include "runtime/classes/saved/forerunner.h"
 #include "runtime/interpreter/call.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/strings.h"
@@ -38,9 +37,7 @@
 #define LAUNCH_CLASS 1
 
 static bool has_files_of(CacheRole role) {
-    if (role == ROLE_TRAINING) return snapshot_is_complete();
-    return cache_age_seconds(CACHE_BOOT, ARCHIVE_PURPOSE) >= 0 &&
-           cache_age_seconds(CACHE_BOOT, FORERUNNER_PURPOSE) >= 0;
+    return role == ROLE_TRAINING ? snapshot_is_complete() : cache_age_seconds(CACHE_BOOT, ARCHIVE_PURPOSE) >= 0;
 }
 
 static bool is_complete(void) {

@@ -2,7 +2,6 @@
 #include "runtime/classes/image.h"
 #include "runtime/classes/loading/loading.h"
 #include "runtime/classes/module.h"
-#include "runtime/classes/saved/forerunner.h"
 #include "runtime/classes/saved/saved_class.h"
 #include "runtime/classfile/syntax.h"
 #include "runtime/threads/safepoint.h"
@@ -125,14 +124,13 @@ Class *boot_path_load(const Symbol *name) {
     ClassDefinition definition = {.loader = boot_loader, .name = name};
     definition.bytes = read_from_entries(module, &definition);
     bool is_from_image = !definition.bytes && module;
-    if (is_from_image) definition.source = image_source(module);
-    Class *klass = is_from_image && module == &java_base ? forerunner_load(name, definition.source) : NULL;
-    if (!klass && !exception_pending()) {
-        if (is_from_image) definition.bytes = saved_class_read_image(module->name, name, &definition.length);
-        if (!definition.bytes) return NULL;
-        klass = class_define_found(&definition, is_from_image);
-        if (!image_contains(definition.bytes)) free((void *)definition.bytes);
+    if (is_from_image) {
+        definition.bytes = saved_class_read_image(module->name, name, &definition.length);
+        definition.source = image_source(module);
     }
+    if (!definition.bytes) return NULL;
+    Class *klass = class_define_found(&definition, is_from_image);
+    if (!image_contains(definition.bytes)) free((void *)definition.bytes);
     CLASSES_LOCKED;
     if (klass) klass->package->boot_source = definition.source;
     return klass;

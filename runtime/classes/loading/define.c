@@ -365,18 +365,6 @@ Class *class_define_found(const ClassDefinition *definition, bool is_from_image)
     return derive(definition, (Provenance){is_from_image, is_from_image}, &is_new);
 }
 
-bool class_parse_from_image(const ClassDefinition *definition, Arena *arena, ClassFile *file) {
-    if (!parse(definition, true, arena, NULL, file)) return false;
-    file->klass.loader = definition->loader;
-    file->klass.is_local = true;
-    return true;
-}
-
-Class *class_build_from_image(ClassFile *file, const ClassDefinition *definition) {
-    place_in_package(&file->klass);
-    return build(file, definition, NULL);
-}
-
 Class *class_define(const ClassDefinition *definition) {
     // Any loader can claim a source, so only the built-in ones are believed.
     const Loader *loader = definition->loader;

@@ -5,7 +5,6 @@
 #include "base/map.h"
 #include "runtime/classes/known.h"
 #include "runtime/classes/loader.h"
-#include "runtime/classfile/parser.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
 
@@ -75,10 +74,6 @@ static inline bool loader_is_dead(const Loader *loader) {
 
 // Defines a class that the boot loader has found, or returns the one that another thread defined first.
 Class *class_define_found(const ClassDefinition *definition, bool is_from_image);
-
-// Two of its steps, for the forerunner, which finds the supertypes in between. They do not load the class.
-bool class_parse_from_image(const ClassDefinition *definition, Arena *arena, ClassFile *file);
-Class *class_build_from_image(ClassFile *file, const ClassDefinition *definition);
 
 // Set while the known classes are loaded, when no exception can be made. A failure to parse is left here.
 extern Text *early_failure;
