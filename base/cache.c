@@ -29,7 +29,7 @@
 #define CONTENTS_ALIGNMENT 64
 // Address space for all that a run reads.
 #define SPACE_BYTES GIB
-#define SMALL_FILES_BYTES (1536 * KIB)
+#define SMALL_FILES_BYTES (1200 * KIB)
 // A file's modification time stands for its last use, and is brought up to date no more often than this.
 #define SECONDS_BETWEEN_TOUCHES 60
 // The size of a directory with one or two hundred files.

@@ -34,7 +34,6 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
@@ -76,6 +75,7 @@ public final class Training {
 
     public static void main(String[] arguments) throws Throwable {
         System.out.println("Training");
+        endThread();
         printInAscii();
         findClassesInFolder();
         concatenate();
@@ -94,6 +94,13 @@ public final class Training {
 
     private static void show(Object... values) {
         for (Object value : values) System.out.println(value);
+    }
+
+    /** Ends a thread as the main one ends: with buffers for file names to free. */
+    private static void endThread() throws InterruptedException {
+        Thread thread = new Thread(() -> Files.exists(Path.of(JAR)));
+        thread.start();
+        thread.join();
     }
 
     /** Does what the library does at start where no locale is set, as in most containers. */
@@ -161,7 +168,6 @@ public final class Training {
         Set<String> names = new HashSet<>(counts.keySet());
         show(counts, names, new TreeMap<>(counts), new LinkedHashMap<>(counts), new TreeSet<>(names));
         show(new ArrayDeque<>(names).poll(), new PriorityQueue<>(names).poll(), new LinkedList<>(names));
-        show(new IdentityHashMap<>(counts).keySet()); // The main thread walks one as it ends.
         ENTRIES.sort(Comparator.comparing(Entry::name).thenComparingInt(Entry::count).reversed());
         int[] numbers = new Random(1).ints(3).toArray();
         Arrays.sort(numbers);

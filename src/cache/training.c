@@ -111,10 +111,13 @@ static bool run_program(void) {
     HANDLE_SCOPE;
     Class *launcher = boot_class("sun/launcher/LauncherHelper");
     Handle name = handle_new(string_new("Training"));
-    Object *main =
+    const Object *mirror =
         call_static(launcher, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", true, LAUNCH_CLASS, name)
             .ref;
-    call_static(main ? mirror_class(main) : NULL, "main", "([Ljava/lang/String;)V", (Handle)NULL);
+    Class *main = mirror ? mirror_class(mirror) : NULL;
+    // Every run ends with this, so it is done early, for its items to lie among those that every run reads.
+    call_static(boot_class("java/lang/Shutdown"), "shutdown", "()V");
+    call_static(main, "main", "([Ljava/lang/String;)V", (Handle)NULL);
     return !exception_pending();
 }
 
@@ -124,7 +127,6 @@ void training_finish(void) {
     thread_become_running();
     if (!run_program()) fail();
     queue_await_idle();
-    call_static(boot_class("java/lang/Shutdown"), "shutdown", "()V");
     boot_stop();
     _exit(0);
 }
