@@ -33,16 +33,18 @@ static inline Value *places_next(ArgumentPlaces *places, BasicType type) {
 
 // Most methods take a few ints and references, whose slots and registers are in the same order. Copying that many
 // values blindly is quicker than a loop whose length cannot be predicted. The slot stack's reserve has room for it.
-typedef struct {
-    Value values[6];
-} PlainArguments;
+enum { PLAIN_ARGUMENTS = 6 };
+
+// The words have just been stored one by one, and a load of two at once would wait for both to reach the cache.
+static inline void copy_plain_arguments(Value *to, const volatile Value *from) {
+    for (int i = 0; i < PLAIN_ARGUMENTS; i++) to[i].j = from[i].j;
+}
 
 // Copies the arguments to their places, or else from them.
 static inline void move_arguments(Thread *thread, Method *method, Value *slots, bool to_places) {
     if (LIKELY(method->has_plain_arguments)) {
-        PlainArguments *in_slots = (PlainArguments *)slots;
-        PlainArguments *in_registers = (PlainArguments *)&thread->registers.integers[1];
-        *(to_places ? in_registers : in_slots) = *(to_places ? in_slots : in_registers);
+        Value *registers = &thread->registers.integers[1];
+        copy_plain_arguments(to_places ? registers : slots, to_places ? slots : registers);
         return;
     }
     ArgumentPlaces places = places_start(thread);
@@ -51,8 +53,7 @@ static inline void move_arguments(Thread *thread, Method *method, Value *slots, 
         *(to_places ? place : slots) = *(to_places ? slots : place);
     }
     const size_t count = places.integers - 1;
-    if (count == method->argument_slots && count * sizeof(Value) <= sizeof(PlainArguments))
-        method->has_plain_arguments = true;
+    if (count == method->argument_slots && count <= PLAIN_ARGUMENTS) method->has_plain_arguments = true;
 }
 
 static void call_and_finish(Thread *thread, Method *method, const void *entry) {

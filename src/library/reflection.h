@@ -28,8 +28,10 @@ Object *reflection_class_name(const Class *klass);
 // Initializes a class and allocates an instance without running a constructor, or throws if it can have none.
 Object *reflection_allocate(Class *klass);
 
-// As Array.getLength and Array.newInstance, with their exceptions.
+// As Array.getLength, get, set and newInstance, with their exceptions.
 int32_t reflection_array_length(const Object *array);
+Object *reflection_array_get(Object *array, int32_t index);
+void reflection_array_set(Object *array, int32_t index, Object *object);
 Object *reflection_array_new(const Object *component_mirror, int32_t length);
 
 // Convert a value by a widening primitive conversion, or throw IllegalArgumentException and return false.

@@ -127,6 +127,13 @@ public class JitLibraryLeaves {
             return odd ? new Plain().copy().hashCode() : shape.copy().measure();
         });
         check("wide", (i, odd) -> new String(new char[] {'a', '\u20ac', (char) i, 'b'}, i % 2, odd ? 4 : i % 4).hashCode());
+        Object[] arrays = {new int[3], new long[3], new double[3], new char[3], new boolean[3], new String[3], "no array", null};
+        check("elements", (i, odd) -> {
+            Object[] values = {i, (byte) i, (char) i, i * 0.5f, i % 2 == 0, "text", null};
+            Object array = arrays[i % (odd ? 8 : 6)];
+            java.lang.reflect.Array.set(array, odd ? i % 5 - 1 : i % 3, values[i % values.length]);
+            return Objects.hashCode(java.lang.reflect.Array.get(array, odd ? i % 7 : i / 6 % 3));
+        });
         check("modifiers", (i, odd) -> (odd ? Thread.State.class : TYPES[i % TYPES.length]).getModifiers());
         Object lock = new Object();
         check("monitors", (i, odd) -> {

@@ -112,6 +112,15 @@ static Value get_length(Value *args) {
     return (Value){.i = reflection_array_length(args[0].ref)};
 }
 
+static Value get_element(Value *args) {
+    return (Value){.ref = reflection_array_get(args[0].ref, args[1].i)};
+}
+
+static Value set_element(Value *args) {
+    reflection_array_set(args[0].ref, args[1].i, args[2].ref);
+    return NO_VALUE;
+}
+
 const BuiltinEntry object_builtins[] = {
     {"java/lang/Object", "getClass", NULL, get_class},
     {"java/lang/Object", "hashCode", NULL, hash_code},
@@ -134,6 +143,8 @@ const BuiltinEntry object_builtins[] = {
     {"java/lang/Class", "getSuperclass", NULL, get_superclass},
     {"java/lang/reflect/Array", "newArray", NULL, new_array},
     {"java/lang/reflect/Array", "getLength", NULL, get_length},
+    {"java/lang/reflect/Array", "get", NULL, get_element},
+    {"java/lang/reflect/Array", "set", NULL, set_element},
     {"jdk/internal/reflect/Reflection", "getCallerClass", NULL, get_caller_class},
     {"jdk/internal/reflect/Reflection", "getClassAccessFlags", NULL, get_access_flags},
     // Being passed to this is what keeps a local readable for JVM_GetStackAccessControlContext.

@@ -29,8 +29,7 @@ typedef struct {
     BasicType type;
 } Element;
 
-static Element element_find(jobject reference, int32_t index, bool must_be_primitive) {
-    Object *array = jni_object(reference);
+static Element element_find(Object *array, int32_t index, bool must_be_primitive) {
     if (!check_array(array)) return (Element){0};
     BasicType type = object_class(array)->element_type;
     if (must_be_primitive && type == T_REF) {
@@ -48,27 +47,29 @@ EXPORT jint JVM_GetArrayLength(JNIEnv *env, jobject array) {
     return reflection_array_length(jni_object(array));
 }
 
+Object *reflection_array_get(Object *array, int32_t index) {
+    Element element = element_find(array, index, false);
+    return element.array ? box_new(element.type, object_get(element.array, element.offset, element.type)) : NULL;
+}
+
 EXPORT jobject JVM_GetArrayElement(JNIEnv *env, jobject array, jint index) {
     ENTER_VM;
-    Element element = element_find(array, index, false);
-    if (!element.array) return NULL;
-    return jni_local(box_new(element.type, object_get(element.array, element.offset, element.type)));
+    return jni_local(reflection_array_get(jni_object(array), index));
 }
 
 EXPORT jvalue JVM_GetPrimitiveArrayElement(JNIEnv *env, jobject array, jint index, jint wanted_type) {
     ENTER_VM;
-    Element element = element_find(array, index, true);
+    Element element = element_find(jni_object(array), index, true);
     if (!element.array) return (jvalue){.j = 0};
     Value value = object_get(element.array, element.offset, element.type);
     reflection_widen(element.type, wanted_type, &value);
     return (jvalue){.j = value.j};
 }
 
-EXPORT void JVM_SetArrayElement(JNIEnv *env, jobject array, jint index, jobject reference) {
-    ENTER_VM;
+void reflection_array_set(Object *array, int32_t index, Object *object) {
     Element element = element_find(array, index, false);
     if (!element.array) return;
-    Value value = {.ref = jni_object(reference)};
+    Value value = {.ref = object};
     if (element.type != T_REF) {
         if (!reflection_unbox(value.ref, element.type, &value)) return;
     } else if (value.ref && !class_is_subtype(object_class(value.ref), object_class(element.array)->component)) {
@@ -78,9 +79,14 @@ EXPORT void JVM_SetArrayElement(JNIEnv *env, jobject array, jint index, jobject 
     object_set(element.array, element.offset, element.type, value);
 }
 
+EXPORT void JVM_SetArrayElement(JNIEnv *env, jobject array, jint index, jobject object) {
+    ENTER_VM;
+    reflection_array_set(jni_object(array), index, jni_object(object));
+}
+
 EXPORT void JVM_SetPrimitiveArrayElement(JNIEnv *env, jobject array, jint index, jvalue given, unsigned char type) {
     ENTER_VM;
-    Element element = element_find(array, index, true);
+    Element element = element_find(jni_object(array), index, true);
     Value value = {.j = given.j};
     value.i = type_narrow(type, value.i);
     if (element.array && reflection_widen(type, element.type, &value)) {
