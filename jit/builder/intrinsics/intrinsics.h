@@ -55,8 +55,7 @@ Intrinsic intrinsic_arraycopy, intrinsic_clone_array, intrinsic_copy_of, intrins
 Intrinsic intrinsic_check_index, intrinsic_access_char, intrinsic_fill, intrinsic_chars_to_bytes;
 
 // leaf_calls.c
-Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_loop_leaf, intrinsic_machine_leaf,
-    intrinsic_strip_zeros;
+Intrinsic intrinsic_reading_leaf, intrinsic_writing_leaf, intrinsic_machine_leaf, intrinsic_strip_zeros;
 // Calls a function of leaves.h, requires that it does not decline, and returns its result as an int.
 NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffect effect, const NodeId *arguments,
                            uint32_t count);

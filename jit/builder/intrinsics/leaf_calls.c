@@ -45,11 +45,6 @@ bool intrinsic_writing_leaf(Expansion *expansion) {
     return give_leaf_result(expansion, LEAF_WRITES);
 }
 
-// A reading leaf for tier 1 alone. LLVM does better with the loop itself.
-bool intrinsic_loop_leaf(Expansion *expansion) {
-    return expansion->builder->compilation->tier == TIER_FAST && intrinsic_reading_leaf(expansion);
-}
-
 bool intrinsic_machine_leaf(Expansion *expansion) {
     Builder *builder = expansion->builder;
     const MachineLeaf *leaf = (const MachineLeaf *)expansion->detail;

@@ -31,7 +31,6 @@ typedef struct {
 #define ELEMENTARY(name, function) {name, NULL, intrinsic_elementary, (intptr_t)(function)}
 #define READING_LEAF(name, parameters, function) {name, parameters, intrinsic_reading_leaf, (intptr_t)(function)}
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
-#define LOOP_LEAF(name, parameters, function) {name, parameters, intrinsic_loop_leaf, (intptr_t)(function)}
 #define MACHINE_LEAF(name, parameters, leaf) {name, parameters, intrinsic_machine_leaf, (intptr_t)&(leaf)}
 #define STRICT(name) {#name, NULL, intrinsic_strict, (intptr_t)strict_##name}
 #define MUTABLE_PAIR "(Ljava/math/MutableBigInteger;Ljava/math/MutableBigInteger;)"
@@ -91,9 +90,9 @@ static const IntrinsicClass classes[] = {
         {"newArray", NULL, intrinsic_new_array},
         {"getLength", NULL, intrinsic_array_length}),
     CLASS("java/util/Arrays",
-        LOOP_LEAF("hashCode", "([B)", leaf_bytes_hash),
-        LOOP_LEAF("hashCode", "([C)", leaf_chars_hash),
-        LOOP_LEAF("hashCode", "([I)", leaf_ints_hash),
+        READING_LEAF("hashCode", "([B)", leaf_bytes_hash),
+        READING_LEAF("hashCode", "([C)", leaf_chars_hash),
+        READING_LEAF("hashCode", "([I)", leaf_ints_hash),
         {"fill", NULL, intrinsic_fill},
         {"copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", intrinsic_copy_of},
         {"copyOfRange", "([Ljava/lang/Object;IILjava/lang/Class;)", intrinsic_copy_of}),

@@ -106,6 +106,29 @@ static void searches_and_hashes_agree_with_loops(void **state) {
     }
 }
 
+static void hashes_of_long_arrays_agree_with_loops(void **state) {
+    for (int32_t length = 0; length < 2 * MAX_LENGTH; length++, used = 0) {
+        Object *bytes = new_array(0, length), *chars = new_array(1, length), *ints = new_array(2, length);
+        uint32_t of_bytes = 1, of_chars = 1, of_ints = 1, of_latin1 = 0, of_utf16 = 0;
+        for (int32_t i = 0; i < length; i++) {
+            const uint32_t bits = next(UINT32_MAX);
+            ARRAY_ELEMENTS(uint8_t, bytes)
+            [i] = ARRAY_ELEMENTS(uint16_t, chars)[i] = ARRAY_ELEMENTS(uint32_t, ints)[i] = bits;
+            of_bytes = 31 * of_bytes + (int8_t)bits;
+            of_chars = 31 * of_chars + (uint16_t)bits;
+            of_ints = 31 * of_ints + bits;
+            of_latin1 = 31 * of_latin1 + (uint8_t)bits;
+            of_utf16 = 31 * of_utf16 + (uint16_t)bits;
+        }
+        assert_int_equal(leaf_bytes_hash(bytes), of_bytes);
+        assert_int_equal(leaf_chars_hash(chars), of_chars);
+        assert_int_equal(leaf_ints_hash(ints), of_ints);
+        assert_int_equal(leaf_latin1_hash(bytes), of_latin1);
+        ((Array *)chars)->length *= 2;
+        assert_int_equal(leaf_utf16_hash(chars), of_utf16);
+    }
+}
+
 static void bad_ranges_are_declined(void **state) {
     Object *bytes = new_array(0, 8);
     assert_int_equal(leaf_bytes_equal(bytes, NULL), LEAF_DECLINED);
@@ -121,6 +144,7 @@ int main(void) {
     for (size_t shift = 0; shift < COUNT_OF(region->layouts); shift++) region->layouts[shift].element_shift = shift;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searches_and_hashes_agree_with_loops),
+        cmocka_unit_test(hashes_of_long_arrays_agree_with_loops),
         cmocka_unit_test(scans_find_the_one_odd_character),
         cmocka_unit_test(bad_ranges_are_declined),
     };

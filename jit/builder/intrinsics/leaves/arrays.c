@@ -1,5 +1,6 @@
 // The leaf functions that copy, fill, compare and hash arrays.
 #include "jit/builder/intrinsics/leaves/leaves.h"
+#include "jit/builder/intrinsics/leaves/long_runs.h"
 
 #include "runtime/objects/objects.h"
 
@@ -66,7 +67,7 @@ int64_t leaf_fill(Object *array, int32_t start, int32_t end, int64_t bits) {
 
 // The number of leading bytes that are equal.
 static size_t common_prefix(const uint8_t *a, const uint8_t *b, size_t size) {
-    size_t at = 0;
+    size_t at = run_is_long((int64_t)size) ? run_skip_equal(a, b, (int64_t)size) : 0;
     while (at + CHUNK <= size && memcmp(a + at, b + at, CHUNK) == 0) at += CHUNK;
     for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
         uint64_t left, right;
@@ -105,6 +106,12 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
         const Type *at = ARRAY_ELEMENTS(Type, array);                                                            \
         size_t left = array_length(array);                                                                       \
         uint32_t hash = 1;                                                                                       \
+        if (run_is_long((int64_t)left)) {                                                                        \
+            const size_t count = left - left % HASH_STRIDE;                                                      \
+            hash = run_hash_##Type(hash, at, (int64_t)count);                                                    \
+            at += count;                                                                                         \
+            left -= count;                                                                                       \
+        }                                                                                                        \
         for (; left >= 4; left -= 4, at += 4)                                                                    \
             hash = 31U * 31 * 31 * 31 * hash + (31U * 31 * 31 * at[0] + 31U * 31 * at[1] + 31U * at[2] + at[3]); \
         while (left--) hash = 31 * hash + *at++;                                                                 \

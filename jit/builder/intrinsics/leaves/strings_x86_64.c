@@ -4,6 +4,7 @@
 // whole words or SSE2 vectors instead, and drop what they did not want. That is safe in two ways: an array is padded to
 // whole words, and its header is as long as a vector, so one that ends with any element starts inside the array.
 #include "jit/builder/intrinsics/leaves/leaves.h"
+#include "jit/builder/intrinsics/leaves/long_runs.h"
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
 
@@ -24,7 +25,7 @@ static inline uint32_t unit_at(const Object *text, int shift, int64_t index) {
 // The index of the first byte that differs, or at least `size` if none before that does.
 static inline int64_t first_difference(const Object *a, const Object *b, int64_t size) {
     const char *left = ARRAY_ELEMENTS(char, a), *right = ARRAY_ELEMENTS(char, b);
-    int64_t at = 0;
+    int64_t at = run_is_long(size) ? run_skip_equal(left, right, size) : 0;
     for (; at + VECTOR <= size; at += VECTOR) {
         const uint16_t unequal = ~_mm_movemask_epi8(_mm_cmpeq_epi8(load(left + at), load(right + at)));
         if (unequal) return at + __builtin_ctz(unequal);
@@ -91,8 +92,15 @@ static inline int64_t hash_text(const Object *text, int shift) {
     if (!size) return 0;
     const uint32_t fourth_power = 31 * 31 * 31 * 31, word_weight = shift ? fourth_power : fourth_power * fourth_power;
     uint32_t hash = hash_word(*ARRAY_ELEMENTS(uint64_t, text) << 8 * (WORD - head), shift);
+    int64_t at = head;
+    if (run_is_long(size - at)) {
+        const int64_t count = ((size - at) >> shift) / HASH_STRIDE * HASH_STRIDE;
+        const void *rest = ARRAY_ELEMENTS(char, text) + at;
+        hash = shift ? run_hash_uint16_t(hash, rest, count) : run_hash_uint8_t(hash, rest, count);
+        at += count << shift;
+    }
 #pragma clang loop vectorize(disable) unroll(disable)
-    for (int64_t at = head; at < size; at += WORD) {
+    for (; at < size; at += WORD) {
         uint64_t word;
         memcpy(&word, ARRAY_ELEMENTS(char, text) + at, WORD);
         hash = hash * word_weight + hash_word(word, shift);
@@ -136,7 +144,10 @@ int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t star
 
 int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end) {
     if (end < start || !has_range(text, 1, start, end - start)) return LEAF_DECLINED;
-    return (uint32_t)unit > UINT16_MAX ? -1 : index_of_char(text, 1, unit, start, end);
+    if ((uint32_t)unit > UINT16_MAX) return -1;
+    const uint16_t *units = ARRAY_ELEMENTS(uint16_t, text) + start;
+    const int64_t skipped = run_is_long(end - start) ? run_skip_other_chars(units, end - start, (uint16_t)unit) : 0;
+    return index_of_char(text, 1, unit, start + skipped, end);
 }
 
 // Candidates are the places where both the first and the last character match. A search that meets very many false
@@ -224,7 +235,7 @@ int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, 
         for (int64_t i = 0; i < count; i++) target[i] = source[i];
         return 0;
     }
-    for (int64_t next = 0; next < count; next += GROUP) {
+    for (int64_t next = run_is_long(count) ? run_inflate(source, target, count) : 0; next < count; next += GROUP) {
         const int64_t at = MIN(next, count - GROUP);
         _mm_storeu_si128((__m128i *)(target + at), _mm_unpacklo_epi8(_mm_loadu_si64(source + at), _mm_setzero_si128()));
     }
@@ -237,7 +248,7 @@ static inline int64_t narrow(const Object *utf16, int32_t source_start, Object *
     if (!has_range(utf16, 1, source_start, count) || !has_range(bytes, 0, target_start, count)) return LEAF_DECLINED;
     const uint16_t *source = ARRAY_ELEMENTS(uint16_t, utf16) + source_start;
     uint8_t *target = ARRAY_ELEMENTS(uint8_t, bytes) + target_start;
-    int64_t done = 0;
+    int64_t done = run_is_long(count) ? run_narrow(source, target, count, limit) : 0;
     while (count >= GROUP && done < count) {
         const int64_t at = MIN(done, count - GROUP);
         const __m128i units = load(source + at), excess = _mm_subs_epu16(units, _mm_set1_epi16(limit));
