@@ -67,6 +67,11 @@ EXPORT jvalue JVM_GetPrimitiveArrayElement(JNIEnv *env, jobject array, jint inde
 }
 
 void reflection_array_set(Object *array, int32_t index, Object *object) {
+    // Null for a primitive is refused before a bad index is.
+    if (!object && array && class_is_array(object_class(array)) && object_class(array)->element_type != T_REF) {
+        throw_without_message("IllegalArgumentException");
+        return;
+    }
     Element element = element_find(array, index, false);
     if (!element.array) return;
     Value value = {.ref = object};
