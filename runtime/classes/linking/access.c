@@ -1,7 +1,11 @@
 // Access control and nests (JVMS 5.4.4).
+#include "runtime/classes/image.h"
 #include "runtime/classes/linking/linking.h"
+#include "runtime/classes/loading/loading.h"
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
+
+#include <string.h>
 
 bool class_same_package(const Class *a, const Class *b) {
     return a->package == b->package;
@@ -45,10 +49,22 @@ Class *class_nest_host(Class *klass) {
     return find_nest_host(klass, false);
 }
 
+static bool is_in_base_image(const Class *klass) {
+    return klass->package->module == &java_base && image_contains(klass->attributes.bytes);
+}
+
+// javac made java.base, so names tell its nests apart without a fault on the image.
+static bool are_nestmates_by_name(const Class *a, const Class *b) {
+    const size_t length = strcspn(a->name->text, "$");
+    return is_in_base_image(a) && is_in_base_image(b) && strcspn(b->name->text, "$") == length &&
+           memcmp(a->name->text, b->name->text, length) == 0;
+}
+
 bool resolver_can_access(Resolver resolver, const Class *klass, Class *holder, uint16_t access) {
     Class *from = resolver.from;
     if (!from || (access & ACC_PUBLIC) || from == holder || from->is_magic) return true;
     if (access & ACC_PRIVATE) {
+        if (are_nestmates_by_name(from, holder)) return true;
         const Class *host = find_nest_host(from, resolver.is_quiet);
         return host && host == find_nest_host(holder, resolver.is_quiet);
     }

@@ -17,6 +17,7 @@
 // The magic number, the version and the pool's count.
 #define POOL_START 10
 #define TEXTS_AT_ONCE 64
+#define GETTER_LENGTH 5
 
 // A place in the class file. Zero stands for NULL.
 typedef uint32_t Offset;
@@ -58,6 +59,11 @@ static const uint8_t *place_of(const uint8_t *bytes, Offset offset) {
 
 static bool is_wide(PoolTag tag) {
     return tag == POOL_LONG || tag == POOL_DOUBLE;
+}
+
+// The interpreter reads these few bytes to see if it can skip a call, and the image's page would cost a fault.
+static bool has_code_in_item(const ClassFile *file, const Method *method) {
+    return file->is_lasting && method->code_length == GETTER_LENGTH;
 }
 
 // Texts.
@@ -174,6 +180,7 @@ static void put_methods(const ClassFile *file, const uint8_t *bytes) {
         };
         archive_put_array(&saved, 1);
         archive_put_array(method->handlers, method->handler_count);
+        if (has_code_in_item(file, method)) archive_put_array(method->code, GETTER_LENGTH);
     }
     put_index(klass->method_index);
 }
@@ -276,6 +283,7 @@ static void take_methods(ItemReader *item, ClassFile *file, const uint8_t *bytes
         method->kind = saved->kind;
         method->result_type = saved->result_type;
         method->handlers = item_take_array(item, ExceptionHandler, saved->handler_count);
+        if (has_code_in_item(file, method)) method->code = item_take_array(item, uint8_t, GETTER_LENGTH);
     }
 }
 
