@@ -10,6 +10,8 @@
 #include <string.h>
 
 enum { MAX_LIVENESS_WORDS = 1 << 20, UNKNOWN_DEPTH = -1, BEING_VISITED = -2, VISITED = -3 };
+// Handlers that overlap have edges in proportion to the square of their number.
+enum { MAX_HANDLER_EDGES = 1 << 20 };
 // Copying can take exponential space, so it stops at this many times the method's own blocks, or at the least limit.
 enum { MAX_GROWTH = 8, LEAST_BLOCK_LIMIT = 512 };
 
@@ -23,6 +25,7 @@ typedef struct {
     int block_count;
     int copy_count; // The blocks that have been added to those.
     int words;      // In a set of locals.
+    int handler_edge_count;
 } Analysis;
 
 // Returns and monitorexit throw only if locks are unbalanced, which compiled code leaves to the interpreter.
@@ -108,6 +111,7 @@ static void link_block(Analysis *analysis, CodeBlock *block) {
         const ExceptionHandler *handler = &analysis->method->handlers[i];
         if (!handler_covers(handler, last->bci)) continue;
         link_to(analysis, block, &block->handlers, handler->handler);
+        analysis->handler_edge_count++;
         if (!handler->catch_type) break;
     }
 }
@@ -363,7 +367,12 @@ const Outline *outline_analyze(const Method *method, Arena *arena) {
     outline->refusal = decode(&analysis);
     if (outline->refusal) return outline;
     make_blocks(&analysis);
-    for (int i = 0; i < analysis.block_count; i++) link_block(&analysis, &analysis.blocks[i]);
+    for (int i = 0; i < analysis.block_count; i++) {
+        link_block(&analysis, &analysis.blocks[i]);
+        if (analysis.handler_edge_count <= MAX_HANDLER_EDGES) continue;
+        outline->refusal = "too many overlapping handlers";
+        return outline;
+    }
     outline->refusal = order_loops(&analysis);
     if (!outline->refusal) outline->refusal = find_lock_depths(outline);
     if (!outline->refusal) find_live_locals(&analysis);

@@ -107,11 +107,13 @@ static void check_local_variable_table(Checker *checker) {
 
 void checker_check_handlers(Checker *checker) {
     // Most instructions change nothing that a handler can see.
-    if (checker->handlers_version == checker->locals_version && !checker->points[checker->bci].starts_try) return;
+    const bool is_unchanged = checker->handlers_version == checker->locals_version;
+    if (is_unchanged && !checker->points[checker->bci].starts_try) return;
     checker->handlers_version = checker->locals_version;
     for (int i = 0; i < checker->method->handler_count; i++) {
         const ExceptionHandler *handler = &checker->method->handlers[i];
         if (checker->bci < handler->start || checker->bci >= handler->end) continue;
+        if (is_unchanged && checker->bci != handler->start) continue;
         VerifyType exception = caught_type(checker, handler);
         type_frame_match(checker, handler->handler, &exception, 1,
                          "Stack map does not match the one at exception handler");
