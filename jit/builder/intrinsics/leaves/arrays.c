@@ -8,6 +8,8 @@
 
 // Loops that stop early look at this many elements at a time, so that they vectorize.
 enum { CHUNK = 32 };
+// A longer array would hold up a safepoint, so it is left to the library's loop, which polls.
+enum { MAX_HASHED_ELEMENTS = 1 << 23 };
 
 _Thread_local bool leaf_is_in_raw_memory;
 
@@ -102,7 +104,7 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
 // Taking four elements at a time keeps most of the multiplications out of the chain that each step waits for.
 #define POLYNOMIAL_HASH(name, Type)                                                                              \
     int64_t name(const Object *array) {                                                                          \
-        if (!array) return LEAF_DECLINED;                                                                        \
+        if (!array || array_length(array) > MAX_HASHED_ELEMENTS) return LEAF_DECLINED;                           \
         const Type *at = ARRAY_ELEMENTS(Type, array);                                                            \
         size_t left = array_length(array);                                                                       \
         uint32_t hash = 1;                                                                                       \

@@ -12,6 +12,8 @@
 #include <string.h>
 
 enum { VECTOR = sizeof(__m128i), WORD = sizeof(uint64_t) };
+// A longer text would hold up a safepoint, so it is left to the library's loop, which polls.
+enum { MAX_HASHED_BYTES = 1 << 24 };
 _Static_assert(sizeof(Array) >= VECTOR && OBJECT_ALIGNMENT >= WORD, "reads stay inside an array");
 
 static inline __m128i load(const void *start) {
@@ -89,7 +91,7 @@ static inline uint32_t hash_word(uint64_t word, int shift) {
 static inline int64_t hash_text(const Object *text, int shift) {
     if (!text) return LEAF_DECLINED;
     const int64_t size = array_length(text) >> shift << shift, head = (size - 1) % WORD + 1;
-    if (!size) return 0;
+    if (!size || size > MAX_HASHED_BYTES) return size ? LEAF_DECLINED : 0;
     const uint32_t fourth_power = 31 * 31 * 31 * 31, word_weight = shift ? fourth_power : fourth_power * fourth_power;
     uint32_t hash = hash_word(*ARRAY_ELEMENTS(uint64_t, text) << 8 * (WORD - head), shift);
     int64_t at = head;
