@@ -21,22 +21,22 @@ void fatal(const char *format, ...) {
 }
 
 // Running out of memory is no fault of kiln's, so there is no crash report.
-static void *require_memory(void *memory, size_t size) {
+void *memory_require(void *memory, size_t size) {
     if (LIKELY(memory)) return memory;
     (void)fprintf(stderr, "kiln: out of native memory: could not allocate %zu bytes\n", size);
     _exit(1);
 }
 
 void *memory_zeroed(size_t size) {
-    return require_memory(calloc(1, MAX(size, 1)), size);
+    return memory_require(calloc(1, MAX(size, 1)), size);
 }
 
 void *memory_resize(void *memory, size_t size) {
-    return require_memory(realloc(memory, MAX(size, 1)), size);
+    return memory_require(realloc(memory, MAX(size, 1)), size);
 }
 
 char *memory_copy_string(const char *string) {
-    return require_memory(strdup(string), strlen(string) + 1);
+    return memory_require(strdup(string), strlen(string) + 1);
 }
 
 void memory_free_local(void *address_of_pointer) {

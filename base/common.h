@@ -37,6 +37,8 @@ _Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1);
 void *memory_zeroed(size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t size) __attribute__((returns_nonnull));
 char *memory_copy_string(const char *string) __attribute__((returns_nonnull));
+// Does the same for the result of any other request for `size` bytes.
+void *memory_require(void *memory, size_t size) __attribute__((returns_nonnull));
 
 // Frees a malloc'd local at the end of its scope: `AUTO_FREE char *name = ...`.
 void memory_free_local(void *address_of_pointer);

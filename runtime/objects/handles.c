@@ -1,10 +1,10 @@
 // Roots for C code.
 #include "runtime/objects/handles.h"
 
+#include "base/pages.h"
 #include "base/text.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 // Address space for each kind of global handle. Only what is used takes memory.
 #define GLOBAL_CAPACITY ((size_t)1 << 26)
@@ -120,10 +120,9 @@ static GlobalSlot *take_slot(GlobalTable *table) {
         table->first_free = slot->next_free;
         return slot;
     }
-    if (!table->slots)
-        table->slots = mmap(NULL, GLOBAL_CAPACITY * sizeof(GlobalSlot), PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (table->slots == MAP_FAILED || table->count == GLOBAL_CAPACITY) fatal("out of memory for global references");
+    const size_t size = GLOBAL_CAPACITY * sizeof(GlobalSlot);
+    if (!table->slots) table->slots = memory_require(pages_allocate(size), size);
+    if (table->count == GLOBAL_CAPACITY) fatal("out of memory for global references");
     return &table->slots[table->count++];
 }
 

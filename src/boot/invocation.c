@@ -11,6 +11,9 @@
 #include "src/options/options.h"
 #include "src/services/services.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 // The start of JNI 1.1's arguments, from which the launcher learns how large to make the main thread's stack.
 typedef struct {
     jint version;
@@ -142,10 +145,18 @@ static bool parse_or_forget(const JavaVMInitArgs *given) {
     return false;
 }
 
+// The next file to be opened would take a closed stream's number, and get the program's output. What holds its place is
+// open the wrong way round, so using the stream still fails.
+static void plug_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 EXPORT jint JNI_CreateJavaVM(JavaVM **pvm, void **penv, void *args) {
     const JavaVMInitArgs *given = args;
     *pvm = NULL;
     *penv = NULL;
+    plug_closed_streams();
     SCOPED_TEXT(problem);
     if (!boot_find_jdk(&problem)) host_fail_to_start("%s", text_string(&problem));
     if (!takes_init_args(given->version)) return JNI_EVERSION;
