@@ -6,9 +6,9 @@ set(KILN_JDK_25 "" CACHE PATH "A JDK 25 to test on")
 set(only_on_17 "ExecutionEdges|MemVanishingMemory|ProvidersUnderManager|ThrStopSuspend|ThrStress")
 set(with_intrinsics "Jit(Intrinsics|LibraryLeaves|LibraryNumbers|NumberIntrinsics)|NewerLibrary")
 # Installing and kiln-bench do not depend on the JDK, and Spark does not run on 25.
-set(cases_left_out_on_21 "^(slow_package|bench_)")
+set(cases_left_out_on_21 "^(slow_package|slow_tier1|bench_)")
 set(cases_left_out_on_25 "${cases_left_out_on_21}|spark")
-set(quick_cases "jdk_image|renewed_image|options_of_newer_jdks|compressed_image|library_reflects.*")
+set(quick_cases "jdk_image|renewed_image|options_of_newer_jdks|scarce_addresses|compressed_image|library_reflects.*")
 
 # Sets `expected` to NAME.21.expected or NAME.25.expected, if the transcript has changed by this version.
 function(transcript_for version expected)

@@ -26,3 +26,7 @@ foreach(case IN LISTS launch_cases)
     launch_test(launch/${case} ${case} ${KILN_JDK})
 endforeach()
 set_property(TEST launch/image_tools APPEND PROPERTY LABELS slow)
+
+add_library(scarcity MODULE launch/scarcity.c)
+set_target_properties(scarcity PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                                          C_VISIBILITY_PRESET default)
