@@ -7,6 +7,7 @@
 #include "runtime/frames/walker.h"
 #include "runtime/objects/handles.h"
 
+#include <errno.h>
 #include <link.h>
 #include <sys/mman.h>
 
@@ -73,7 +74,10 @@ void stack_bind(JavaStack *stack) {
     pthread_attr_t attributes;
     void *end = NULL;
     size_t size = 0;
-    CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    const int error = pthread_getattr_np(pthread_self(), &attributes);
+    // It allocates a set of processors.
+    if (error == ENOMEM) memory_require(NULL, sizeof(cpu_set_t));
+    CHECK(!error);
     pthread_attr_getstack(&attributes, &end, &size);
     pthread_attr_destroy(&attributes);
     stack->native_end = (uintptr_t)end;
