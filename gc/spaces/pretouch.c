@@ -52,7 +52,7 @@ void pretouch_request(Space *space, size_t bytes) {
     if (end <= MAX(space->pretouched, space->prepared)) return;
     pthread_mutex_lock(&lock);
     Request *request = request_for(space);
-    if (is_met(request)) request->lowest = space->pretouched;
+    if (is_met(request) || space->pretouched < request->lowest) request->lowest = space->pretouched;
     request->highest = space->pretouched = end;
     pthread_t toucher;
     if (!is_running && plain_thread_start(&toucher, touch_pages, NULL)) {

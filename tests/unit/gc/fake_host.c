@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 Layouts *layouts;
 Object *roots[ROOT_COUNT], *weak_roots[ROOT_COUNT];
@@ -103,6 +104,8 @@ static void define_classes(void) {
 }
 
 const char *host_try_start(void) {
+    // Where huge pages happen to be slow, the heap would grow on another thread's schedule.
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     define_classes();
     const char *error = heap_initialize(&(HeapHost){stop_world, resume_world, visit_tlabs, visit_roots,
                                                     .visit_weak_roots = visit_weak_roots, collection_finished});
