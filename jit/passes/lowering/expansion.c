@@ -199,6 +199,8 @@ static NodeList find_expansions(Graph *graph) {
             if (!uses) uses = count_uses(graph);
             if (uses[test] == 1 && uses[condition] == 1) vec_push(&found, id);
         }
+    // Dead users do not count, and must not outlast a test that is removed.
+    if (uses) remove_unused(graph, uses);
     return found;
 }
 

@@ -280,6 +280,16 @@ static void a_cast_that_may_meet_null_is_one_branch_and_one_guard(void **state) 
     assert_int_equal(sketch_count(sketch, IR_PHI) + sketch_count(sketch, IR_OR), 0);
 }
 
+static void a_dead_user_does_not_outlast_its_type_test(void **state) {
+    SKETCH(sketch, T_REF);
+    NodeId object = sketch_parameter(sketch, T_REF), test = instance_of(sketch, object, &sketch_classes()->shape);
+    sketch_guard(sketch, test, STATE(sketch, 0));
+    ir_binary(&sketch->at, IR_XOR, test, ir_constant(sketch->graph, T_INT, 4));
+    sketch_return(sketch, object);
+    sketch_run(sketch, expand_operations);
+    assert_int_equal(sketch_count(sketch, IR_XOR), 0);
+}
+
 static void only_a_branch_that_goes_both_ways_becomes_a_select(void **state) {
     for (int is_even = 0; is_even < 2; is_even++) {
         SKETCH(sketch, T_INT);
@@ -313,6 +323,7 @@ int main(void) {
         cmocka_unit_test(only_stores_that_may_point_from_old_to_young_mark_a_card),
         cmocka_unit_test(lowering_leaves_no_high_operation),
         cmocka_unit_test(a_cast_that_may_meet_null_is_one_branch_and_one_guard),
+        cmocka_unit_test(a_dead_user_does_not_outlast_its_type_test),
         cmocka_unit_test(only_a_branch_that_goes_both_ways_becomes_a_select),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
