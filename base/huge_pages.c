@@ -23,6 +23,9 @@
 #define MOST_DEFERRED_PAGES 128
 // A larger request may be for an array that stays mostly untouched.
 #define MOST_TOUCHED_PAGES 16
+// Every run fills its first pages. A short one barely uses the next few, and one slow page would double its time.
+#define FILLED_PAGES 2
+#define BARELY_USED_PAGES 4
 #define MICROS_BEFORE_MERGING 800000
 #define MICROS_BETWEEN_MERGES 5000
 #define MICROS_WITHOUT_IDLE_CORE 200000
@@ -32,7 +35,7 @@ static _Atomic int64_t mib_nanos;
 static atomic_bool is_slow;
 static bool is_merging;
 static char *deferred[MOST_DEFERRED_PAGES];
-static size_t deferred_count, merged_count;
+static size_t prepared_count, deferred_count, merged_count;
 
 void huge_pages_prefer(void *start, size_t size) {
     (void)madvise(start, size, MADV_HUGEPAGE);
@@ -90,8 +93,11 @@ static void defer(char *page) {
     (void)madvise(page, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
     deferred[deferred_count++] = page;
     COUNT("pages.deferred");
+}
+
+static void start_merging(void) {
     pthread_t merger;
-    if (is_merging || !plain_thread_start(&merger, merge_deferred, NULL)) return;
+    if (is_merging || merged_count == deferred_count || !plain_thread_start(&merger, merge_deferred, NULL)) return;
     pthread_detach(merger);
     is_merging = true;
 }
@@ -105,8 +111,14 @@ void huge_pages_prepare(char *start, size_t size) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < size / HUGE_PAGE_BYTES; i++) {
         char *page = start + (i * HUGE_PAGE_BYTES);
+        prepared_count++;
+        if (prepared_count > FILLED_PAGES && prepared_count <= FILLED_PAGES + BARELY_USED_PAGES) {
+            defer(page);
+            continue;
+        }
         if (is_slow && is_resident(page)) continue;
         if (is_slow && deferred_count < MOST_DEFERRED_PAGES) defer(page);
+        start_merging();
         if (i < MOST_TOUCHED_PAGES) touch(page);
     }
     pthread_mutex_unlock(&lock);
@@ -121,6 +133,7 @@ void huge_pages_prepare_shared(char *page) {
         pages_populate(page, PAGE_BYTES);
         (void)madvise(page, HUGE_PAGE_BYTES, MADV_COLLAPSE);
     }
+    start_merging();
     pthread_mutex_unlock(&lock);
 }
 
