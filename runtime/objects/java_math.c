@@ -137,6 +137,11 @@ USES_FMA static double fused_pow(double base, double exponent) {
 }
 
 double java_pow(double base, double exponent) {
+    // Java defines these by the power of the base's magnitude, to the last bit.
+    if (base < 0 && isfinite(exponent) && exponent == rint(exponent)) {
+        const double magnitude = java_pow(-base, exponent);
+        return exponent / 2 == rint(exponent / 2) ? magnitude : -magnitude;
+    }
     const bool is_general = base > 0 && exponent != 2 && exponent != 0.5;
     return is_general && math_prepare_formulas() ? fused_pow(base, exponent) : library_pow(base, exponent);
 }

@@ -43,6 +43,17 @@ static void powers_of_one_follow_java(void **state) {
     assert_true(java_pow(NAN, 0) == 1);
 }
 
+static void a_negative_base_only_changes_the_sign(void **state) {
+    static const double bases[] = {0x1p53 - 1, 3, 0.7, 1e-300, INFINITY};
+    for (size_t i = 0; i < COUNT_OF(bases); i++) {
+        for (int exponent = -9; exponent <= 9; exponent++) {
+            const double magnitude = java_pow(bases[i], exponent), power = java_pow(-bases[i], exponent);
+            assert_true(fabs(power) == magnitude && !signbit(power) == !(exponent % 2));
+        }
+    }
+    assert_true(isnan(java_pow(-2, 1.5)));
+}
+
 static void a_half_power_is_the_square_root(void **state) {
     assert_true(java_pow(0.0013831258644536654, 0.5) == 0.03719040016528009);
     assert_true(java_pow(-INFINITY, 0.5) == INFINITY);
@@ -106,7 +117,7 @@ int main(void) {
         cmocka_unit_test(remainder_of_special_values),   cmocka_unit_test(remainder_near_multiples),
         cmocka_unit_test(powers_of_one_follow_java),     cmocka_unit_test(a_half_power_is_the_square_root),
         cmocka_unit_test(huge_angles_are_within_an_ulp), cmocka_unit_test(formulas_are_accurate_and_monotonic),
-        cmocka_unit_test(exact_results_are_exact),
+        cmocka_unit_test(exact_results_are_exact),       cmocka_unit_test(a_negative_base_only_changes_the_sign),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
