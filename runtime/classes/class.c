@@ -33,6 +33,22 @@ static bool is_shadowed(const Method *method, const MethodList *candidates) {
     return false;
 }
 
+// The place of the first `implements` that leads to the interface, counting on through the superclasses.
+static uint32_t declaration_rank(const Class *klass, const Class *interface) {
+    uint32_t rank = 0;
+    for (; klass; klass = klass->super) {
+        for (uint32_t i = 0; i < klass->interface_count; i++, rank++)
+            if (class_is_subtype(klass->interfaces[i], interface)) return rank;
+    }
+    return rank;
+}
+
+static int in_declared_order(const void *left, const void *right, void *klass) {
+    const Class *a = (*(Method *const *)left)->holder, *b = (*(Method *const *)right)->holder;
+    const int order = (int)(declaration_rank(klass, a) - declaration_rank(klass, b));
+    return order ? order : strcmp(a->name->text, b->name->text);
+}
+
 MethodList class_most_specific_methods(const Class *klass, const Symbol *name, const Symbol *descriptor) {
     MethodList candidates = {0}, result = {0};
     SUPERTYPE_EACH(entry, klass) {
@@ -45,6 +61,7 @@ MethodList class_most_specific_methods(const Class *klass, const Symbol *name, c
         if (!is_shadowed(*method, &candidates)) vec_push(&result, *method);
     }
     vec_free(&candidates);
+    qsort_r((void *)result.items, result.count, sizeof *result.items, in_declared_order, (void *)klass);
     return result;
 }
 

@@ -13,14 +13,16 @@
 
 typedef VEC(Class *) ClassList;
 
-static int compare_addresses(const void *a, const void *b) {
+// Ids come first, so that a table is the same in every run.
+static int compare_classes(const void *a, const void *b) {
     const Class *first = *(Class *const *)a, *second = *(Class *const *)b;
+    if (first->id != second->id) return first->id > second->id ? 1 : -1;
     return (first > second) - (first < second);
 }
 
 static void remove_duplicates(ClassList *list) {
     if (list->count < 2) return;
-    qsort((void *)list->items, list->count, sizeof *list->items, compare_addresses);
+    qsort((void *)list->items, list->count, sizeof *list->items, compare_classes);
     uint32_t kept = 1;
     for (uint32_t i = 1; i < list->count; i++) {
         if (list->items[i] != list->items[kept - 1]) list->items[kept++] = list->items[i];
