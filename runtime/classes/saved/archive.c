@@ -22,6 +22,8 @@
 #define LARGEST_STREAM (128 * MIB)
 // A file is not rewritten to grow by less than this share of it.
 #define LEAST_GROWTH_DIVISOR 64
+// Nor by less than this without a new class: which methods the library's own threads reach differs from run to run.
+#define LEAST_GROWTH_OF_METHODS (4 * KIB)
 // A stream of this size is dropped by a run that has something to add and has used less than a share of it.
 #define SMALLEST_DROPPED_STREAM (4 * MIB)
 #define LEAST_USE_DIVISOR 8
@@ -48,6 +50,8 @@ typedef struct Archive {
     size_t stream; // Its offset in the file.
     _Atomic size_t items_used, bytes_used;
 } Archive;
+
+static bool has_new_class;
 
 static Archive archives[CACHE_PROGRAM + 1];
 static bool is_open, is_growing;
@@ -175,6 +179,11 @@ void archive_end(void) {
     pthread_mutex_unlock(&lock);
 }
 
+void archive_end_class(void) {
+    has_new_class = true;
+    archive_end();
+}
+
 // Saving.
 
 static void index_add(Index *index, Slot slot) {
@@ -202,6 +211,7 @@ static void write_archive(CacheScope scope) {
     const Archive *archive = &archives[scope];
     const size_t old_size = archive->view ? archive->view->size : 0;
     if (segment.length < old_size / LEAST_GROWTH_DIVISOR) return;
+    if (!has_new_class && segment.length < LEAST_GROWTH_OF_METHODS) return;
     const bool is_stale = old_size > SMALLEST_DROPPED_STREAM && archive->bytes_used < old_size / LEAST_USE_DIVISOR;
     if (!is_stale && old_size + segment.length > LARGEST_STREAM) return;
     const int64_t start = clock_nanos();

@@ -48,3 +48,5 @@ void archive_put(const void *bytes, size_t size);
 #define archive_put_array(array, count) archive_put(array, sizeof *(array) * (size_t)(count))
 void archive_put_symbol(const Symbol *symbol);
 void archive_end(void);
+// Ends an item that is a whole class.
+void archive_end_class(void);

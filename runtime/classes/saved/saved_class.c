@@ -395,7 +395,7 @@ bool saved_class_parse(const ParseRequest *request, Arena *arena, ClassFile *fil
     file->klass.archive_key = key;
     if (!archive_begin(key)) return true;
     put_class(file, request->bytes, hash.high64, arena);
-    archive_end();
+    archive_end_class();
     COUNT("cache.classes_added");
     return true;
 }
