@@ -61,7 +61,8 @@ MethodList class_most_specific_methods(const Class *klass, const Symbol *name, c
         if (!is_shadowed(*method, &candidates)) vec_push(&result, *method);
     }
     vec_free(&candidates);
-    qsort_r((void *)result.items, result.count, sizeof *result.items, in_declared_order, (void *)klass);
+    if (result.count > 1)
+        qsort_r((void *)result.items, result.count, sizeof *result.items, in_declared_order, (void *)klass);
     return result;
 }
 
