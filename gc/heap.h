@@ -23,8 +23,12 @@ static inline Object *tlab_allocate(Tlab *tlab, size_t size) {
 }
 
 // Updates the slot before it returns. Slots may hold NULL, and each is visited once in a pass.
-// As a weak visitor it stores NULL for a dead object.
+// As a weak visitor it stores NULL for a dead object. The object may not have moved yet, so it must not be read.
 typedef void RootVisitor(Object **slot);
+
+// Calls `visit_part` for each index below `count`, on all of the collector's threads. A callback that was given a
+// visitor uses this where it has many roots. The parts may call that visitor, but not this function.
+void heap_visit_in_parallel(size_t count, void (*visit_part)(size_t index, void *context), void *context);
 
 typedef enum { COLLECTION_YOUNG, COLLECTION_FULL } CollectionKind;
 
@@ -38,9 +42,8 @@ typedef struct {
     // Optional. Whenever a full collection has marked all that it can, this visits the roots that count only if some
     // object is marked, and returns whether it found more. From then on, visit_roots reports those too.
     bool (*visit_dependent_roots)(bool (*is_marked)(const Object *object), RootVisitor *visit);
-    // Called once in a collection, when phantom reachability and the new addresses are known. The visitors cannot
-    // assume that objects have moved yet, so the callback must not read them. A full collection has just updated the
-    // strong roots, and a slot that is updated twice is corrupted, so no slot may be reported as both.
+    // Called once in a collection, when phantom reachability and the new addresses are known. A full collection has just
+    // updated the strong roots, and a slot that is updated twice is corrupted, so no slot may be reported as both.
     void (*visit_weak_roots)(CollectionKind kind, RootVisitor *visit);
     // The heap is whole again, and no longer reads the layouts of dead objects.
     void (*collection_finished)(CollectionKind kind);
@@ -77,6 +80,11 @@ uint64_t heap_tlab_allocated_bytes(const Tlab *tlab);
 void heap_collect(CollectionKind kind, const char *cause);
 // A full collection that also clears every soft reference.
 void heap_collect_everything(const char *cause);
+// Collects if that may give much memory back and costs the program little. One thread calls it about once a second.
+void heap_trim_if_due(void);
+
+// The host's handler of SIGSEGV asks this first, since a write barrier may fault. If so, the store can run again.
+bool heap_absorb_fault(const void *address);
 
 // The references that collections have cleared, linked through `discovered`. Callers must not be safe.
 bool heap_has_pending_references(void);

@@ -100,7 +100,7 @@ struct Thread {
     Value slow_result; // What a slow path returns to compiled code. It is not a root.
     JavaStack stack;
     _Atomic uint32_t requests;
-    _Atomic uint32_t is_safe;
+    _Atomic uint32_t is_safe; // The thread stores 0 or 1. Collections count on from 1 while it stays safe.
     // Without background compilation, each poll of tier 1 takes one off this, and calls slow_poll if it is negative.
     int32_t polls_until_sample;
     const void *jni_functions; // A JNIEnv is the address of this field.
