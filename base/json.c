@@ -1,109 +1,43 @@
-// Appends JSON to a text. It avoids printf, which would be most of the cost of an event.
+// Writes JSON's numbers and strings. It avoids printf, which would be most of the cost of an event.
 #include "base/json.h"
 
 #include <math.h>
-#include <string.h>
 
 #define REPLACEMENT_CHARACTER 0xfffd
 // Enough for most events.
 #define FIRST_CAPACITY 512
 
-// Most pieces are a few bytes long, so they are written in place. This returns where, with room for `size` of them.
-static char *begin_piece(Text *json, size_t size) {
-    if (UNLIKELY(json->length + size >= json->capacity)) {
-        json->capacity = MAX(2 * (json->length + size + 1), FIRST_CAPACITY);
-        json->bytes = memory_resize(json->bytes, json->capacity);
+void json_grow(Text *json, size_t extra) {
+    json->capacity = MAX(2 * (json->length + extra + 1), FIRST_CAPACITY);
+    json->bytes = memory_resize(json->bytes, json->capacity);
+}
+
+static char *write_digits(char *end, uint64_t value) {
+    char *last = end;
+    for (uint64_t bound = 10; value >= bound; bound *= 10) last++;
+    for (char *digit = last; digit > end; digit--, value /= 10) *digit = (char)('0' + (value % 10));
+    *end = (char)('0' + value);
+    return last + 1;
+}
+
+void json_finish_number(Text *json, char *end, int64_t value, bool is_in_thousandths) {
+    const uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (value < 0) *end++ = '-';
+    end = write_digits(end, is_in_thousandths ? magnitude / 1000 : magnitude);
+    if (is_in_thousandths && magnitude % 1000) {
+        // The leading 1 keeps the fraction's zeros, and gives way to the point.
+        char *point = end;
+        end = write_digits(point, 1000 + (magnitude % 1000));
+        *point = '.';
+        while (end[-1] == '0') end--;
     }
-    return json->bytes + json->length;
+    json_end_piece(json, end);
 }
 
-static void end_piece(Text *json, char *end) {
-    *end = '\0';
-    json->length = (size_t)(end - json->bytes);
-}
-
-static void append_char(Text *json, char character) {
-    char *end = begin_piece(json, 1);
-    *end++ = character;
-    end_piece(json, end);
-}
-
-// Writes the comma and the key, and leaves room for `size` bytes of value.
-static char *begin_value(Text *json, const char *key, size_t size) {
-    const size_t key_length = key ? strlen(key) : 0;
-    char *end = begin_piece(json, key_length + sizeof ",\"\":" + size);
-    if (json->length && end[-1] != '{' && end[-1] != '[' && end[-1] != '\n') *end++ = ',';
-    if (!key) return end;
-    *end++ = '"';
-    end = mempcpy(end, key, key_length);
-    return mempcpy(end, "\":", 2);
-}
-
-void json_verbatim(Text *json, const char *key, const char *value, size_t length) {
-    end_piece(json, mempcpy(begin_value(json, key, length), value, length));
-}
-
-static void add_word(Text *json, const char *key, const char *word) {
-    json_verbatim(json, key, word, strlen(word));
-}
-
-void json_open_object(Text *json, const char *key) {
-    add_word(json, key, "{");
-}
-
-void json_close_object(Text *json) {
-    append_char(json, '}');
-}
-
-void json_open_list(Text *json, const char *key) {
-    add_word(json, key, "[");
-}
-
-void json_close_list(Text *json) {
-    append_char(json, ']');
-}
-
-void json_boolean(Text *json, const char *key, bool value) {
-    add_word(json, key, value ? "true" : "false");
-}
-
-void json_flag(Text *json, const char *key, bool value) {
-    if (value) json_boolean(json, key, true);
-}
-
-void json_null(Text *json, const char *key) {
-    add_word(json, key, "null");
-}
-
-// Writes value / 10^decimals, without trailing zeros after the point.
-static void add_number(Text *json, const char *key, int64_t value, int decimals) {
-    char digits[24];
-    char *const end = digits + sizeof digits;
-    char *start = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    for (; decimals > 0; decimals--, rest /= 10)
-        if (start != end || rest % 10) *--start = (char)('0' + (rest % 10));
-    if (start != end) *--start = '.';
-    do {
-        *--start = (char)('0' + (rest % 10));
-        rest /= 10;
-    } while (rest);
-    if (value < 0) *--start = '-';
-    json_verbatim(json, key, start, (size_t)(end - start));
-}
-
-void json_integer(Text *json, const char *key, int64_t value) {
-    add_number(json, key, value, 0);
-}
-
-void json_decimal(Text *json, const char *key, double value) {
+int64_t json_thousandths(double value) {
     const double limit = 1e15;
     const double bounded = isfinite(value) ? MAX(-limit, MIN(value, limit)) : 0;
-    add_number(json, key, (int64_t)((bounded * 1000) + (bounded < 0 ? -0.5 : 0.5)), 3);
-}
-
-void json_millis(Text *json, const char *key, int64_t nanos) {
-    add_number(json, key, nanos / 1000, 3);
+    return (int64_t)((bounded * 1000) + (bounded < 0 ? -0.5 : 0.5));
 }
 
 // Reads one sequence of any length, so surrogates and overlong forms get through. A stray byte is consumed alone.
@@ -139,30 +73,43 @@ static void append_character(Text *json, uint32_t character) {
     } else if (is_control || character == 0x2028 || character == 0x2029) {
         text_printf(json, "\\u%04x", character);
     } else if (character < 0x80) {
-        append_char(json, (char)character);
+        json_append(json, (char)character);
     } else {
         int following = 1 + (character >= 0x800) + (character >= 0x10000);
-        append_char(json, (char)((0xff80 >> following) | (character >> (6 * following))));
-        while (following-- > 0) append_char(json, (char)(0x80 | ((character >> (6 * following)) & 0x3f)));
+        json_append(json, (char)((0xff80 >> following) | (character >> (6 * following))));
+        while (following-- > 0) json_append(json, (char)(0x80 | ((character >> (6 * following)) & 0x3f)));
     }
+}
+
+// Whether each of eight bytes is printable ASCII, and neither a quote nor a backslash.
+static bool is_plain_word(uint64_t bytes) {
+    const uint64_t ones = UINT64_MAX / 0xff;
+    const uint64_t control = bytes - (' ' * ones), beyond_ascii = bytes | (bytes + ones);
+    const uint64_t quote = (bytes ^ ('"' * ones)) - ones, backslash = (bytes ^ ('\\' * ones)) - ones;
+    return !((control | beyond_ascii | quote | backslash) & (0x80 * ones));
 }
 
 static bool is_plain(uint8_t byte) {
     return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
-void json_bytes(Text *json, const char *key, const char *bytes, size_t length) {
-    add_word(json, key, "\"");
-    const uint8_t *cursor = (const uint8_t *)bytes, *end = cursor + length;
-    while (cursor < end) {
-        char *copy = begin_piece(json, (size_t)(end - cursor));
-        while (cursor < end && is_plain(*cursor)) *copy++ = (char)*cursor++;
-        end_piece(json, copy);
-        if (cursor < end) append_character(json, read_character(&cursor, end));
+// Copies up to the first byte that is not plain, and returns where that is.
+static const uint8_t *copy_plain(Text *json, const uint8_t *cursor, const uint8_t *end) {
+    char *copy = json_begin_piece(json, (size_t)(end - cursor));
+    for (uint64_t word; end - cursor >= (ptrdiff_t)sizeof word; cursor += sizeof word) {
+        memcpy(&word, cursor, sizeof word);
+        if (!is_plain_word(word)) break;
+        copy = mempcpy(copy, &word, sizeof word);
     }
-    append_char(json, '"');
+    while (cursor < end && is_plain(*cursor)) *copy++ = (char)*cursor++;
+    json_end_piece(json, copy);
+    return cursor;
 }
 
-void json_string(Text *json, const char *key, const char *string) {
-    if (string) json_bytes(json, key, string, strlen(string));
+void json_finish_string(Text *json, char *end, const char *bytes, size_t length) {
+    *end = '"';
+    json_end_piece(json, end + 1);
+    const uint8_t *cursor = (const uint8_t *)bytes, *limit = cursor + length;
+    while ((cursor = copy_plain(json, cursor, limit)) < limit) append_character(json, read_character(&cursor, limit));
+    json_append(json, '"');
 }

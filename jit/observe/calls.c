@@ -36,7 +36,8 @@ static const struct {
 
 static Judgement verdict_of(const char *decision) {
     for (size_t i = 0; i < COUNT_OF(decisions); i++)
-        if (strcmp(decisions[i].decision, decision) == 0) return (Judgement){decisions[i].cause, decisions[i].reason};
+        if (decisions[i].decision[0] == decision[0] && strcmp(decisions[i].decision, decision) == 0)
+            return (Judgement){decisions[i].cause, decisions[i].reason};
     return (Judgement){"other", decision};
 }
 

@@ -9,6 +9,7 @@
 // number that doubles with the total.
 #define DEOPTIMIZATIONS_REPORTED_SINGLY 128
 #define MAX_SUSPECTS 16
+#define USUAL_EVENT_BYTES 400UL
 
 // Which code something happened to.
 typedef struct {
@@ -119,6 +120,7 @@ void observe_end(Compilation *compilation, uint32_t code_bytes, int64_t nanos) {
     if (!events_are_on) return;
     Observation *observation = compilation->observation;
     SCOPED_TEXT(json);
+    json_grow(&json, (observation->calls_made.count + observation->allocations.count) * USUAL_EVENT_BYTES);
     add_compile_event(&json, compilation, subject, code_bytes, nanos);
     if (!compilation->failure) {
         observation->end_uptime = clock_uptime();

@@ -62,9 +62,8 @@ const Symbol *descriptor_class_name(SymbolSet *holder, const char *descriptor) {
 static void append_dotted(Text *text, const char *name, size_t length) {
     size_t start = text->length;
     text_append_bytes(text, name, length);
-    for (size_t i = start; i < text->length; i++) {
-        if (text->bytes[i] == '/') text->bytes[i] = '.';
-    }
+    char *copy = text->bytes + start;
+    for (size_t i = 0; i < length; i++) copy[i] = copy[i] == '/' ? '.' : copy[i];
 }
 
 void descriptor_append_dotted(Text *text, const Symbol *name) {

@@ -8,10 +8,14 @@
 #include <pthread.h>
 #include <string.h>
 
+// A method is inlined again and again, so the same few lines are asked for.
+#define REMEMBERED_LINES 8
+
 typedef struct {
     uint32_t id;
     uint32_t name_length;
-    char name[]; // As JSON.
+    _Atomic uint32_t lines[REMEMBERED_LINES]; // Each has a bci plus one, above its line's 16 bits.
+    char name[];                              // As JSON.
 } MethodRecord;
 
 // It is held until a new method's event has been submitted, so that no use of the number can overtake that.
@@ -78,11 +82,11 @@ static MethodRecord *new_record(const Method *method) {
 }
 
 // It lasts as long as the method.
-static const MethodRecord *record_of(const Method *method) {
+static MethodRecord *record_of(const Method *method) {
     pthread_mutex_lock(&mutex);
     MapEntry *entry = map_insert(&records, (uintptr_t)method);
     if (!entry->pointer) entry->pointer = new_record(method);
-    const MethodRecord *record = entry->pointer;
+    MethodRecord *record = entry->pointer;
     pthread_mutex_unlock(&mutex);
     return record;
 }
@@ -100,23 +104,39 @@ void places_forget_class(const Class *klass) {
     pthread_mutex_unlock(&mutex);
 }
 
-void places_add_method(Text *json, const char *id_key, const char *name_key, const Method *method) {
-    const MethodRecord *record = record_of(method);
+static int line_of(MethodRecord *record, const Method *method, int bci) {
+    _Atomic uint32_t *slot = &record->lines[(uint32_t)bci % REMEMBERED_LINES];
+    const uint32_t known = atomic_load_explicit(slot, memory_order_relaxed), key = (uint32_t)bci + 1;
+    if (known && known >> 16 == key) return (uint16_t)known;
+    const int line = method_line_number(method, bci);
+    if (line >= 0) atomic_store_explicit(slot, key << 16 | (uint32_t)line, memory_order_relaxed);
+    return line;
+}
+
+JSON_INLINE void add_record(Text *json, const char *id_key, const char *name_key, const MethodRecord *record) {
     json_integer(json, id_key, record->id);
     json_verbatim(json, name_key, record->name, record->name_length);
 }
 
+void places_add_method(Text *json, const char *id_key, const char *name_key, const Method *method) {
+    add_record(json, id_key, name_key, record_of(method));
+}
+
 void places_add(Text *json, const Method *method, int bci) {
-    places_add_method(json, "method", "name", method);
-    if (bci >= 0) json_integer(json, "bci", bci);
-    places_add_line(json, "line", method, bci);
+    MethodRecord *record = record_of(method);
+    add_record(json, "method", "name", record);
+    if (bci < 0) return;
+    json_integer(json, "bci", bci);
+    const int line = line_of(record, method, bci);
+    if (line >= 0) json_integer(json, "line", line);
 }
 
 void places_add_caller(Text *json, const Method *method, int bci) {
+    MethodRecord *record = record_of(method);
     json_open_list(json, NULL);
-    json_integer(json, NULL, places_method_id(method));
+    json_integer(json, NULL, record->id);
     json_integer(json, NULL, bci);
-    json_integer(json, NULL, method_line_number(method, bci));
+    json_integer(json, NULL, line_of(record, method, bci));
     json_close_list(json);
 }
 

@@ -91,15 +91,14 @@ static int by_offset(const void *left, const void *right) {
     return (int)(((const MachineSite *)left)->return_offset - ((const MachineSite *)right)->return_offset);
 }
 
-static int by_start(const void *left, const void *right, void *as) {
-    return (int)(asm_address(as, ((const Mark *)left)->start) - asm_address(as, ((const Mark *)right)->start));
-}
-
+// The marks of one piece are in order, but the pieces have been rearranged. A table by offset sorts them.
 static void finish_marks(Emitter *emitter) {
     if (!emitter->marks.count) return;
-    qsort_r(emitter->marks.items, emitter->marks.count, sizeof(Mark), by_start, emitter->as);
-    VEC_EACH (mark, &emitter->marks)
-        machine_code_add_origin(emitter->code, asm_address(emitter->as, mark->start), mark->origin);
+    const uint32_t size = emitter->code->bytes.count;
+    AUTO_FREE uint32_t *origins = memory_zeroed((size + 1) * sizeof *origins);
+    VEC_EACH (mark, &emitter->marks) origins[asm_address(emitter->as, mark->start)] = mark->origin;
+    for (uint32_t offset = 0; offset < size; offset++)
+        if (origins[offset]) machine_code_add_origin(emitter->code, offset, origins[offset]);
 }
 
 void finish_sites(Emitter *emitter) {

@@ -46,6 +46,27 @@ static void test_strings(void **state) {
     }
 }
 
+// Eight bytes are checked at once.
+static void test_a_byte_is_escaped_alike_at_any_place(void **state) {
+    static const char padding[] = "0123456789abcdefghij";
+    const int length = (int)strlen(padding);
+    for (int byte = 0; byte <= UINT8_MAX; byte++) {
+        SCOPED_TEXT(alone);
+        json_bytes(&alone, NULL, &(char){(char)byte}, 1);
+        for (int place = 0; place < length; place++) {
+            char given[sizeof padding];
+            memcpy(given, padding, sizeof given);
+            given[place] = (char)byte;
+            SCOPED_TEXT(json);
+            SCOPED_TEXT(expected);
+            json_bytes(&json, NULL, given, (size_t)length);
+            text_printf(&expected, "\"%.*s%.*s%s\"", place, padding, (int)alone.length - 2, alone.bytes + 1,
+                        padding + place + 1);
+            assert_string_equal(json.bytes, expected.bytes);
+        }
+    }
+}
+
 static void test_any_bytes_give_utf8(void **state) {
     static const uint8_t alphabet[] = {0,    '\n', '"',  'a',  0x80, 0x9f, 0xa0, 0xbf,
                                        0xc0, 0xc2, 0xe0, 0xed, 0xf0, 0xf4, 0xff};
@@ -68,6 +89,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_structure_and_numbers),
         cmocka_unit_test(test_strings),
+        cmocka_unit_test(test_a_byte_is_escaped_alike_at_any_place),
         cmocka_unit_test(test_any_bytes_give_utf8),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
