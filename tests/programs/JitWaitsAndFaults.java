@@ -1,3 +1,4 @@
+import java.io.File;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -39,7 +40,9 @@ public class JitWaitsAndFaults {
     }
 
     static void shrinkingFile() throws Exception {
-        try (RandomAccessFile file = new RandomAccessFile("mapped", "rw")) {
+        File path = File.createTempFile("mapped", null);
+        try (RandomAccessFile file = new RandomAccessFile(path, "rw")) {
+            path.delete();
             ByteBuffer mapped = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
             // The start of this slice stays in the file.
             ByteBuffer slice = mapped.slice(SIZE / 2 - 128, 256);

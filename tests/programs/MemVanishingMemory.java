@@ -1,4 +1,5 @@
 // flags: --add-modules jdk.incubator.foreign
+import java.io.File;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -28,7 +29,9 @@ public class MemVanishingMemory {
     }
 
     static void truncatedFile() throws Exception {
-        try (RandomAccessFile file = new RandomAccessFile("mapped", "rw")) {
+        File path = File.createTempFile("mapped", null);
+        try (RandomAccessFile file = new RandomAccessFile(path, "rw")) {
+            path.delete();
             ByteBuffer buffer = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
             for (int i = 0; i < 30_000; i++) sink += sum(buffer, 1);
             file.setLength(0);
