@@ -4,6 +4,7 @@
 // looked up by its contents before it is added, and equal runs are stored once.
 #include "jit/install/install.h"
 
+#include "base/untorn.h"
 #include "gc/barrier.h"
 #include "runtime/code/calling_x86_64.h"
 #include "runtime/code/slow_paths.h"
@@ -190,6 +191,9 @@ static void builder_free(Builder *builder) {
 }
 
 uintptr_t install_link_address(const Code *code, const Relocation *relocation) {
+    // Compiled code uses these on arrays that other threads may see.
+    if (relocation->target == LINK_memset) return (uintptr_t)untorn_set;
+    if (relocation->target == LINK_memcpy || relocation->target == LINK_memmove) return (uintptr_t)untorn_move;
     switch (relocation->target) {
     case LINK_ADDRESS: return relocation->address;
     case LINK_CODE: return (uintptr_t)code->start;

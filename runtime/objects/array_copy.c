@@ -1,16 +1,13 @@
 // System.arraycopy.
+#include "base/untorn.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
 #include "runtime/objects/objects.h"
 
-#include <string.h>
-
 void elements_move(void *target, const void *source, size_t bytes, int shift) {
-    // glibc's memmove on x86-64 moves whole vectors or words from both ends, and string moves go by cache line, so no
-    // element that is aligned in both arrays is split.
     ASSERT(!(((uintptr_t)target | (uintptr_t)source | bytes) & ((1U << shift) - 1)));
-    memmove(target, source, bytes);
+    untorn_move(target, source, bytes);
 }
 
 static const char *kind_of_array(const Class *klass) {

@@ -28,6 +28,9 @@ static const char *const options[] = {
     // The jump of a large interpreter's switch is worth copying too.
     "-tail-dup-pred-size=24",
     "-enable-implicit-null-checks",
+    // A store of only the bytes that change could mix them with another thread's, into a value that neither wrote.
+    "-combiner-reduce-load-op-store-width=false",
+    "-combiner-shrink-load-replace-store-with-store=false",
     // Splitting the ranges of values that many exits use is the slowest part of a compile, and only adds moves.
     "-grow-region-complexity-budget=500",
     // The processor reorders instructions itself.

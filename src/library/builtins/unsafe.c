@@ -1,5 +1,6 @@
 // The natives of jdk.internal.misc.Unsafe. Its Java half has checked the arguments of those whose names end in a digit.
 // Slot 0 is always the Unsafe itself.
+#include "base/untorn.h"
 #include "runtime/classes/loader.h"
 #include "runtime/objects/strings.h"
 #include "runtime/threads/monitor.h"
@@ -144,13 +145,13 @@ static Value free_memory(Value *args) {
 
 // setMemory0(place, long size, byte value)
 static Value set_memory(Value *args) {
-    memset(place(args + 1), args[6].i, args[4].j);
+    untorn_set(place(args + 1), args[6].i, args[4].j);
     return NO_VALUE;
 }
 
 // copyMemory0(source place, target place, long size)
 static Value copy_memory(Value *args) {
-    memmove(place(args + 4), place(args + 1), args[7].j);
+    untorn_move(place(args + 4), place(args + 1), args[7].j);
     return NO_VALUE;
 }
 

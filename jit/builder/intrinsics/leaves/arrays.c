@@ -2,6 +2,7 @@
 #include "jit/builder/intrinsics/leaves/leaves.h"
 #include "jit/builder/intrinsics/leaves/long_runs.h"
 
+#include "base/untorn.h"
 #include "runtime/objects/objects.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ int64_t leaf_fill(Object *array, int32_t start, int32_t end, int64_t bits) {
     if (!array || start < 0 || end < start || end > array_length(array)) return LEAF_DECLINED;
     int shift = object_layout(array)->element_shift;
     if (!shift || !bits || bits == -1) {
-        memset(ARRAY_ELEMENTS(char, array) + ((size_t)start << shift), (int)bits, (size_t)(end - start) << shift);
+        untorn_set(ARRAY_ELEMENTS(char, array) + ((size_t)start << shift), (int)bits, (size_t)(end - start) << shift);
     } else if (shift == 1) {
         for (int64_t i = start; i < end; i++) ARRAY_ELEMENTS(int16_t, array)[i] = (int16_t)bits;
     } else if (shift == 2) {
