@@ -151,4 +151,6 @@ void build_initialization_check(Builder *builder, Class *klass) {
     const void *test = has_trapped ? leaf_may_use : leaf_is_initializing_here;
     NodeId is_usable = build_leaf(builder, test, LEAF_READS, T_INT, NODES(build_class(builder, klass)));
     build_guard(builder, is_usable, has_trapped ? TRAP_INTERPRET : TRAP_UNINITIALIZED);
+    // Another thread may have just finished the initializer, so no read of what that wrote may come earlier.
+    if (has_trapped) build_fence(builder, ORDERING_ACQUIRE, 0);
 }
