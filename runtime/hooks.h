@@ -39,6 +39,8 @@ typedef struct {
     void (*frame_deoptimized)(const Deoptimized *frame);
     // What earlier runs have left for the method, or NULL. This one is also NULL without a cache. It never collects.
     const struct EarlierProfile *(*find_earlier_profile)(Method *method);
+    // The class is about to be freed, and the world is stopped. This too is NULL without a cache.
+    void (*class_unloaded)(const Class *klass);
 } CompilerHooks;
 
 extern LibraryHooks library_hooks;

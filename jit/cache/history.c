@@ -40,7 +40,6 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Map histories; // By a method's fingerprint.
-static Arena arena;
 static size_t added_bytes;
 static _Atomic bool has_changed;
 
@@ -58,7 +57,7 @@ void history_note_change(void) {
 
 static History *find_or_add(uint64_t fingerprint) {
     MapEntry *entry = map_insert(&histories, fingerprint);
-    if (!entry->pointer) entry->pointer = arena_array(&arena, History, 1);
+    if (!entry->pointer) entry->pointer = memory_zeroed(sizeof(History));
     return entry->pointer;
 }
 
@@ -116,6 +115,31 @@ void history_add_version(const Code *code, Grade grade, SavedCode *saved) {
     }
     history_unlock();
     if (!has_room) free(saved);
+}
+
+// This run's versions come last.
+static void drop_unwritten_versions(History *history) {
+    while (history->versions.count && vec_last(&history->versions).record.code.pack == PACK_UNWRITTEN) {
+        const PackedCode code = vec_pop(&history->versions).record.code;
+        added_bytes -= code.size;
+        free((void *)code.place);
+    }
+}
+
+void history_forget_class(const Class *klass) {
+    history_lock();
+    for (const Method *method = klass->methods; method < klass->methods + klass->method_count; method++) {
+        const uint64_t fingerprint = method->profile ? method_fingerprint(method) : 0;
+        const MapEntry *entry = fingerprint ? map_find(&histories, fingerprint) : NULL;
+        if (!entry) continue;
+        History *history = entry->pointer;
+        drop_unwritten_versions(history);
+        if (history->profile) continue;
+        vec_free(&history->versions);
+        free(history);
+        map_remove(&histories, fingerprint);
+    }
+    history_unlock();
 }
 
 // Code that has held is better than any that has not. Then the higher grade is, and then what this run has used last.

@@ -44,6 +44,8 @@ bool history_open(void);
 History *history_of(Method *method);
 // Takes over code that this run has compiled.
 void history_add_version(const Code *code, Grade grade, SavedCode *saved);
+// Frees what this run has added for a class that is being unloaded.
+void history_forget_class(const Class *klass);
 // Says that there is something to write.
 void history_note_change(void);
 // Writes the files, if anything has changed. The world must be stopped.

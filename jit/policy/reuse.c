@@ -27,7 +27,9 @@ static const EarlierProfile *find_earlier_profile(Method *method) {
 
 void reuse_start(void) {
     is_on = !cache_is_rehearsing() && history_open();
-    if (is_on) compiler_hooks.find_earlier_profile = find_earlier_profile;
+    if (!is_on) return;
+    compiler_hooks.find_earlier_profile = find_earlier_profile;
+    compiler_hooks.class_unloaded = history_forget_class;
 }
 
 bool reuse_wants_code(void) {

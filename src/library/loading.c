@@ -157,7 +157,8 @@ EXPORT void JVM_AddModuleExportsToAllUnnamed(JNIEnv *env, jobject from, jstring 
 
 EXPORT jstring JVM_GetSystemPackage(JNIEnv *env, jstring name) {
     ENTER_VM;
-    return jni_object(name) ? jni_local(boot_package_location(string_to_symbol(jni_object(name)))) : NULL;
+    SCOPED_SYMBOLS(held);
+    return jni_object(name) ? jni_local(boot_package_location(string_hold_symbol(&held, jni_object(name)))) : NULL;
 }
 
 EXPORT jobjectArray JVM_GetSystemPackages(JNIEnv *env) {

@@ -88,6 +88,7 @@ Class *constraints_bind(Loader *loader, Class *klass) {
 }
 
 void constraints_forget_dead(void) {
+    VEC(uint64_t) unconstrained = {0};
     MAP_EACH (entry, &groups_by_name) {
         for (Group *group = entry->pointer; group; group = group->next) {
             if (group->klass && class_is_dead(group->klass)) group->klass = NULL;
@@ -96,5 +97,8 @@ void constraints_forget_dead(void) {
             }
         }
         drop_trivial_groups(entry);
+        if (!entry->pointer) vec_push(&unconstrained, entry->key);
     }
+    VEC_EACH (name, &unconstrained) map_remove(&groups_by_name, *name);
+    vec_free(&unconstrained);
 }

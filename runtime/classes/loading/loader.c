@@ -17,14 +17,14 @@ static Loader *new_loader(void) {
     Loader *loader = meta_array(arena, Loader, 1);
     loader->arena = arena;
     loader->resolver = loader;
-    module_initialize(&loader->unnamed, loader);
+    loader->unnamed.loader = loader;
     return loader;
 }
 
 void boot_loader_create(void) {
     boot_loader = new_loader();
     boot_loader->is_permanent = true;
-    module_initialize(&java_base, boot_loader);
+    java_base.loader = boot_loader;
     java_base.name = SYMBOL("java.base");
 }
 
@@ -86,6 +86,7 @@ bool loader_is_privileged(const Loader *loader) {
 }
 
 void loaders_unload(void) {
+    modules_forget_dead();
     for (Loader **link = &unloadable_loaders; *link;) {
         Loader *loader = *link;
         if (!loader_is_dead(loader)) {

@@ -22,15 +22,14 @@ struct Module {
     const Symbol *name, *version, *location; // NULL in an unnamed module.
     Loader *loader;
     Handle object; // Weak. NULL in the unnamed module of any loader but the boot loader.
-    uint64_t id;   // Never reused, so that sets of modules need no cleaning when one dies.
-    Map reads;     // A set of ids.
+    Map reads;     // A set of modules.
     bool is_open, reads_all_unnamed;
 };
 
 typedef struct Package {
     const Symbol *name; // With slashes.
     Module *module;
-    Map exports; // A set of module ids.
+    Map exports; // A set of modules.
     bool is_exported_to_all, is_exported_to_unnamed;
     const char *boot_source; // Where the boot loader found a class of it, if it has.
 } Package;
@@ -42,6 +41,7 @@ struct Loader {
     Map first_users; // For each class that its classes name, the first of them that was allowed to.
     Map packages;    // By name.
     Map modules;     // By name.
+    SymbolSet names; // Those of its modules and packages, unless it is permanent.
     Module unnamed;
     Loader *resolver; // Finds the classes that its classes name: itself, or the parent of one of reflection's loaders.
     struct LoadRequest *requests; // The VM's unfinished calls of loadClass, unless it is parallel capable.
@@ -117,8 +117,9 @@ const Module *boot_module_of(const Symbol *class_name);
 // These two never collect.
 bool module_reads(const Module *from, const Module *to);
 bool package_is_exported_to(const Package *package, const Module *to);
-void module_initialize(Module *module, Loader *loader);
-// Frees what a dead loader's modules and packages hold outside its arena.
+// The caller holds the lock for these two. The first takes dead modules out of the others' sets. The second then frees
+// what a dead loader's modules and packages hold outside its arena.
+void modules_forget_dead(void);
 void modules_free(Loader *loader);
 
 // Descriptions for messages. They last until the enclosing HANDLE_SCOPE ends, and never collect.

@@ -11,17 +11,34 @@
 
 typedef VEC(const Symbol *) SymbolList;
 
+// A module in a set of reads or exports that may outlive it.
+typedef struct {
+    Map *set;
+    const Module *owner, *member;
+} Membership;
+
 Module java_base;
 static _Atomic bool is_booted;
-
-void module_initialize(Module *module, Loader *loader) {
-    static _Atomic uint64_t last_id;
-    module->loader = loader;
-    module->id = ++last_id;
-}
+static VEC(Membership) memberships; // Under the lock.
 
 void modules_finish_boot(void) {
     is_booted = true;
+}
+
+static void add_to_set(Map *set, const Module *owner, const Module *member) {
+    if (map_get(set, member)) return;
+    map_put(set, member, (void *)member);
+    if (!member->loader->is_permanent && member->loader != owner->loader)
+        vec_push(&memberships, (Membership){set, owner, member});
+}
+
+void modules_forget_dead(void) {
+    for (uint32_t i = memberships.count; i-- > 0;) {
+        const Membership each = memberships.items[i];
+        if (!loader_is_dead(each.owner->loader) && !loader_is_dead(each.member->loader)) continue;
+        map_remove(each.set, (uintptr_t)each.member);
+        vec_remove_unordered(&memberships, i);
+    }
 }
 
 void modules_free(Loader *loader) {
@@ -33,6 +50,12 @@ void modules_free(Loader *loader) {
     }
     map_free(&loader->packages);
     map_free(&loader->modules);
+    symbols_release(&loader->names);
+}
+
+// Makes a symbol last as long as the loader. The caller holds the lock.
+static void keep_name(Loader *loader, const Symbol *name) {
+    if (name) symbol_hold(loader->is_permanent ? NULL : &loader->names, name->text, name->length);
 }
 
 Object *module_object(const Module *module) {
@@ -48,13 +71,14 @@ const Symbol *class_module_version(const Class *klass) {
     return klass->package->module->version;
 }
 
-static const Symbol *package_name_of(const Symbol *class_name) {
+static const Symbol *package_name_of(SymbolSet *held, const Symbol *class_name) {
     const char *slash = strrchr(class_name->text, '/');
-    return symbol_intern(class_name->text, slash ? slash - class_name->text : 0);
+    return symbol_hold(held, class_name->text, slash ? slash - class_name->text : 0);
 }
 
 static Package *add_package(Module *module, const Symbol *name) {
     Package *package = meta_array(module->loader->arena, Package, 1);
+    keep_name(module->loader, name);
     package->name = name;
     package->module = module;
     map_put(&module->loader->packages, name, package);
@@ -67,7 +91,8 @@ static Module *default_module(Loader *loader) {
 }
 
 Package *package_of(Loader *loader, const Symbol *class_name) {
-    const Symbol *name = package_name_of(class_name);
+    SCOPED_SYMBOLS(held);
+    const Symbol *name = package_name_of(&held, class_name);
     CLASSES_LOCKED;
     Package *package = map_get(&loader->packages, name);
     return package ? package : add_package(default_module(loader), name);
@@ -75,7 +100,8 @@ Package *package_of(Loader *loader, const Symbol *class_name) {
 
 const Module *boot_module_of(const Symbol *class_name) {
     if (!is_booted) return &java_base;
-    const Symbol *name = package_name_of(class_name);
+    SCOPED_SYMBOLS(held);
+    const Symbol *name = package_name_of(&held, class_name);
     CLASSES_LOCKED;
     const Package *package = map_get(&boot_loader->packages, name);
     return package && package->module->name ? package->module : NULL;
@@ -84,7 +110,7 @@ const Module *boot_module_of(const Symbol *class_name) {
 bool module_reads(const Module *from, const Module *to) {
     if (!from->name || from == to || to == &java_base) return true;
     CLASSES_LOCKED;
-    return (!to->name && from->reads_all_unnamed) || map_find(&from->reads, to->id);
+    return (!to->name && from->reads_all_unnamed) || map_get(&from->reads, to);
 }
 
 bool package_is_exported_to(const Package *package, const Module *to) {
@@ -92,7 +118,7 @@ bool package_is_exported_to(const Package *package, const Module *to) {
     if (!from->name || from->is_open || from == to) return true;
     CLASSES_LOCKED;
     return package->is_exported_to_all || (!to->name && package->is_exported_to_unnamed) ||
-           map_find(&package->exports, to->id);
+           map_get(&package->exports, to);
 }
 
 static bool check_module(Handle module, const char *role) {
@@ -114,28 +140,28 @@ static Module *module_record(Handle module, const char *role) {
     return record;
 }
 
-static const Symbol *optional_symbol(const Object *string) {
-    return string ? string_to_symbol(string) : NULL;
+static const Symbol *optional_symbol(SymbolSet *held, const Object *string) {
+    return string ? string_hold_symbol(held, string) : NULL;
 }
 
-static const Symbol *slashed_symbol(const Object *string) {
+static const Symbol *slashed_symbol(SymbolSet *held, const Object *string) {
     SCOPED_TEXT(name);
     string_append_utf8(&name, string, 0, string_length(string));
     for (size_t i = 0; i < name.length; i++) {
         if (name.bytes[i] == '.') name.bytes[i] = '/';
     }
-    return symbol_intern(text_string(&name), name.length);
+    return symbol_hold(held, text_string(&name), name.length);
 }
 
 static bool is_in_java_tree(const Symbol *package) {
     return package == SYMBOL("java") || strncmp(package->text, "java/", strlen("java/")) == 0;
 }
 
-static bool read_package_names(const Module *module, const Object *strings, SymbolList *names) {
+static bool read_package_names(const Module *module, const Object *strings, SymbolSet *held, SymbolList *names) {
     for (int32_t i = 0; strings && i < array_length(strings); i++) {
         const Object *string = array_get_ref(strings, i);
         if (!string || object_class(string) != known.String) return THROW(ILLEGAL_ARGUMENT, "Bad package name");
-        const Symbol *name = slashed_symbol(string);
+        const Symbol *name = slashed_symbol(held, string);
         if (!loader_is_privileged(module->loader) && is_in_java_tree(name)) {
             return THROW(ILLEGAL_ARGUMENT, "Class loader (instance of): %s tried to define prohibited package name: %s",
                          class_external_name(object_class(loader_object(module->loader))), describe_dotted(name));
@@ -166,7 +192,9 @@ static const char *add_module(const Module *wanted, Object *object, const Symbol
     }
     Module *module = wanted->name == java_base.name ? &java_base : meta_array(loader->arena, Module, 1);
     *module = *wanted;
-    module_initialize(module, loader);
+    keep_name(loader, module->name);
+    keep_name(loader, module->version);
+    keep_name(loader, module->location);
     module->object = loader->is_permanent ? global_handle_new(object) : weak_handle_new(object);
     map_put(&loader->modules, module->name, module);
     VEC_EACH (name, packages) {
@@ -189,16 +217,20 @@ static bool check_definition(const Module *module) {
 void module_define(Handle module, bool is_open, Handle version, Handle location, Handle package_names) {
     if (!check_module(module, "module")) return;
     HANDLE_SCOPE;
+    Loader *loader = loader_of_module(*module);
+    SCOPED_SYMBOLS(passing);
+    // Lasting symbols are cheaper to make, and start-up defines a thousand packages.
+    SymbolSet *held = loader->is_permanent ? NULL : &passing;
     Module wanted = {
-        .name = optional_symbol(object_get_ref(*module, OFFSET(Module, name))),
-        .version = optional_symbol(handle_get(version)),
-        .location = optional_symbol(handle_get(location)),
-        .loader = loader_of_module(*module),
+        .name = optional_symbol(held, object_get_ref(*module, OFFSET(Module, name))),
+        .version = optional_symbol(held, handle_get(version)),
+        .location = optional_symbol(held, handle_get(location)),
+        .loader = loader,
         .is_open = is_open,
     };
     SymbolList packages = {0};
-    if (check_definition(&wanted) && read_package_names(&wanted, handle_get(package_names), &packages) &&
-        loader_make_room(wanted.loader) && (wanted.loader->is_permanent || loader_keep(wanted.loader, module))) {
+    if (check_definition(&wanted) && read_package_names(&wanted, handle_get(package_names), held, &packages) &&
+        loader_make_room(loader) && (loader->is_permanent || loader_keep(loader, module))) {
         const char *problem = add_module(&wanted, *module, &packages);
         if (problem) throw_new("IllegalStateException", "%s", problem);
     }
@@ -224,7 +256,7 @@ void module_add_reads(Handle from, Handle to) {
     if (exception_pending() || !reader->name) return;
     CLASSES_LOCKED;
     if (target) {
-        map_insert(&reader->reads, target->id);
+        add_to_set(&reader->reads, reader, target);
     } else {
         reader->reads_all_unnamed = true;
     }
@@ -236,7 +268,7 @@ static bool add_export(const Module *module, const Symbol *name, ExportScope sco
     Package *package = map_get(&module->loader->packages, name);
     if (!package || package->module != module) return false;
     if (target) {
-        map_insert(&package->exports, target->id);
+        add_to_set(&package->exports, module, target);
     } else if (scope == EXPORT_TO_ALL_UNNAMED) {
         package->is_exported_to_unnamed = true;
     } else {
@@ -254,7 +286,8 @@ void module_add_exports(Handle from, Handle package_name, ExportScope scope, Han
     if (!module) return;
     const Module *target = scope == EXPORT_TO_MODULE ? module_record(to, "to_module") : NULL;
     if (exception_pending() || !module->name || module->is_open) return;
-    const Symbol *name = slashed_symbol(*package_name);
+    SCOPED_SYMBOLS(held);
+    const Symbol *name = slashed_symbol(&held, *package_name);
     if (!add_export(module, name, scope, target)) {
         throw_new(ILLEGAL_ARGUMENT, "Package %s not found in from_module %s", name->text, module->name->text);
     }

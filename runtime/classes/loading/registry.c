@@ -5,6 +5,7 @@
 #include "runtime/classes/loading/loading.h"
 #include "runtime/events/profiler.h"
 #include "runtime/events/runtime_events.h"
+#include "runtime/hooks.h"
 #include "runtime/interpreter/profile.h"
 
 // In the order in which they got their mirrors.
@@ -101,6 +102,7 @@ void classes_unload(void) {
             continue;
         }
         retire(*klass);
+        if (compiler_hooks.class_unloaded) compiler_hooks.class_unloaded(*klass);
         fingerprint_release(*klass);
         symbols_release(&(*klass)->symbols);
         if ((*klass)->owns_arena) vec_push(&arenas, (*klass)->arena);

@@ -7,6 +7,8 @@
 #include "src/library/reflection.h"
 #include "src/library/results.h"
 
+#include <string.h>
+
 static Object *type_mirror(const Class *from, const char *descriptor) {
     return mirror_or_null(loader_load_descriptor(from->loader, descriptor));
 }
@@ -185,7 +187,9 @@ EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv *env, jobject executable) {
 }
 
 static Object *record_accessor(const Class *record, const Symbol *name, const Symbol *descriptor) {
-    Method *accessor = class_declared_method(record, name, symbol_from(scratch_printf("()%s", descriptor->text)));
+    SCOPED_SYMBOLS(held);
+    const char *signature = scratch_printf("()%s", descriptor->text);
+    Method *accessor = class_declared_method(record, name, symbol_hold(&held, signature, strlen(signature)));
     return accessor ? reflection_new_executable(accessor) : NULL;
 }
 
