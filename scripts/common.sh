@@ -31,7 +31,7 @@ is_installed() {
     ninja-build) command -v ninja ;;
     dpkg-dev) command -v dpkg-shlibdeps ;;
     man-db) command -v man ;;
-    maven | junit4 | lib*-java) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>&1) == installed ]] ;;
+    maven | junit4 | clojure | sat4j | lib*-java) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>&1) == installed ]] ;;
     llvm-22-dev) test -e /usr/lib/llvm-22/include/llvm-c/Core.h ;;
     libclang-rt-22-dev) compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*.a' ;;
     libzydis-dev) has_header Zydis/Zydis.h ;;
@@ -126,4 +126,25 @@ build() {
 
 build_vm() {
     build kiln jvm kiln-llvm
+}
+
+# Compiles the `apps` and `services` workloads, and installs the libraries that they drive.
+build_workloads() {
+    local packages
+    mapfile -t packages <"$root/bench/apps/packages.txt"
+    install_packages "${packages[@]}"
+    build app_classes service_classes
+}
+
+# Takes options for ctest, and ends with a count of the tests that passed and failed.
+run_tests() {
+    local results=$build_dir/test-results.xml status=0 total passed
+    rm -f "$results"
+    ctest --test-dir "$build_dir" --parallel "$(nproc)" --output-on-failure --no-tests=error \
+        --output-junit "$results" "$@" || status=$?
+    [[ -f $results ]] || return "$status"
+    total=$(grep -c '<testcase ' "$results" || true)
+    passed=$(grep -c '<testcase .* status="run"' "$results" || true)
+    echo "$passed passed, $((total - passed)) failed"
+    return "$status"
 }

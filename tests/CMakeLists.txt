@@ -28,6 +28,7 @@ include(report/report.cmake)
 include(modes.cmake)
 include(jdks/jdks.cmake)
 include(virtual/virtual.cmake)
+include(soak/soak.cmake)
 
 # No test touches the user's own cache.
 get_directory_property(all_tests TESTS)

@@ -1,7 +1,7 @@
 # The ways in which Java programs are run as tests. java.cmake describes the two commands; counters come first.
 
 set(hot "Jit|MemLoopsUnderGc|MemLongListDeepStack|MemOldToYoung")
-set(compiled "^programs/(${hot}|MovedUnder)")
+set(compiled "^programs/(${hot}|MovedUnder|ThrTorn|ThrLate)")
 
 # These programs would pass on an interpreter too, so the counters show that they test the compiler.
 java_counters("/tier1" jit.tier1_compiles=1 jit.tier2_compiles=0..0)
@@ -40,7 +40,7 @@ java_counters("^programs/SymbolChurn/" classes.unloaded=2000 symbols.freed=8000)
 java_counters("^programs/LoaderChurn/" gc.full=1)
 java_counters("/interpreted" jit.compiles=0..0)
 
-java_mode(default ".")
+java_mode(default "^(programs|kernels)/")
 java_mode(interpreted "^programs/" -Xint)
 java_mode(batch "^programs/" -Xbatch)
 java_mode(collect_always "^programs/(Lang|BadLinkage|BadJsrRet|InvokeGenerated)" -Xint -XX:+ScavengeALot)

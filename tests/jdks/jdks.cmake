@@ -35,6 +35,7 @@ function(add_newer_tests version)
     java_classes_of_jdk(${KILN_JDK_${version}} newer${version} tests/jdks/*.java)
     java_subject(programs/NewerLibrary ${CMAKE_CURRENT_SOURCE_DIR}/jdks/NewerLibrary.expected
                  -cp ${CMAKE_BINARY_DIR}/classes/newer${version} NewerLibrary)
+    list(FILTER subjects INCLUDE REGEX "^(programs|kernels)/")
     list(FILTER subjects EXCLUDE REGEX "^programs/(${only_on_17})$")
     foreach(subject IN LISTS subjects)
         set(run ${version} ${expected_${subject}} ${KILN_TEST_VM})
