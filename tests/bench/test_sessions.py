@@ -88,6 +88,13 @@ class SessionTest(unittest.TestCase):
         path.write_text("name\tgroup\trounds\tjars\n\nA\tg\tmany\t-\n")
         self.assertRaisesRegex(UsageError, "line 3", read_workloads, path)
 
+    def test_workloads_may_need_a_newer_jdk(self) -> None:
+        path = self.folder / "workloads.tsv"
+        path.write_text("name\tgroup\trounds\tjars\tjdk\nA\tg\t3\t-\t21\nB\tg\t3\t-\t-\n")
+        self.assertEqual([each.oldest_jdk for each in read_workloads(path)], [21, 17])
+        path.write_text("name\tgroup\trounds\tjars\tjdk\nA\tg\t3\t-\tnew\n")
+        self.assertRaisesRegex(UsageError, "line 2", read_workloads, path)
+
 
 class ProcessTest(unittest.TestCase):
     def test_memory_is_the_commands_own_and_its_helpers(self) -> None:

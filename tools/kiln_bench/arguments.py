@@ -23,7 +23,7 @@ Times Java programs under several set-ups, in turns, and checks that their outpu
   warm   a whole run, after earlier ones have filled the caches
   show   writes saved results again
 
-A suite is kernels, apps, services, startup, or a folder of the same form."""
+A suite is kernels, apps, services, interfaces, startup, or a folder of the same form."""
 EPILOG = """\
 A SETUP is '[NAME=]VM [JAVA OPTIONS]'. The VM is kiln, interpreter, tier1, llvm, hotspot (several
 strong set-ups), hotspot17 and the like, a launcher, or a JDK's folder.

@@ -13,6 +13,7 @@ from pathlib import Path
 from . import UsageError
 from .java_command import split_command
 from .results import Mode
+from .setups import OLDEST_JDK, jdk_version
 from .workloads import Workload, read_workloads
 
 PEAK_SECONDS = {"apps": 20.0, "load": 15.0}
@@ -29,6 +30,7 @@ class Program:
     runs: int
     folder: Path | None = None  # To run in, if not the user's.
     problem: str | None = None  # Why it cannot run.
+    oldest_jdk: int = OLDEST_JDK
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,14 @@ class Catalogue:
         only = self._inputs.only
         return not only or bool(only.search(name) or only.search(group))
 
-    def _compile(self, sources: Sequence[Path], jars: Sequence[str] = ()) -> str:
+    def _compile(self, sources: Sequence[Path], jars: Sequence[str] = (), release: int = OLDEST_JDK) -> str:
         """Makes a jar, because HotSpot caches no class from a folder."""
         classes = tempfile.mkdtemp(dir=self._scratch)
         javac = self._jdk / "bin/javac"
         if not javac.exists():
             raise UsageError(f"{self._jdk} has no javac. Install the whole JDK, or use --jdk.")
         done = subprocess.run([javac, "-J-XX:TieredStopAtLevel=1", "-g", "-nowarn", "-proc:none", "-encoding", "UTF-8",
-                               "--release", "17", "-cp", ":".join([classes, *jars]), "-d", classes, *sources],
+                               "--release", str(release), "-cp", ":".join([classes, *jars]), "-d", classes, *sources],
                               capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise UsageError(f"Cannot compile the programs in {sources[0].parent}:\n{done.stderr.rstrip()}")
@@ -107,14 +109,41 @@ class Catalogue:
             return f"{self._inputs.seconds or PEAK_SECONDS.get(workload.group, USUAL_PEAK_SECONDS)}s"
         return str(workload.rounds)
 
+    def _native_options(self, folder: Path) -> list[str]:
+        """Builds each NAME.c into libNAME.so, and returns the options that let the workloads load those."""
+        sources = sorted(folder.glob("*.c"))
+        if not sources:
+            return []
+        if not shutil.which("cc"):
+            raise UsageError(f"The workloads in {folder} need a C compiler, named cc.")
+        libraries = tempfile.mkdtemp(dir=self._scratch)
+        for source in sources:
+            done = subprocess.run(["cc", "-O2", "-shared", "-fPIC", f"-I{self._jdk}/include",
+                                   f"-I{self._jdk}/include/linux", "-o", f"{libraries}/lib{source.stem}.so", source],
+                                  capture_output=True, text=True, errors="replace")
+            if done.returncode:
+                raise UsageError(f"Cannot compile {source}:\n{done.stderr.rstrip()}")
+        return [f"-Djava.library.path={libraries}", "--enable-native-access=ALL-UNNAMED"]
+
+    def _problem(self, workload: Workload, folder: Path) -> str | None:
+        if missing := workload.missing_jar():
+            return f"{missing} is missing. Install the packages in {folder / 'packages.txt'}."
+        if workload.oldest_jdk > max(jdk_version(self._jdk), OLDEST_JDK):
+            return f"it needs JDK {workload.oldest_jdk} or later. Name one with --jdk."
+        return None
+
+    def _compile_workloads(self, workloads: Sequence[Workload], folder: Path, release: int) -> str:
+        sources = [*(folder / f"{each.name}.java" for each in workloads), *sorted(self._bench.glob("harness/*.java"))]
+        return self._compile(sources, [jar for each in workloads for jar in each.jars], release)
+
     def _workloads(self, folder: Path) -> Iterator[Program]:
         wanted = [each for each in read_workloads(folder / "workloads.tsv") if self._is_wanted(each.name, each.group)]
-        ready = [each for each in wanted if not each.missing_jar()]
-        sources = [*(folder / f"{each.name}.java" for each in ready), *sorted(self._bench.glob("harness/*.java"))]
-        classes = self._compile(sources, [jar for each in ready for jar in each.jars]) if ready else ""
+        ready = [each for each in wanted if not self._problem(each, folder)]
+        classes = {jdk: self._compile_workloads([each for each in ready if each.oldest_jdk == jdk], folder, jdk)
+                   for jdk in {each.oldest_jdk for each in ready}}
+        options = self._native_options(folder) if ready else []
         for each in wanted:
-            arguments = ("-cp", ":".join([classes, *each.jars]), "Harness", each.name, str(self._inputs.scale),
-                         str(self._inputs.seed), self._length(each))
-            missing = each.missing_jar()
-            problem = missing and f"{missing} is missing. Install the packages in {folder / 'packages.txt'}."
-            yield Program(each.name, each.group, arguments, RUNS_OF_WORKLOAD, self._scratch, problem)
+            arguments = (*options, "-cp", ":".join([classes.get(each.oldest_jdk, ""), *each.jars]), "Harness",
+                         each.name, str(self._inputs.scale), str(self._inputs.seed), self._length(each))
+            yield Program(each.name, each.group, arguments, RUNS_OF_WORKLOAD, self._scratch,
+                          self._problem(each, folder), each.oldest_jdk)

@@ -39,6 +39,8 @@ class Vm:
         if failure := outcome.failure():
             raise UsageError(f"The set-up '{setup.name}' does not start: {failure}")
         version = ["", *outcome.stderr.decode(errors="replace").strip().splitlines()][-1]
+        jdk = re.search(rb'version "(\d+)', outcome.stderr)
+        self._jdk = int(jdk[1]) if jdk else None
         self._is_kiln = version.startswith("Kiln")
         self.info = SetupInfo(setup.name, list(setup.command), version, setup.is_reference)
 
@@ -56,7 +58,10 @@ class Vm:
     def prepare(self, program: Program, series: Series) -> None:
         """Does the runs that come before the timed ones."""
         self._forget_program()
-        if self._setup.trains_aot_cache:
+        if self._jdk and self._jdk < program.oldest_jdk:
+            series.problem = f"it needs JDK {program.oldest_jdk} or later"
+            series.is_skipped = True
+        elif self._setup.trains_aot_cache:
             self._aot_cache.unlink(missing_ok=True)
             failure = self._launch(program, f"-XX:AOTCacheOutput={self._aot_cache}").failure()
             if failure or not self._aot_cache.exists():
