@@ -89,7 +89,7 @@ public class JitLongMessages {
     public static void main(String[] args) throws Exception {
         new Random(11).nextBytes(DATA);
         checksums();
-        for (String name : List.of("MD5", "SHA-384", "SHA-512")) {
+        for (String name : List.of("MD5", "SHA-256", "SHA-384", "SHA-512")) {
             MessageDigest digest = MessageDigest.getInstance(name);
             check(name, (i, size) -> {
                 digest.update(DATA, i % 7, size / 4);

@@ -169,6 +169,7 @@ static const IntrinsicClass classes[] = {
         MACHINE_LEAF("update", "(II)", leaf_adler32_byte),
         MACHINE_LEAF("updateBytes", "(I[BII)", leaf_adler32),
         MACHINE_LEAF("updateByteBuffer", "(IJII)", leaf_adler32_direct)),
+    CLASS("sun/security/provider/DigestBase", MACHINE_LEAF("implCompressMultiBlock0", NULL, leaf_sha256_run)),
     CLASS("sun/security/provider/MD5", MACHINE_LEAF("implCompress0", NULL, leaf_md5)),
     CLASS("sun/security/provider/SHA", MACHINE_LEAF("implCompress0", NULL, leaf_sha1)),
     CLASS("sun/security/provider/SHA2", MACHINE_LEAF("implCompress0", NULL, leaf_sha256)),

@@ -86,7 +86,7 @@ extern const MachineLeaf leaf_big_divide_mutable, leaf_big_divide_mutable_by_lon
 extern const MachineLeaf leaf_big_count_decimal_zeros, leaf_big_without_decimal_zeros;
 extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32_direct, leaf_crc32c, leaf_crc32c_direct;
 extern const MachineLeaf leaf_adler32_byte, leaf_adler32, leaf_adler32_direct;
-extern const MachineLeaf leaf_md5, leaf_sha1, leaf_sha256, leaf_sha512;
+extern const MachineLeaf leaf_md5, leaf_sha1, leaf_sha256, leaf_sha256_run, leaf_sha512;
 extern const MachineLeaf leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash, leaf_chacha;
 extern const MachineLeaf leaf_code_book_encrypt, leaf_code_book_decrypt;
 extern const MachineLeaf leaf_counter_mode, leaf_chain_encrypt, leaf_chain_decrypt;

@@ -1,5 +1,6 @@
-// The leaf functions that compress one block of MD5, SHA-1, SHA-256 or SHA-512.
+// The leaf functions that compress blocks of MD5, SHA-1, SHA-256 or SHA-512.
 #include "base/processor.h"
+#include "jit/builder/intrinsics/leaves/classes.h"
 #include "jit/builder/intrinsics/leaves/cryptography/vectors_x86_64.h"
 #include "jit/builder/intrinsics/leaves/leaves.h"
 
@@ -8,6 +9,7 @@
 #include <string.h>
 
 enum { DIGEST_BLOCK_BYTES = 64, MD5_STEPS = 64, SHA512_BLOCK_BYTES = 128, SHA512_STEPS = 80 };
+enum { LONGEST_RUN_BYTES = 1 << 20 };
 
 static uint32_t md5_sines[MD5_STEPS];
 
@@ -96,28 +98,65 @@ USES("sha") static int64_t sha1(Object *state, const Object *bytes, int32_t star
     return 0;
 }
 
-USES("sha") static int64_t sha256(Object *state, const Object *constants, const Object *bytes, int32_t start) {
-    if (!has_range(state, 2, 0, 8) || !has_range(constants, 2, 0, 64) ||
-        !has_range(bytes, 0, start, DIGEST_BLOCK_BYTES))
-        return LEAF_DECLINED;
-    int32_t *h = ARRAY_ELEMENTS(int32_t, state);
-    const __m128i old_abcd = reverse_words(load_vector(h, 0)), old_efgh = reverse_words(load_vector(h, 1));
-    __m128i abef = _mm_unpackhi_epi64(old_efgh, old_abcd), cdgh = _mm_unpacklo_epi64(old_efgh, old_abcd), w[4];
+USES("sha") static inline void sha256_block(__m128i *abef, __m128i *cdgh, const int32_t *constants, const char *block) {
+    const __m128i old_abef = *abef, old_cdgh = *cdgh;
+    __m128i w[4];
 #pragma unroll
     for (int i = 0; i < 16; i++) {
         if (i < 4) {
-            w[i] = swap_bytes_of_words(load_vector(ARRAY_ELEMENTS(char, bytes) + start, i));
+            w[i] = swap_bytes_of_words(load_vector(block, i));
         } else {
             __m128i newest = w[(i + 3) % 4], partial = _mm_sha256msg1_epu32(w[i % 4], w[(i + 1) % 4]);
             w[i % 4] = _mm_sha256msg2_epu32(_mm_add_epi32(partial, _mm_alignr_epi8(newest, w[(i + 2) % 4], 4)), newest);
         }
-        __m128i input = _mm_add_epi32(w[i % 4], load_vector(ARRAY_ELEMENTS(int32_t, constants), i));
-        cdgh = _mm_sha256rnds2_epu32(cdgh, abef, input);
-        abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_unpackhi_epi64(input, input));
+        __m128i input = _mm_add_epi32(w[i % 4], load_vector(constants, i));
+        *cdgh = _mm_sha256rnds2_epu32(*cdgh, *abef, input);
+        *abef = _mm_sha256rnds2_epu32(*abef, *cdgh, _mm_unpackhi_epi64(input, input));
     }
-    _mm_storeu_si128((__m128i *)h, reverse_words(_mm_add_epi32(_mm_unpackhi_epi64(cdgh, abef), old_abcd)));
-    _mm_storeu_si128((__m128i *)h + 1, reverse_words(_mm_add_epi32(_mm_unpacklo_epi64(cdgh, abef), old_efgh)));
-    return 0;
+    *abef = _mm_add_epi32(*abef, old_abef);
+    *cdgh = _mm_add_epi32(*cdgh, old_cdgh);
+}
+
+// Returns where the blocks end.
+USES("sha")
+static int64_t sha256_blocks(Object *state, const Object *constants, const Object *bytes, int32_t start, int32_t size) {
+    if (!has_range(state, 2, 0, 8) || !has_range(constants, 2, 0, 64) || !has_range(bytes, 0, start, size))
+        return LEAF_DECLINED;
+    int32_t *h = ARRAY_ELEMENTS(int32_t, state);
+    const __m128i abcd = reverse_words(load_vector(h, 0)), efgh = reverse_words(load_vector(h, 1));
+    __m128i abef = _mm_unpackhi_epi64(efgh, abcd), cdgh = _mm_unpacklo_epi64(efgh, abcd);
+    for (int32_t at = start; at < start + size; at += DIGEST_BLOCK_BYTES)
+        sha256_block(&abef, &cdgh, ARRAY_ELEMENTS(int32_t, constants), ARRAY_ELEMENTS(char, bytes) + at);
+    _mm_storeu_si128((__m128i *)h, reverse_words(_mm_unpackhi_epi64(cdgh, abef)));
+    _mm_storeu_si128((__m128i *)h + 1, reverse_words(_mm_unpacklo_epi64(cdgh, abef)));
+    return start + size;
+}
+
+static int64_t sha256(Object *state, const Object *constants, const Object *bytes, int32_t start) {
+    return sha256_blocks(state, constants, bytes, start, DIGEST_BLOCK_BYTES);
+}
+
+static struct {
+    const Class *klass;
+    uint32_t state, constants;
+} sha2;
+
+static bool prepare_sha256_run(void) {
+    const Class *klass = initialized_class("sun/security/provider/SHA2");
+    if (!klass || !has_sha()) return false;
+    sha2.state = offset_of(klass, "state");
+    sha2.constants = offset_of(klass, "ROUND_CONSTS");
+    sha2.klass = klass;
+    return true;
+}
+
+// Takes all the blocks that start no later than `last`, which keeps the state in registers. It declines other digests,
+// and a run so long that it would hold up a safepoint.
+static int64_t sha256_run(const Object *digest, const Object *bytes, int32_t start, int32_t last) {
+    const int64_t size = (((int64_t)last - start) / DIGEST_BLOCK_BYTES + 1) * DIGEST_BLOCK_BYTES;
+    if (object_class(digest)->super != sha2.klass || last < start || size > LONGEST_RUN_BYTES) return LEAF_DECLINED;
+    return sha256_blocks(object_get_ref(digest, sha2.state), object_get_ref(class_mirror(sha2.klass), sha2.constants),
+                         bytes, start, (int32_t)size);
 }
 
 static bool has_avx512(void) {
@@ -173,4 +212,5 @@ __attribute__((target("arch=x86-64-v4"))) static int64_t sha512(Object *state, c
 const MachineLeaf leaf_md5 = {md5, prepare_md5, .writes = true, {"state"}};
 const MachineLeaf leaf_sha1 = {sha1, has_sha, .writes = true, {"state"}};
 const MachineLeaf leaf_sha256 = {sha256, has_sha, .writes = true, {"state", "ROUND_CONSTS"}};
+const MachineLeaf leaf_sha256_run = {sha256_run, prepare_sha256_run, .writes = true, .may_decline = true};
 const MachineLeaf leaf_sha512 = {sha512, has_avx512, .writes = true, {"state", "ROUND_CONSTS"}};
