@@ -15,13 +15,20 @@ typedef struct Object {
     _Atomic uint32_t status; // Lock bits, age and identity hash.
 } Object;
 
-enum {
-    STATUS_LOCKED = 1,    // Some thread has the object on its lock stack.
-    STATUS_CONTENDED = 2, // Threads may be asleep waiting for the lock.
-    STATUS_AGE_SHIFT = 2,
-    STATUS_AGE_MASK = 15 << STATUS_AGE_SHIFT,
-    STATUS_HASH_SHIFT = 6, // The hash is zero until someone asks for it.
+enum : uint32_t {
+    STATUS_CONTENDED = 1, // Threads may be asleep waiting for the lock.
+    STATUS_HASH_SHIFT = 1,
+    STATUS_HASH_BITS = 26,   // The hash is zero until someone asks for it.
+    STATUS_LOCKED = 1 << 27, // Some thread has the object on its lock stack.
+    STATUS_AGE_SHIFT = 28,
+    STATUS_AGE_MASK = 15U << STATUS_AGE_SHIFT,
+    // A lock's owner releases it with a plain store of the top byte, so no other thread may change that byte meanwhile.
+    STATUS_OWNED_SHIFT = 24,
 };
+
+static inline uint32_t status_hash(uint32_t status) {
+    return status >> STATUS_HASH_SHIFT & ((1 << STATUS_HASH_BITS) - 1);
+}
 
 typedef struct {
     Object header;

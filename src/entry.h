@@ -36,8 +36,12 @@ static inline Class *jni_class(jclass reference) {
     return mirror_class(jni_object(reference));
 }
 
+// Takes the place of a deleted local reference if it can, so that a loop that deletes what it makes needs no more room.
+jobject jni_local_in_full_chunk(Object *object);
+
 static inline jobject jni_local(Object *object) {
-    return (jobject)handle_new(object);
+    const HandleArea *area = &thread_current()->stack.handles;
+    return UNLIKELY(area->top == area->end) ? jni_local_in_full_chunk(object) : (jobject)handle_new(object);
 }
 
 // NULL for NULL.

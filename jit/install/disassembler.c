@@ -4,6 +4,7 @@
 #include "jit/install/install.h"
 #include "runtime/classfile/descriptor.h"
 #include "runtime/code/slow_paths.h"
+#include "runtime/threads/monitor.h"
 
 #include <Zydis/Zydis.h>
 
@@ -54,7 +55,7 @@ static void name_linked_addresses(Printer *printer) {
         uintptr_t address;
         const char *name;
     } functions[] = {X(slow_new_multi_array), X(slow_monitor_enter),      X(slow_register_finalizer),
-                     X(slow_throw),           X(slow_throw_failed_check), X(leaf_monitor_exit)};
+                     X(slow_throw),           X(slow_throw_failed_check), X(monitor_wake_successors)};
 #undef X
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         text_append(start_name(printer, functions[i].address), functions[i].name);

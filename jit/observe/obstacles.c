@@ -5,6 +5,7 @@
 #include "jit/observe/observation.h"
 #include "jit/passes/vectors/nest.h"
 #include "runtime/code/slow_paths.h"
+#include "runtime/threads/monitor.h"
 
 // Gravest last. No vectorizer gets past those from OBSTACLE_UNCOUNTED on.
 typedef enum {
@@ -145,7 +146,7 @@ static Obstacle obstacle_of(const Search *search, NodeId id) {
     const Node *node = ir_node(graph, id);
     switch (node->op) {
     case IR_SLOW_CALL: return node->constant == (intptr_t)slow_monitor_enter ? OBSTACLE_LOCK : OBSTACLE_CALL;
-    case IR_LEAF_CALL: return node->constant == (intptr_t)leaf_monitor_exit ? OBSTACLE_LOCK : OBSTACLE_CALL;
+    case IR_LEAF_CALL: return node->constant == (intptr_t)monitor_wake_successors ? OBSTACLE_LOCK : OBSTACLE_CALL;
     case IR_CALL:
     case IR_COPY: return OBSTACLE_CALL;
     case IR_NEW_INSTANCE:

@@ -81,8 +81,3 @@ void slow_throw_failed_check(int32_t reason, int64_t first, int64_t second) {
     default: UNREACHABLE();
     }
 }
-
-void leaf_monitor_exit(void) {
-    Thread *thread = thread_current();
-    monitor_exit_down_to(thread, stack_lock_depth(&thread->stack) - 1);
-}

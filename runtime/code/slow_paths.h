@@ -24,6 +24,3 @@ void slow_throw(Object *exception);
 void slow_throw_failed_check(int32_t reason, int64_t first, int64_t second);
 
 // Leaf functions are plain C calls that neither collect nor throw.
-
-// Leaves the lock on top of the lock stack, in any state.
-void leaf_monitor_exit(void);

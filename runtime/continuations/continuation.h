@@ -34,6 +34,8 @@ Continuation *continuation_new(Handle owner, bool is_virtual_thread);
 Continuation *continuation_at(uint32_t index);
 // Its frames, if it has any, are dropped.
 void continuation_free(Continuation *continuation);
+// The same for one that has ended on this thread.
+void continuation_recycle(Continuation *continuation);
 
 // Both return when the continuation parks or ends. If it has ended they free it and return true, and its exception, if
 // it has one, is pending.

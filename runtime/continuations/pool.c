@@ -114,10 +114,17 @@ static void set_up_stack(Continuation *continuation) {
     stack->slots_limit = stack->slots + frame_bytes() / sizeof(Value);
 }
 
-Continuation *continuation_new(Handle owner, bool is_virtual_thread) {
-    Continuation *continuation;
+static Continuation *take_or_collect(void) {
+    Continuation *continuation = thread_current()->spare_continuation;
+    thread_current()->spare_continuation = NULL;
+    if (continuation) return continuation;
     bool should_collect;
     while (continuation = take(&should_collect), should_collect) heap_collect(COLLECTION_FULL, "Continuation Stacks");
+    return continuation;
+}
+
+Continuation *continuation_new(Handle owner, bool is_virtual_thread) {
+    Continuation *continuation = take_or_collect();
     if (!continuation) return NULL;
     if (!continuation->stack.continuation) set_up_stack(continuation);
     continuation->stack.is_virtual_thread = is_virtual_thread;
@@ -132,14 +139,28 @@ static void tear_down_stack(Continuation *continuation) {
     continuation->stack = (JavaStack){0};
 }
 
-void continuation_free(Continuation *continuation) {
+static void reset(Continuation *continuation) {
     if (continuation->stack.top_frame) tear_down_stack(continuation);
     continuation->stack.critical_sections = 0;
     continuation->state = CONTINUATION_FREE;
     continuation->owner = continuation->awaited = NULL;
+}
+
+void continuation_free(Continuation *continuation) {
+    reset(continuation);
     pthread_mutex_lock(&pool.mutex);
     vec_push(&pool.spare, continuation);
     pthread_mutex_unlock(&pool.mutex);
+}
+
+void continuation_recycle(Continuation *continuation) {
+    Thread *thread = thread_current();
+    if (thread->spare_continuation) {
+        continuation_free(continuation);
+    } else {
+        reset(continuation);
+        thread->spare_continuation = continuation;
+    }
 }
 
 void continuation_pool_trim(CollectionKind kind) {

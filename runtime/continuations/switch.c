@@ -19,18 +19,23 @@ static void set_switching(bool is_switching) {
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-// If a request has raised the poll limit, answering it will set the new one.
-static void follow_native_limit(Thread *thread, uintptr_t old_limit) {
-    atomic_compare_exchange_strong(&thread->poll_limit, &old_limit, thread->stack.native_limit);
+// If a request has raised the poll limit, answering it will set the new one. A request from another thread at this very
+// moment may be overwritten, but those that come to a running thread, for a safepoint or a sample, are made again.
+static void follow_native_limit(Thread *thread) {
+    atomic_store_explicit(&thread->poll_limit, thread->stack.native_limit, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(thread->requests)) thread->poll_limit = UINTPTR_MAX;
 }
 
 // The native stack must change next.
 static void exchange_java_stacks(Thread *thread, Continuation *continuation) {
     set_switching(true);
-    const JavaStack leaving = thread->stack;
-    thread->stack = continuation->stack;
-    continuation->stack = leaving;
-    follow_native_limit(thread, leaving.native_limit);
+    // Assignments of this size would be calls of memcpy.
+    JavaStack leaving;
+    __builtin_memcpy_inline(&leaving, &thread->stack, sizeof leaving);
+    __builtin_memcpy_inline(&thread->stack, &continuation->stack, sizeof leaving);
+    __builtin_memcpy_inline(&continuation->stack, &leaving, sizeof leaving);
+    follow_native_limit(thread);
     // A broken assumption looks only at the stacks that are running, so it takes no longer for the parked ones.
     if (UNLIKELY(continuation->invalidations_seen != assumptions_broken)) {
         continuation->invalidations_seen = assumptions_broken;
@@ -66,7 +71,7 @@ void continuation_yield(void) {
 static bool free_if_ended(Continuation *continuation) {
     set_switching(false);
     if (continuation->stack.top_frame) return false;
-    continuation_free(continuation);
+    continuation_recycle(continuation);
     return true;
 }
 
@@ -106,10 +111,9 @@ Pinning continuation_pinning(const Thread *thread, const JavaStack *stack) {
 
 static void exchange_limits(Thread *thread, SuspendedStack other) {
     JavaStack *stack = &thread->stack;
-    const uintptr_t old_limit = stack->native_limit;
     stack->native_limit = other.limit;
     stack->native_end = other.end;
-    follow_native_limit(thread, old_limit);
+    follow_native_limit(thread);
 }
 
 // Java code that the function calls stays on the OS thread's stack, and is pinned there.

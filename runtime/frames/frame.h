@@ -76,7 +76,16 @@ static inline Frame *frame_push(JavaStack *stack, FrameKind kind, Method *method
     return frame_push_above(stack, stack->top_frame, kind, method, locals);
 }
 
-// Pushes an entry or exit frame. A return to it ends the interpreter's run.
-Frame *frame_push_boundary(JavaStack *stack, FrameKind kind, void **stub_frame);
+// The `pc` of an entry or exit frame. A return to it ends the interpreter's run.
+extern union Cell *const frame_boundary_pc __attribute__((visibility("hidden")));
+
+// Pushes such a frame.
+static inline Frame *frame_push_boundary(JavaStack *stack, FrameKind kind, void **stub_frame) {
+    Frame *top = stack->top_frame, *frame = (Frame *)(LIKELY(top) ? top->sp : stack->slots);
+    *frame = (Frame){
+        .caller = top, .stub_frame = stub_frame, .pc = frame_boundary_pc, .sp = (Value *)(frame + 1), .kind = kind};
+    stack->top_frame = frame;
+    return frame;
+}
 
 int frame_bci(const Frame *frame);

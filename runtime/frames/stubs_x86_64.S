@@ -113,6 +113,13 @@ FUNCTION stub_enter_runtime
     TRANSITION transition_enter_runtime
 END stub_enter_runtime
 
+FUNCTION stub_leave_native
+    push rbp
+    mov rbp, rsp
+    mov rsi, r13
+    TRANSITION transition_leave_native
+END stub_leave_native
+
 FUNCTION stub_slow_call_in_place
     ENTER_FRAME SAVED_REGISTERS_SIZE
     EACH_SAVED STORE, STORE_YMM, STORE_XMM

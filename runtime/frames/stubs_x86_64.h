@@ -39,6 +39,7 @@ void stub_deoptimize_return(void);
 typedef void SlowPath(int64_t, int64_t, int64_t, int64_t);
 void **transition_slow_call(SlowPath *function, int64_t a, int64_t b, int64_t c, int64_t d, void **stub_frame);
 void **transition_enter_runtime(void **stub_frame);
+void **transition_leave_native(void **stub_frame, Value result);
 // Runs the interpreter frames that deoptimize_frame left, in the place of the compiled frame.
 void **transition_resume_deoptimized(void **compiled_frame);
 

@@ -125,6 +125,14 @@ void **transition_enter_runtime(void **stub_frame) {
     return run_above_exit(exit);
 }
 
+void **transition_leave_native(void **stub_frame, Value result) {
+    Thread *thread = thread_current();
+    const Frame *frame = thread->stack.top_frame;
+    ASSERT(frame->caller->stub_frame == stub_frame);
+    HANDLE_SCOPE;
+    return return_through_exit(frame->caller, native_frame_leave_slowly(thread, frame, result));
+}
+
 void **transition_resume_deoptimized(void **compiled_frame) {
     Thread *thread = thread_current();
     CompiledFrame caller;

@@ -19,17 +19,7 @@
 #define COUNTDOWN_WITHOUT_COMPILER 2000
 
 static Cell boundary_cells[] = {[INVOKE_LENGTH] = {.operation = DO_LEAVE}};
-
-Frame *frame_push_boundary(JavaStack *stack, FrameKind kind, void **stub_frame) {
-    Frame *frame = (Frame *)(stack->top_frame ? stack->top_frame->sp : stack->slots);
-    *frame = (Frame){.caller = stack->top_frame,
-                     .stub_frame = stub_frame,
-                     .pc = boundary_cells,
-                     .sp = (Value *)(frame + 1),
-                     .kind = kind};
-    stack->top_frame = frame;
-    return frame;
-}
+Cell *const frame_boundary_pc = boundary_cells;
 
 int frame_bci(const Frame *frame) {
     return frame->pc->bci;
@@ -143,8 +133,9 @@ void interpreter_invoke(Thread *thread, Method *method) {
         throw_stack_overflow();
         return;
     }
+    // A JNI method's entry is for compiled code, and sends the calls that it cannot make here.
     const void *entry = method->entry;
-    if (entry != (void *)stub_enter_runtime) {
+    if (entry != (void *)stub_enter_runtime && method->kind != METHOD_NATIVE) {
         transition_call_compiled(thread, method, entry);
         return;
     }

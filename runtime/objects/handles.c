@@ -78,6 +78,13 @@ void handle_delete(Handle handle, const HandleMark *mark) {
     while (area->top != mark->top && area->top > area->chunk->objects && !area->top[-1]) area->top--;
 }
 
+Handle handle_find_deleted(const HandleMark *mark) {
+    const HandleArea *area = &thread_current()->stack.handles;
+    for (Handle handle = area->top; handle != mark->top && handle > area->chunk->objects;)
+        if (!*--handle) return handle;
+    return NULL;
+}
+
 void handles_visit_local(const HandleArea *area, RootVisitor *visit) {
     for (HandleChunk *chunk = area->chunk; chunk; chunk = chunk->previous) {
         Object **end = chunk == area->chunk ? area->top : chunk->objects + chunk->count;

@@ -13,8 +13,9 @@ static inline Handle handle_new(Object *object) {
     if (!object) return NULL;
     HandleArea *area = &thread_current()->stack.handles;
     if (UNLIKELY(area->top == area->end)) handles_extend_area(area);
-    *area->top = object;
-    return area->top++;
+    Handle handle = area->top++;
+    *handle = object;
+    return handle;
 }
 
 static inline Object *handle_get(Handle handle) {
@@ -46,6 +47,8 @@ static inline void handles_release(const HandleMark *mark) {
 
 // Clears a local handle, and reuses its room if it is the newest since `mark`.
 void handle_delete(Handle handle, const HandleMark *mark);
+// A handle in the newest chunk that was made since `mark` and has been deleted, or NULL.
+Handle handle_find_deleted(const HandleMark *mark);
 
 // Formats a string that lasts as long as a local handle would.
 const char *scratch_printf(const char *format, ...) PRINTF_LIKE(1);

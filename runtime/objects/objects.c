@@ -88,21 +88,20 @@ Object *object_clone(Handle object) {
 
 static uint32_t next_hash(void) {
     uint32_t *seed = &thread_current()->hash_seed;
-    do {
-        *seed ^= *seed << 13;
-        *seed ^= *seed >> 17;
-        *seed ^= *seed << 5;
-    } while (!(*seed >> STATUS_HASH_SHIFT));
-    return *seed >> STATUS_HASH_SHIFT;
+    *seed ^= *seed << 13;
+    *seed ^= *seed >> 17;
+    *seed ^= *seed << 5;
+    return *seed >> (32 - STATUS_HASH_BITS);
 }
 
 int32_t object_hash(Object *object) {
     uint32_t status = atomic_load_explicit(&object->status, memory_order_relaxed);
-    while (!(status >> STATUS_HASH_SHIFT)) {
-        const uint32_t hashed = status | next_hash() << STATUS_HASH_SHIFT;
-        if (atomic_compare_exchange_weak(&object->status, &status, hashed)) status = hashed;
+    while (!status_hash(status)) {
+        uint32_t bits = next_hash() << STATUS_HASH_SHIFT;
+        if (status & STATUS_LOCKED) bits &= (1 << STATUS_OWNED_SHIFT) - 1;
+        if (atomic_compare_exchange_weak(&object->status, &status, status | bits)) status |= bits;
     }
-    return (int32_t)(status >> STATUS_HASH_SHIFT);
+    return (int32_t)status_hash(status);
 }
 
 Class *box_class(BasicType type) {

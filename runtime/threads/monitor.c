@@ -4,6 +4,10 @@
 // by its identity hash, which survives moves. Leaving a contended lock clears STATUS_CONTENDED and wakes one thread,
 // which sets the bit again if it left others behind, so at most one thread is being woken for a lock at a time.
 //
+// A release is a plain store followed by a load of that bit, with no fence between them. So a thread that sets the bit
+// at that very moment may go unseen, and itself see the lock still held. That thread therefore looks again: once
+// before it sleeps, which nearly always settles it, and once more after a fence in all threads.
+//
 // Virtual threads that have left their carriers queue apart, and one of them is woken as well. It may not get a carrier
 // until a thread of the other kind has had the lock.
 #include "runtime/threads/monitor.h"
@@ -20,7 +24,13 @@
 
 #define BUCKET_COUNT 2048
 #define NANOS_PER_MILLI 1000000
-#define SPINS 64
+// A thread that spins doubles its pauses, so that the owner can keep the object's cache line for many turns.
+#define SHORTEST_BACKOFF 4
+#define LONGEST_BACKOFF 128
+// About as long as a store takes to reach the other processors.
+#define PAUSES_FOR_STORE 16
+// A platform thread puts off the fence in all threads, which most waits are over too soon to need.
+#define NANOS_BEFORE_FENCE (5L * NANOS_PER_MILLI)
 
 typedef enum { NOT_QUEUED, QUEUED_TO_ENTER, QUEUED_TO_BE_NOTIFIED, WOKEN_AHEAD_OF_OTHERS } QueueState;
 
@@ -97,29 +107,41 @@ static void waiter_end(const Waiter *waiter) {
     }
 }
 
-static inline bool try_acquire(Object *object) {
-    uint32_t status = atomic_load_explicit(&object->status, memory_order_relaxed);
-    while (!(status & STATUS_LOCKED))
-        if (atomic_compare_exchange_weak(&object->status, &status, status | STATUS_LOCKED)) return true;
-    return false;
+static inline _Atomic uint8_t *lock_byte(const Object *object) {
+    return &OBJECT_FIELD(_Atomic uint8_t, object, LOCK_BYTE_OFFSET);
 }
 
-// Queues the waiter unless the lock has become free.
-static void queue_to_enter(Waiter *waiter) {
+static inline bool is_locked(const Object *object) {
+    return *lock_byte(object) & LOCK_BIT;
+}
+
+static inline bool try_acquire(Object *object) {
+    uint8_t bits = atomic_load_explicit(lock_byte(object), memory_order_relaxed);
+    return !(bits & LOCK_BIT) && atomic_compare_exchange_strong(lock_byte(object), &bits, bits | LOCK_BIT);
+}
+
+// Queues the waiter unless the lock has become free. Returns whether it was the one to set STATUS_CONTENDED.
+static bool queue_to_enter(Waiter *waiter) {
     Object *object = *waiter->awaited;
     Bucket *bucket = bucket_lock(object);
     uint32_t status = object->status;
-    if ((status & STATUS_LOCKED) && atomic_compare_exchange_strong(&object->status, &status, status | STATUS_CONTENDED))
-        enqueue_to_enter(bucket, waiter);
+    const bool is_queued =
+        (status & STATUS_LOCKED) && atomic_compare_exchange_strong(&object->status, &status, status | STATUS_CONTENDED);
+    if (is_queued) enqueue_to_enter(bucket, waiter);
     bucket_unlock(bucket);
+    return is_queued && !(status & STATUS_CONTENDED);
+}
+
+static void pause_for(int pauses) {
+    for (int i = 0; i < pauses; i++) __builtin_ia32_pause();
 }
 
 static bool spin_to_acquire(Object *object) {
-    for (int i = 0; i < SPINS; i++) {
+    for (int pauses = SHORTEST_BACKOFF; pauses <= LONGEST_BACKOFF; pauses *= 2) {
         if (try_acquire(object)) return true;
-        __builtin_ia32_pause();
+        pause_for(pauses);
     }
-    return false;
+    return try_acquire(object);
 }
 
 typedef struct {
@@ -137,9 +159,9 @@ static Successor take_successor(Queue *queue, const Object *object) {
     return successor;
 }
 
-__attribute__((noinline)) static void release_contended(Object *object) {
+void monitor_wake_successors(Object *object) {
     Bucket *bucket = bucket_lock(object);
-    object->status &= ~(uint32_t)(STATUS_LOCKED | STATUS_CONTENDED);
+    object->status &= ~STATUS_CONTENDED;
     Thread *thread = take_successor(&bucket->entering, object).thread;
     Object *virtual_thread = take_successor(&bucket->entering_unmounted, object).virtual_thread;
     bucket_unlock(bucket);
@@ -148,10 +170,21 @@ __attribute__((noinline)) static void release_contended(Object *object) {
 }
 
 static inline void release(Object *object) {
-    uint32_t status = atomic_load_explicit(&object->status, memory_order_relaxed);
-    while (!(status & STATUS_CONTENDED))
-        if (atomic_compare_exchange_weak(&object->status, &status, status & ~(uint32_t)STATUS_LOCKED)) return;
-    release_contended(object);
+    const uint8_t bits = atomic_load_explicit(lock_byte(object), memory_order_relaxed);
+    atomic_store_explicit(lock_byte(object), bits & ~LOCK_BIT, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(OBJECT_FIELD(_Atomic uint8_t, object, offsetof(Object, status)) & STATUS_CONTENDED))
+        monitor_wake_successors(object);
+}
+
+// Does the waking for an owner that may have left without seeing STATUS_CONTENDED.
+static void wake_if_overlooked(const Waiter *waiter) {
+    if (!is_locked(*waiter->awaited) && waiter->state == QUEUED_TO_ENTER) monitor_wake_successors(*waiter->awaited);
+}
+
+static void make_sure_of_waking(const Waiter *waiter) {
+    threads_fence_all();
+    wake_if_overlooked(waiter);
 }
 
 static void note_blocked(Thread *thread) {
@@ -159,29 +192,42 @@ static void note_blocked(Thread *thread) {
     thread_set_status(thread, THREAD_BLOCKED);
 }
 
-// Returns when it is no longer queued.
-static void block(Waiter *waiter, bool *is_counted) {
+// These two return when the waiter is no longer queued.
+static void block_unmounted(const Waiter *waiter, bool may_be_overlooked) {
+    if (may_be_overlooked) make_sure_of_waking(waiter);
+    while (waiter->state == QUEUED_TO_ENTER) virtual_thread_block();
+}
+
+static void block_thread(const Waiter *waiter, bool may_be_overlooked) {
     Thread *thread = waiter->thread;
-    if (!thread) {
-        while (waiter->state == QUEUED_TO_ENTER) virtual_thread_block();
-        return;
-    }
     const int64_t start = clock_nanos();
-    if (!*is_counted) note_blocked(thread);
-    *is_counted = true;
-    for (uint32_t seen; seen = thread->wakeups, waiter->state == QUEUED_TO_ENTER;)
-        sleep_until(thread, seen, NO_DEADLINE);
+    int64_t fence_time = NO_DEADLINE;
+    if (may_be_overlooked) {
+        fence_time = start + NANOS_BEFORE_FENCE;
+        pause_for(PAUSES_FOR_STORE);
+        wake_if_overlooked(waiter);
+    }
+    for (uint32_t seen; seen = thread->wakeups, waiter->state == QUEUED_TO_ENTER;) {
+        sleep_until_woken(thread, seen, fence_time);
+        if (waiter->state != QUEUED_TO_ENTER || clock_nanos() < fence_time) continue;
+        make_sure_of_waking(waiter);
+        fence_time = NO_DEADLINE;
+    }
     thread->blocked_nanos += clock_nanos() - start;
 }
 
 // Takes the awaited lock, for which the waiter may be queued already.
 static void contend(Waiter *waiter, bool is_counted) {
-    bool left_others = false;
+    bool left_others = false, may_be_overlooked = false;
     while (true) {
-        if (waiter->state == QUEUED_TO_ENTER) block(waiter, &is_counted);
+        if (waiter->state == QUEUED_TO_ENTER) {
+            if (waiter->thread && !is_counted) note_blocked(waiter->thread);
+            is_counted = true;
+            (waiter->thread ? block_thread : block_unmounted)(waiter, may_be_overlooked);
+        }
         left_others |= waiter->state == WOKEN_AHEAD_OF_OTHERS;
         if (spin_to_acquire(*waiter->awaited)) break;
-        queue_to_enter(waiter);
+        may_be_overlooked = queue_to_enter(waiter);
     }
     if (left_others) (*waiter->awaited)->status |= STATUS_CONTENDED;
     waiter->state = NOT_QUEUED;
@@ -231,7 +277,7 @@ static Object **find_jni_lock(const Thread *thread, const Object *object) {
 
 bool monitor_is_held(const Thread *thread, const Object *object) {
     // An object is on the lock stack while the thread waits for it, too.
-    if (!(object->status & STATUS_LOCKED) || thread->awaited == object) return false;
+    if (!is_locked(object) || thread->awaited == object) return false;
     for (const JavaStack *stack = &thread->stack; stack; stack = stack_caller(stack))
         if (newest_entry(stack, 0, object)) return true;
     return find_jni_lock(thread, object);
@@ -337,7 +383,7 @@ static bool await_notification(Waiter *waiter, int64_t deadline, bool is_interru
         const int64_t nanos_left = deadline == NO_DEADLINE ? NO_DEADLINE : deadline - clock_nanos();
         if (nanos_left <= 0 || (is_interruptible && sleep_is_disturbed(thread_current()))) return give_up(waiter);
         if (waiter->thread) {
-            sleep_until(waiter->thread, seen, deadline);
+            sleep_until_woken(waiter->thread, seen, deadline);
         } else {
             virtual_thread_wait(deadline == NO_DEADLINE ? 0 : ((nanos_left - 1) / NANOS_PER_MILLI) + 1);
         }
@@ -381,7 +427,7 @@ void monitor_wait_uninterruptibly(Handle object) {
 // A waiter cannot end while the caller holds its lock.
 void monitor_notify(Object *object, bool all) {
     // Waiting gives an object a hash.
-    if (!check_owner(thread_current(), object) || !(object->status >> STATUS_HASH_SHIFT)) return;
+    if (!check_owner(thread_current(), object) || !status_hash(object->status)) return;
     Bucket *bucket = bucket_lock(object);
     for (Waiter *waiter, *next = bucket->waiting.first; (waiter = find_queued(next, object));) {
         next = waiter->next;

@@ -1,12 +1,18 @@
 // Java's monitors, parking, sleeping and interrupts.
 //
 // An object's header says only that it is locked; the owner is the thread that has it on its lock stack. To enter,
-// set STATUS_LOCKED by compare-and-swap and push the object; or, if it is on top of the stack already, push it as
-// recursive. To leave, pop it, and unless it was recursive clear STATUS_LOCKED by a compare-and-swap that expects
-// STATUS_CONTENDED to be clear. Any other case, a full lock stack included, takes the functions here.
+// set STATUS_LOCKED by compare-and-swap and push the object; or, if the stack has it already, push it as recursive.
+// Any other case, a full lock stack included, takes the functions here. To leave, pop it. Unless it was recursive,
+// clear STATUS_LOCKED by a plain store of its byte, and then call monitor_wake_successors if STATUS_CONTENDED is set.
 #pragma once
 
 #include "runtime/threads/thread.h"
+
+// STATUS_LOCKED, as a bit of a byte of the object.
+enum {
+    LOCK_BYTE_OFFSET = offsetof(Object, status) + (STATUS_OWNED_SHIFT / 8),
+    LOCK_BIT = STATUS_LOCKED >> STATUS_OWNED_SHIFT,
+};
 
 // May collect while it waits, so the caller's pointer is stale afterwards.
 void monitor_enter(Object *object);
@@ -19,6 +25,8 @@ bool monitor_exit_above(Thread *thread, uint32_t depth, const Object *object);
 // Leaves every lock above `depth`, and then JNI's locks as well.
 void monitor_exit_down_to(Thread *thread, uint32_t depth);
 void monitor_exit_all(Thread *thread);
+// Follows the release of a contended lock. It never collects.
+void monitor_wake_successors(Object *object);
 // Puts back an entry that was taken off the lock stack without leaving the lock.
 void monitor_push_held(Thread *thread, HeldLock lock);
 // JNI's locks outlive frames, so they are kept apart from the lock stack.

@@ -1,8 +1,9 @@
 // Stopping the world.
 //
-// The thread that needs the world stopped does the work itself. It raises `is_stopping`, asks each thread to poll, and
-// waits until all are safe. A thread that wants to run clears its own `is_safe` and then reads `is_stopping`, so one of
-// the two always sees the other's store.
+// The thread that needs the world stopped does the work itself. It raises `safepoint_is_wanted`, asks each thread to
+// poll, and waits until all are safe. A thread that wants to run clears its own `is_safe` and then reads
+// `safepoint_is_wanted`, so one of the two always sees the other's store. That takes a fence on both sides. Native code
+// changes state far more often than the world stops, so the stopper has the kernel run the other side's fence.
 #include "runtime/threads/safepoint.h"
 
 #include "base/counters.h"
@@ -13,10 +14,16 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/threads/sleep.h"
 
+#include <linux/membarrier.h>
+
 // How long the stopper spins before it sleeps. Yielding instead would give whole time slices to other processes.
 #define SPINS 300
 // A thread that becomes safe by itself, rather than at a poll, wakes nobody.
 #define RECHECK_NANOS 100000
+// Far longer than a processor holds a store back.
+#define DRAIN_NANOS 50000
+
+_Atomic uint32_t safepoint_is_wanted;
 
 static pthread_mutex_t stopper_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Thread *_Atomic stopper;
@@ -24,41 +31,39 @@ static int nesting;
 // Of the present stop, while events are on.
 static const char *stop_reason;
 static int64_t asked_nanos, stopped_nanos;
-static _Atomic uint32_t is_stopping;
 static _Atomic uint32_t threads_held_back;
 static _Atomic uint32_t stopper_is_asleep;
 static _Atomic uint32_t reference_announcements;
 
-void thread_become_safe(void) {
-    Thread *thread = thread_current();
-    if (LIKELY(!thread->critical_depth)) atomic_store_explicit(&thread->is_safe, true, memory_order_release);
+// Once the process has a second thread, registering takes milliseconds.
+__attribute__((constructor)) static void register_for_fences(void) {
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0);
+}
+
+void threads_fence_all(void) {
+    if (LIKELY(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) == 0)) return;
+    // Some sandboxes refuse the call.
+    for (const int64_t end = clock_nanos() + DRAIN_NANOS; clock_nanos() < end;) __builtin_ia32_pause();
 }
 
 static void wake_stopper(void) {
     if (stopper_is_asleep && atomic_exchange(&stopper_is_asleep, false)) futex_wake_all(&stopper_is_asleep);
 }
 
-__attribute__((noinline)) static void wait_for_restart(Thread *thread) {
+void safepoint_wait_for_restart(Thread *thread) {
     if (stopper == thread) return;
     threads_held_back++;
     do {
         thread->is_safe = true;
         wake_stopper();
-        futex_wait(&is_stopping, true, NO_DEADLINE);
+        futex_wait(&safepoint_is_wanted, true, NO_DEADLINE);
         thread->is_safe = false;
-    } while (is_stopping);
+    } while (safepoint_is_wanted);
     if (--threads_held_back == 0) wake_stopper();
 }
 
-void thread_become_running(void) {
-    Thread *thread = thread_current();
-    if (UNLIKELY(thread->critical_depth)) return;
-    thread->is_safe = false;
-    if (UNLIKELY(is_stopping)) wait_for_restart(thread);
-}
-
 void safepoint_poll(void) {
-    if (!atomic_load_explicit(&is_stopping, memory_order_relaxed)) return;
+    if (!atomic_load_explicit(&safepoint_is_wanted, memory_order_relaxed)) return;
     thread_become_safe();
     thread_become_running();
 }
@@ -67,7 +72,7 @@ void safepoint_answer_requests(void) {
     Thread *thread = thread_current();
     // A request that comes after this store raises the limit again.
     thread->poll_limit = thread->stack.native_limit;
-    if (is_stopping) safepoint_poll();
+    if (safepoint_is_wanted) safepoint_poll();
     if (thread->requests & REQUEST_SAMPLE) {
         thread->requests &= ~REQUEST_SAMPLE;
         sampler_answer(thread);
@@ -105,7 +110,9 @@ static bool others_are_safe(const Thread *self) {
     THREAD_EACH (thread) {
         if (thread == self || thread->is_safe) continue;
         all_safe = false;
-        if (!(thread->requests & REQUEST_SAFEPOINT)) request(thread, REQUEST_SAFEPOINT);
+        // A thread that was changing stacks may have overwritten its raised limit.
+        if (!(thread->requests & REQUEST_SAFEPOINT) || thread->poll_limit != UINTPTR_MAX)
+            request(thread, REQUEST_SAFEPOINT);
     }
     if (!all_safe) threads_unlock();
     return all_safe;
@@ -123,7 +130,8 @@ void safepoint_begin_for(const char *reason) {
     stopper = self;
     stop_reason = reason;
     if (events_are_on) asked_nanos = clock_nanos();
-    is_stopping = true;
+    safepoint_is_wanted = true;
+    threads_fence_all();
     for (int attempt = 0; !others_are_safe(self); attempt++) back_off(attempt);
     if (events_are_on) stopped_nanos = clock_nanos();
     COUNT("safepoints");
@@ -143,9 +151,9 @@ void safepoint_end(void) {
     }
     if (events_are_on) event_safepoint_ended(stop_reason, asked_nanos, stopped_nanos);
     stopper = NULL;
-    is_stopping = false;
+    safepoint_is_wanted = false;
     threads_unlock();
-    if (threads_held_back) futex_wake_all(&is_stopping);
+    if (threads_held_back) futex_wake_all(&safepoint_is_wanted);
     pthread_mutex_unlock(&stopper_mutex);
 }
 

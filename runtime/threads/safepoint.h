@@ -16,9 +16,40 @@ void safepoint_poll(void);
 // The same for Java code, which can also be handed an exception here.
 void safepoint_answer_requests(void);
 
+// Has the effect of a full fence in every thread, at some point during the call. It takes microseconds.
+void threads_fence_all(void);
+
+// These two serve the functions below.
+extern _Atomic uint32_t safepoint_is_wanted __attribute__((visibility("hidden")));
+void safepoint_wait_for_restart(Thread *thread);
+
 // Bracket native code and anything that blocks. A collection may happen in between.
-void thread_become_safe(void);
-void thread_become_running(void);
+static inline void thread_become_safe(void) {
+    Thread *thread = thread_current();
+    if (LIKELY(!thread->critical_depth)) atomic_store_explicit(&thread->is_safe, true, memory_order_release);
+}
+
+static inline void thread_become_running(void) {
+    Thread *thread = thread_current();
+    if (UNLIKELY(thread->critical_depth)) return;
+    atomic_store_explicit(&thread->is_safe, false, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(safepoint_is_wanted)) safepoint_wait_for_restart(thread);
+}
+
+// The same around a call of a C function, for which the thread shows as being in native code. The first returns what
+// to pass to the second.
+static inline bool thread_enter_native(Thread *thread) {
+    const bool was_in_native = thread->in_native;
+    thread->in_native = true;
+    thread_become_safe();
+    return was_in_native;
+}
+
+static inline void thread_leave_native(Thread *thread, bool was_in_native) {
+    thread_become_running();
+    thread->in_native = was_in_native;
+}
 
 // Interrupts another Java thread, and makes it throw at its next poll.
 void thread_post_exception(Thread *thread, Object *exception);

@@ -9,18 +9,52 @@
 #include <sched.h>
 
 #define NANOS_PER_MILLI 1000000
-// A thread that is handed work back within microseconds does better to spin than to pay for two system calls.
-#define SPINS_BEFORE_SLEEP 100
+// A thread that is handed work back within microseconds does better to stay awake than to be woken by the kernel. It
+// spins, and then offers its processor to other threads for a while.
+#define LINGERING_SPINS 30
+#define LINGERING_NANOS 50000
+// After lingering in vain it goes straight to sleep in its next waits: in twice as many as the last time, and in more
+// if other work has kept its processor for long.
+#define MOST_PENALTY 32
+#define MOST_WAITS_SKIPPED 200
 // The low bit of `wakeups` says that the thread may be in the kernel.
 #define IS_ASLEEP 1U
 
+static void sleep_in_kernel(Thread *thread, uint32_t seen, int64_t deadline) {
+    if (!atomic_compare_exchange_strong(&thread->wakeups, &seen, seen | IS_ASLEEP)) return;
+    futex_wait(&thread->wakeups, seen | IS_ASLEEP, deadline);
+    thread->wakeups &= ~IS_ASLEEP;
+}
+
 void sleep_until(Thread *thread, uint32_t seen, int64_t deadline) {
     thread_become_safe();
-    for (int i = 0; i < SPINS_BEFORE_SLEEP && thread->wakeups == seen; i++) __builtin_ia32_pause();
-    if (atomic_compare_exchange_strong(&thread->wakeups, &seen, seen | IS_ASLEEP)) {
-        futex_wait(&thread->wakeups, seen | IS_ASLEEP, deadline);
-        thread->wakeups &= ~IS_ASLEEP;
+    sleep_in_kernel(thread, seen, deadline);
+    thread_become_running();
+}
+
+static void linger(const Thread *thread, uint32_t seen, int64_t deadline) {
+    static _Thread_local struct {
+        int64_t waits_to_skip, penalty;
+    } history __attribute__((tls_model("initial-exec")));
+    for (int i = 0; i < LINGERING_SPINS && thread->wakeups == seen; i++) __builtin_ia32_pause();
+    if (thread->wakeups != seen || history.waits_to_skip-- > 0) return;
+    const int64_t start = clock_nanos();
+    // A wait that is so short is meant to run out.
+    if (deadline <= start + LINGERING_NANOS) return;
+    int64_t spent = 0;
+    for (; thread->wakeups == seen && spent < LINGERING_NANOS; spent = clock_nanos() - start) sched_yield();
+    if (spent < LINGERING_NANOS) {
+        history.penalty /= 2;
+    } else {
+        history.waits_to_skip = MIN(history.penalty + (spent / LINGERING_NANOS) - 1, MOST_WAITS_SKIPPED);
+        history.penalty = MIN((2 * history.penalty) + 1, MOST_PENALTY);
     }
+}
+
+void sleep_until_woken(Thread *thread, uint32_t seen, int64_t deadline) {
+    thread_become_safe();
+    linger(thread, seen, deadline);
+    sleep_in_kernel(thread, seen, deadline);
     thread_become_running();
 }
 
@@ -99,7 +133,7 @@ void thread_park(bool is_absolute, int64_t time) {
     const int64_t start = sleep_begin(thread, is_absolute || time ? THREAD_PARKED_TIMED : THREAD_PARKED);
     for (uint32_t seen; seen = thread->wakeups, !thread->permit && !sleep_is_disturbed(thread) &&
                                                     (deadline == NO_DEADLINE || clock_nanos() < deadline);)
-        sleep_until(thread, seen, deadline);
+        sleep_until_woken(thread, seen, deadline);
     thread->permit = false;
     sleep_end(thread, start);
 }

@@ -6,6 +6,8 @@
 
 // Sleeps, safely, unless the thread has been woken since its `wakeups` were `seen`. It may return early.
 void sleep_until(Thread *thread, uint32_t seen, int64_t deadline);
+// The same where another thread is likely to wake it, and may do so very soon.
+void sleep_until_woken(Thread *thread, uint32_t seen, int64_t deadline);
 void sleep_while_suspended(Thread *thread);
 void sleep_wake(Thread *thread);
 // Saturates at NO_DEADLINE.

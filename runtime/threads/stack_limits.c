@@ -18,6 +18,9 @@
 #define SLOT_RESERVE (CRITICAL_RESERVE + (MAX_DEOPTIMIZED_SLOTS * sizeof(Value)) + (16 * KIB))
 // Calls between tiers take more native stack than either tier's frames do, so it is twice as large, up to this much.
 #define MOST_ROOM_FOR_TRANSITIONS (256 * MIB)
+// A spare stack keeps the memory that it has touched.
+#define SPARE_SLOT_STACKS 8
+#define LARGEST_SPARE_BYTES (2 * MIB)
 
 // The C library takes the thread-local variables of the program and its libraries out of each new stack.
 static size_t thread_local_bytes;
@@ -55,18 +58,37 @@ void stack_finalize(JavaStack *stack) {
     free(stack->locks - 1);
 }
 
+// Slot stacks of threads that have ended, all of the size that -Xss gives. Mapping one, touching it and unmapping it
+// would be a good part of a short thread's life.
+static Value *_Atomic spare_slots[SPARE_SLOT_STACKS];
+
+static bool has_spare_size(const JavaStack *stack) {
+    return stack->slots_size == stack_slots_size((size_t)flags.ThreadStackSize * KIB) &&
+           stack->slots_size <= LARGEST_SPARE_BYTES;
+}
+
+static Value *map_slots(const JavaStack *stack) {
+    for (int i = 0; i < SPARE_SLOT_STACKS && has_spare_size(stack); i++) {
+        Value *spare = spare_slots[i] ? atomic_exchange(&spare_slots[i], NULL) : NULL;
+        if (spare) return spare;
+    }
+    void *slots =
+        mmap(NULL, stack->slots_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return slots == MAP_FAILED ? NULL : slots;
+}
+
 bool stack_allocate(JavaStack *stack, size_t size) {
     if (size > SIZE_MAX / 2) return false;
     stack->slots_size = stack_slots_size(size);
-    void *slots =
-        mmap(NULL, stack->slots_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (slots == MAP_FAILED) return false;
-    stack->slots = slots;
+    stack->slots = map_slots(stack);
+    if (!stack->slots) return false;
     stack->slots_limit = stack->slots + size / sizeof(Value);
     return true;
 }
 
 void stack_free(JavaStack *stack) {
+    for (int i = 0; i < SPARE_SLOT_STACKS && has_spare_size(stack); i++)
+        if (atomic_compare_exchange_strong(&spare_slots[i], &(Value *){NULL}, stack->slots)) return;
     munmap(stack->slots, stack->slots_size);
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/threads/thread.h"
 
 #include "runtime/classes/known.h"
+#include "runtime/continuations/continuation.h"
 #include "runtime/events/profiler.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/monitor.h"
@@ -47,6 +48,7 @@ Thread *thread_create(size_t stack_size) {
     thread->requests = REQUEST_SAMPLE; // Its answer wakes the sampler.
     thread->hash_seed = ++threads_created * 0x9e3779b9U;
     thread->next = all_threads;
+    if (all_threads) all_threads->previous = thread;
     all_threads = thread;
     threads_unlock();
     return thread;
@@ -91,6 +93,7 @@ void thread_adopt(Thread *thread) {
 
 void thread_destroy(Thread *thread) {
     monitor_exit_all(thread);
+    if (thread->spare_continuation) continuation_free(thread->spare_continuation);
     heap_retire_tlab(&thread->tlab);
     if (thread == current_thread) {
         profiler_remove_thread();
@@ -98,9 +101,8 @@ void thread_destroy(Thread *thread) {
         current_thread = NULL;
     }
     threads_lock();
-    Thread **link = &all_threads;
-    while (*link != thread) link = &(*link)->next;
-    *link = thread->next;
+    *(thread->previous ? &thread->previous->next : &all_threads) = thread->next;
+    if (thread->next) thread->next->previous = thread->previous;
     JavaStack stack = thread->stack;
     vec_free(&thread->jni_locks);
     thread->next = unused_threads;

@@ -106,7 +106,8 @@ struct Thread {
     const void *jni_functions; // A JNIEnv is the address of this field.
     uint32_t critical_depth;   // Inside a JNI critical region the thread stays running, which defers collections.
     uint32_t hash_seed;
-    Object *async_exception; // From Thread.stop.
+    struct Continuation *spare_continuation; // The last that ended here. Taking it again needs no lock.
+    Object *async_exception;                 // From Thread.stop.
 
     // Sleeping, parking and monitors.
     _Atomic uint32_t wakeups; // The futex that the thread sleeps on.
@@ -123,7 +124,7 @@ struct Thread {
     bool is_daemon;
     bool in_native;    // Safe because it runs JNI code, not because it is blocked.
     bool is_switching; // It is changing stacks, so that `stack` may not go with the stack pointer.
-    Thread *next;
+    Thread *previous, *next;
 
     // Arguments of a compiled call that did not fit in registers. See calling_x86_64.h.
     Value overflow_arguments[MAX_ARGUMENTS];

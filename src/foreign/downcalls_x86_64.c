@@ -3,11 +3,13 @@
 // No code is generated. The "stub" that the library asks for is a Downcall, which lists where each operand goes, and
 // MethodHandle.linkToNative follows that list. Its last operand is the NativeEntryPoint that holds the Downcall.
 //
-// The interpreter calls linkToNative as a builtin, which can make any call. Compiled code calls call_from_registers,
-// which makes those that need no stack arguments and no result buffer, and leaves the rest to the builtin.
+// The interpreter calls linkToNative as a builtin, which can make any call. Compiled code calls an entry that
+// makes only the plainest calls. That leaves others to call_from_registers, which leaves those with arguments on the
+// stack to the builtin.
 #include "base/counters.h"
 #include "runtime/continuations/continuation.h"
 #include "runtime/frames/frame.h"
+#include "runtime/frames/register_entry_x86_64.h"
 #include "src/entry.h"
 #include "src/foreign/call_x86_64.h"
 #include "src/foreign/foreign.h"
@@ -17,7 +19,7 @@
 
 enum { C_INTEGER_COUNT = C_FLOATS - C_INTEGERS };
 // The Method takes the first register, so in a list of the integer registers its index can stand for no operand.
-enum { NO_OPERAND = 0 };
+enum { NO_OPERAND, PLAIN_FUNCTION, FIRST_PLAIN_ARGUMENT };
 
 // An address in the heap comes as two operands, an object and an offset, whose sum it is. Nothing moves during such a
 // call, since it is critical.
@@ -34,7 +36,8 @@ typedef struct {
 typedef struct {
     bool is_critical; // The thread stays running.
     bool fits_registers;
-    Source function, errno_buffer, integers[C_INTEGER_COUNT]; // If it fits.
+    bool is_plain; // It fits, and its integer operands are just the function and then the arguments in order.
+    Source function, result_buffer, errno_buffer, integers[C_INTEGER_COUNT]; // If it fits.
     CResult result;
     uint32_t stack_words, move_count;
     Move moves[];
@@ -42,6 +45,7 @@ typedef struct {
 
 static Source *source_for(Downcall *downcall, int32_t place) {
     if (place == C_FUNCTION) return &downcall->function;
+    if (place == C_RESULT_BUFFER) return &downcall->result_buffer;
     if (place == C_ERRNO_BUFFER) return &downcall->errno_buffer;
     return place >= C_INTEGERS && place < C_FLOATS ? &downcall->integers[place - C_INTEGERS] : NULL;
 }
@@ -65,8 +69,16 @@ static void plan_moves(Downcall *downcall, const Object *parameter_types, const 
         integers += !type_is_floating(type);
         slot += type_slots(type);
     }
-    downcall->fits_registers =
-        floats_stay && !downcall->stack_words && downcall->result.count <= 1 && integers < INTEGER_ARGUMENT_REGISTERS;
+    downcall->fits_registers = floats_stay && !downcall->stack_words && integers < INTEGER_ARGUMENT_REGISTERS;
+}
+
+static bool is_plain(const Downcall *downcall) {
+    for (int i = 0; i < C_INTEGER_COUNT; i++) {
+        const Source source = downcall->integers[i];
+        if (source.offset || (source.value && source.value != FIRST_PLAIN_ARGUMENT + i)) return false;
+    }
+    return downcall->fits_registers && !downcall->is_critical && downcall->function.value == PLAIN_FUNCTION &&
+           !downcall->result_buffer.value && !downcall->errno_buffer.value;
 }
 
 // Takes the method type, the ABI, the storages of the operands and of the result, whether there is a result buffer,
@@ -77,6 +89,7 @@ static Value make_downcall(Value *args) {
     downcall->result = c_result_of(args[3].ref);
     downcall->is_critical = !args[6].i;
     plan_moves(downcall, object_get_ref(args[0].ref, OFFSET(MethodType, ptypes)), storages);
+    downcall->is_plain = is_plain(downcall);
     return (Value){.j = (intptr_t)downcall};
 }
 
@@ -89,84 +102,111 @@ static inline const Downcall *downcall_of(const Object *entry_point) {
     return OBJECT_FIELD(Downcall *const, entry_point, OFFSET_IN(entry_point, downcallStubAddress));
 }
 
-// Returns what to pass to leave_native.
-static inline bool enter_native(Thread *thread) {
-    const bool was_in_native = thread->in_native;
-    thread->in_native = true;
-    thread_become_safe();
-    return was_in_native;
-}
-
-static inline void leave_native(Thread *thread, bool was_in_native) {
-    thread_become_running();
-    thread->in_native = was_in_native;
-}
-
-// It comes back in rax and xmm0.
-typedef struct {
-    int64_t integer;
-    double floating;
-} Results;
-
-#define REGISTER_PARAMETERS                                                                                      \
-    const Method *method, int64_t i1, int64_t i2, int64_t i3, int64_t i4, int64_t i5, int64_t i6, int64_t i7,    \
-        int64_t i8, int64_t i9, int64_t i10, int64_t i11, double f0, double f1, double f2, double f3, double f4, \
-        double f5, double f6, double f7
-#define INTEGER_OPERANDS i1, i2, i3, i4, i5, i6, i7, i8, i9, i10, i11
-#define FLOAT_OPERANDS f0, f1, f2, f3, f4, f5, f6, f7
-
-// The entry of a method, as compiled code calls it.
-typedef __attribute__((preserve_none)) Results Entry(REGISTER_PARAMETERS);
-// stub_enter_runtime, under the type that a tail call needs.
-__attribute__((visibility("hidden"))) Entry enter_runtime __asm__("stub_enter_runtime");
-typedef Results AnyFunction(int64_t first, ...);
-
 static inline int64_t read_source(const int64_t *integers, Source source) {
     return integers[source.value] + integers[source.offset];
 }
 
-// `last` is the index of the entry point among the integer registers. The Downcall may be freed during the call.
-static inline __attribute__((always_inline, no_sanitize("function"))) bool
-try_call(Results *results, const int64_t *integers, int last, void **frame_pointer, double f0, double f1, double f2,
-         double f3, double f4, double f5, double f6, double f7) {
+// This is the poll and the stack check.
+PART_OF_ENTRY bool can_call(const Thread *thread, void **frame_pointer) {
+    return !continuation_hides_os_stack(thread) && (uintptr_t)frame_pointer >= thread->poll_limit &&
+           thread->stack.top_frame->sp < thread->stack.slots_limit;
+}
+
+// A function ignores the registers that it does not expect.
+#define CALL_RETURNING(Type, function, c) \
+    ((Type (*)(int64_t, ...))(function))((c)[0], (c)[1], (c)[2], (c)[3], (c)[4], (c)[5], FLOAT_OPERANDS)
+
+// Stores a struct that comes back in two registers.
+PART_OF_ENTRY void call_into_buffer(int64_t function, const int64_t *c, CResult result, Value *buffer,
+                                    FLOAT_PARAMETERS) {
+    typedef struct {
+        int64_t first, second;
+    } Integers;
+    typedef struct {
+        double first, second;
+    } Floats;
+    Value *first = &buffer[result.buffer_words[0]], *second = &buffer[result.buffer_words[1]];
+    const bool is_first_floating = result.places[0] >= C_FLOAT_RESULTS;
+    if (is_first_floating != (result.places[1] >= C_FLOAT_RESULTS)) {
+        const RegisterResults mixed = CALL_RETURNING(RegisterResults, function, c);
+        (is_first_floating ? first : second)->d = mixed.floating;
+        (is_first_floating ? second : first)->j = mixed.integer;
+    } else if (is_first_floating) {
+        const Floats floats = CALL_RETURNING(Floats, function, c);
+        first->d = floats.first;
+        second->d = floats.second;
+    } else {
+        const Integers integers = CALL_RETURNING(Integers, function, c);
+        first->j = integers.first;
+        second->j = integers.second;
+    }
+}
+
+// The method's `table_index` is that of the entry point among the integer registers. The Downcall may be freed during
+// the call.
+static REGISTER_ENTRY(call_from_registers) {
+    const int64_t integers[INTEGER_ARGUMENT_REGISTERS] = {0, INTEGER_OPERANDS};
+    const Downcall *downcall = downcall_of((const Object *)integers[method->table_index]);
     Thread *thread = thread_current();
-    const Downcall *downcall = downcall_of((const Object *)integers[last]);
-    // This is the poll and the stack check.
-    if (UNLIKELY(!downcall->fits_registers || continuation_hides_os_stack(thread) ||
-                 (uintptr_t)frame_pointer < atomic_load_explicit(&thread->poll_limit, memory_order_relaxed) ||
-                 thread->stack.top_frame->sp >= thread->stack.slots_limit))
-        return false;
-    AnyFunction *function = (AnyFunction *)integers[downcall->function.value];
+    void **frame_pointer = __builtin_frame_address(0);
+    if (UNLIKELY(!downcall->fits_registers || !can_call(thread, frame_pointer))) PASS_CALL_TO(entry_of_runtime);
+    const int64_t function = integers[downcall->function.value];
+    Value *result_buffer = (Value *)read_source(integers, downcall->result_buffer);
     int32_t *errno_buffer = (int32_t *)read_source(integers, downcall->errno_buffer);
     int64_t c[C_INTEGER_COUNT];
     for (int i = 0; i < C_INTEGER_COUNT; i++) c[i] = read_source(integers, downcall->integers[i]);
+    const CResult result = downcall->result;
 
     const Frame *exit = downcall->is_critical ? NULL : frame_push_boundary(&thread->stack, FRAME_EXIT, frame_pointer);
-    const bool was_in_native = exit && enter_native(thread);
-    *results = function(c[0], c[1], c[2], c[3], c[4], c[5], FLOAT_OPERANDS);
+    const bool was_in_native = exit && thread_enter_native(thread);
+    RegisterResults results = {0};
+    if (result_buffer) {
+        call_into_buffer(function, c, result, result_buffer, FLOAT_OPERANDS);
+    } else {
+        results = CALL_RETURNING(RegisterResults, function, c);
+    }
     if (errno_buffer) __builtin_memcpy(errno_buffer, &errno, sizeof errno);
     if (exit) {
-        leave_native(thread, was_in_native);
+        thread_leave_native(thread, was_in_native);
         thread->stack.top_frame = exit->caller;
     }
-    return true;
+    return results;
 }
 
-static __attribute__((preserve_none)) Results call_from_registers(REGISTER_PARAMETERS) {
-    const int64_t integers[INTEGER_ARGUMENT_REGISTERS] = {0, INTEGER_OPERANDS};
-    Results results;
-    if (LIKELY(try_call(&results, integers, method->table_index, __builtin_frame_address(0), FLOAT_OPERANDS)))
-        return results;
-    __attribute__((musttail)) return enter_runtime(method, INTEGER_OPERANDS, FLOAT_OPERANDS);
+PART_OF_ENTRY RegisterResults call_plainly(Thread *thread, void **frame_pointer, int64_t function, const int64_t *c,
+                                           FLOAT_PARAMETERS) {
+    Frame *caller = thread->stack.top_frame;
+    frame_push_boundary(&thread->stack, FRAME_EXIT, frame_pointer);
+    const bool was_in_native = thread_enter_native(thread);
+    const RegisterResults results = CALL_RETURNING(RegisterResults, function, c);
+    thread_leave_native(thread, was_in_native);
+    thread->stack.top_frame = caller;
+    return results;
 }
+
+// There is one for each register that can have the entry point of a plain call.
+#define PLAIN_ENTRIES(X) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
+#define X(last)                                                                                                    \
+    static REGISTER_ENTRY(call_plainly_##last) {                                                                   \
+        Thread *thread = thread_current();                                                                         \
+        void **frame_pointer = __builtin_frame_address(0);                                                         \
+        if (UNLIKELY(!downcall_of((const Object *)i##last)->is_plain || !can_call(thread, frame_pointer)))         \
+            PASS_CALL_TO(call_from_registers);                                                                     \
+        return call_plainly(thread, frame_pointer, i1, (const int64_t[]){i2, i3, i4, i5, i6, i7}, FLOAT_OPERANDS); \
+    }
+PLAIN_ENTRIES(X)
+#undef X
 
 // linkToNative is made up for each shape of operands. It is in no dispatch table, so its index is free to say which
 // register has the entry point.
 static void offer_register_entry(Method *method) {
+#define X(last) [last] = (void *)call_plainly_##last,
+    static void *const plain_entries[INTEGER_ARGUMENT_REGISTERS] = {PLAIN_ENTRIES(X)};
+#undef X
     int integers = 0;
     for (const BasicType *type = method->argument_types; *type != T_VOID; type++) integers += !type_is_floating(*type);
     method->table_index = integers;
-    method->entry = (void *)call_from_registers;
+    method->entry = plain_entries[integers] ?: (void *)call_from_registers;
 }
 
 typedef struct {
@@ -185,10 +225,10 @@ static void call_generally(void *general_call) {
         places[move->place].j = call->operands[move->slot].j + (move->is_pair ? call->operands[move->slot + 1].j : 0);
 
     Thread *thread = thread_current();
-    const bool was_in_native = !downcall->is_critical && enter_native(thread);
+    const bool was_in_native = !downcall->is_critical && thread_enter_native(thread);
     c_call(places, (void *)places[C_FUNCTION].j, downcall->stack_words);
     if (places[C_ERRNO_BUFFER].j) __builtin_memcpy((void *)places[C_ERRNO_BUFFER].j, &errno, sizeof errno);
-    if (!downcall->is_critical) leave_native(thread, was_in_native);
+    if (!downcall->is_critical) thread_leave_native(thread, was_in_native);
 
     const CResult *result = &downcall->result;
     if (result->count == 1) call->result = places[result->places[0]];

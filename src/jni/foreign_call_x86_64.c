@@ -5,6 +5,8 @@
 // libffi, which is many times slower, takes those with very many arguments.
 #include "src/jni/foreign_call.h"
 
+#include "runtime/frames/register_entry_x86_64.h"
+
 #include <ffi.h>
 
 enum { INTEGER_REGISTERS = 6, FLOAT_REGISTERS = 8, STACK_WORDS = 8 };
@@ -14,14 +16,8 @@ typedef struct {
     Value words[STACK_WORDS];
 } StackArguments;
 
-// It comes back in rax and xmm0.
-typedef struct {
-    int64_t integer;
-    double floating;
-} Results;
-
-typedef Results AnyFunction(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, double, double,
-                            double, double, double, double, StackArguments);
+typedef RegisterResults AnyFunction(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, double,
+                                    double, double, double, double, double, StackArguments);
 
 // A reference is passed as the address of its slot, which a collection may be updating.
 static inline Value c_argument(BasicType type, Value *slot) {
@@ -76,8 +72,8 @@ __attribute__((no_sanitize("function"))) Value foreign_call(void *function, cons
         else
             return call_through_libffi(function, method, env, holder, args);
     }
-    const Results results = ((AnyFunction *)function)(integers[0], integers[1], integers[2], integers[3], integers[4],
-                                                      integers[5], floats[0], floats[1], floats[2], floats[3],
-                                                      floats[4], floats[5], floats[6], floats[7], stack);
+    const RegisterResults results = ((AnyFunction *)function)(
+        integers[0], integers[1], integers[2], integers[3], integers[4], integers[5], floats[0], floats[1], floats[2],
+        floats[3], floats[4], floats[5], floats[6], floats[7], stack);
     return type_is_floating(method->result_type) ? (Value){.d = results.floating} : (Value){.j = results.integer};
 }

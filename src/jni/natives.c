@@ -9,13 +9,6 @@
 
 #include <string.h>
 
-static Value java_result(BasicType type, Value raw) {
-    if (exception_pending() || type == T_VOID) return NO_VALUE;
-    if (type == T_REF) return (Value){.ref = jni_object((jobject)raw.ref)};
-    if (type == T_BOOLEAN) return (Value){.j = (jboolean)raw.i != 0};
-    return type_widened(type) == T_INT ? (Value){.j = type_narrow(type, raw.i)} : raw;
-}
-
 static __attribute__((noinline)) Value call_on_os_stack(Method *method, Value *args);
 
 Value native_call(Method *method, Value *args) {
@@ -26,19 +19,17 @@ Value native_call(Method *method, Value *args) {
         if (!function) return NO_VALUE;
         method->native_function = function;
     }
+    if (UNLIKELY(!method->native_plan)) native_offer_entry(method);
 
     Thread *thread = thread_current();
     LocalFrame frame;
     jni_enter_frame(&frame);
     jclass holder = method_is_static(method) ? jni_local_class(method->holder) : NULL;
-    bool was_in_native = thread->in_native;
-    thread->in_native = true;
-    thread_become_safe();
-    Value raw = foreign_call(function, method, jni_env(thread), holder, args);
-    thread_become_running();
-    thread->in_native = was_in_native;
+    const bool was_in_native = thread_enter_native(thread);
+    const Value raw = foreign_call(function, method, jni_env(thread), holder, args);
+    thread_leave_native(thread, was_in_native);
 
-    Value result = java_result(method->result_type, raw);
+    const Value result = thread->exception ? NO_VALUE : native_result(method->result_type, raw);
     jni_leave_frame(&frame);
     return result;
 }

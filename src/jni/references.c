@@ -4,22 +4,21 @@
 // Room for local references is made as they are, so this limit only turns away absurd requests.
 #define MAX_LOCAL_CAPACITY 65536
 
-// A native method never leaves its OS thread, so its frames can belong to that thread.
-static _Thread_local LocalFrame *top_frame __attribute__((tls_model("initial-exec")));
+_Thread_local LocalFrame *jni_top_frame;
 
-void jni_enter_frame(LocalFrame *frame) {
-    *frame = (LocalFrame){.mark = handles_mark(), .outer = top_frame};
-    top_frame = frame;
-}
-
-void jni_leave_frame(LocalFrame *frame) {
-    while (UNLIKELY(top_frame != frame)) {
-        LocalFrame *abandoned = top_frame;
-        top_frame = abandoned->outer;
+void jni_drop_frames_above(const LocalFrame *frame) {
+    while (jni_top_frame != frame) {
+        LocalFrame *abandoned = jni_top_frame;
+        jni_top_frame = abandoned->outer;
         free(abandoned);
     }
-    handles_release(&frame->mark);
-    top_frame = frame->outer;
+}
+
+jobject jni_local_in_full_chunk(Object *object) {
+    Handle handle = object ? handle_find_deleted(&jni_top_frame->mark) : NULL;
+    if (!handle) return (jobject)handle_new(object);
+    *handle = object;
+    return (jobject)handle;
 }
 
 static jint ensure_local_capacity(JNIEnv *env, jint capacity) {
@@ -29,7 +28,7 @@ static jint ensure_local_capacity(JNIEnv *env, jint capacity) {
 static jint push_local_frame(JNIEnv *env, jint capacity) {
     if (ensure_local_capacity(env, capacity) != JNI_OK) return JNI_ERR;
     ENTER_VM;
-    LocalFrame *frame = memory_zeroed(sizeof *frame);
+    LocalFrame *frame = memory_resize(NULL, sizeof *frame);
     jni_enter_frame(frame);
     frame->is_pushed = true;
     return JNI_OK;
@@ -38,7 +37,7 @@ static jint push_local_frame(JNIEnv *env, jint capacity) {
 static jobject pop_local_frame(JNIEnv *env, jobject result) {
     ENTER_VM;
     Object *survivor = jni_object(result);
-    LocalFrame *frame = top_frame;
+    LocalFrame *frame = jni_top_frame;
     if (frame->is_pushed) {
         jni_leave_frame(frame);
         free(frame);
@@ -54,7 +53,7 @@ static jobject new_local_ref(JNIEnv *env, jobject reference) {
 static void delete_local_ref(JNIEnv *env, jobject reference) {
     if (!reference) return;
     ENTER_VM;
-    handle_delete(jni_handle(reference), &top_frame->mark);
+    handle_delete(jni_handle(reference), &jni_top_frame->mark);
 }
 
 static jobject new_global_ref(JNIEnv *env, jobject reference) {

@@ -118,7 +118,7 @@ static jobject new_direct_byte_buffer(JNIEnv *env, void *address, jlong capacity
 }
 
 static bool is_direct_buffer(const Object *object) {
-    const Class *direct = loader_find_loaded(boot_loader, SYMBOL("sun/nio/ch/DirectBuffer"));
+    const Class *direct = ONCE(loader_find_loaded(boot_loader, symbol_from("sun/nio/ch/DirectBuffer")));
     return object && direct && class_is_subtype(object_class(object), direct);
 }
 

@@ -47,13 +47,13 @@ static bool prepare_classes(Restorer *restorer) {
     return true;
 }
 
-// Gives the object that hash, unless it has another already.
+// Gives the object that hash, unless it has another already or is locked.
 static bool adopt_hash(Object *object, uint32_t hash) {
     uint32_t status = object->status;
-    while (!(status >> STATUS_HASH_SHIFT)) {
+    while (!status_hash(status) && !(status & STATUS_LOCKED)) {
         if (atomic_compare_exchange_weak(&object->status, &status, status | hash << STATUS_HASH_SHIFT)) return true;
     }
-    return status >> STATUS_HASH_SHIFT == hash;
+    return status_hash(status) == hash;
 }
 
 // A field is still null if this thread is in the middle of its class's initializer.

@@ -128,7 +128,7 @@ static bool can_save_instances(const Saver *saver, const Class *klass) {
 }
 
 static uint32_t identity_hash(const Object *object) {
-    return object->status >> STATUS_HASH_SHIFT;
+    return status_hash(object->status);
 }
 
 static void add_object(Saver *saver, const Object *object) {

@@ -51,6 +51,7 @@ public class Foreign {
     public static void main(String[] args) throws Throwable {
         scalars();
         structs();
+        pairs();
         callbacks();
         Thread.startVirtualThread(() -> {
             try {
@@ -105,6 +106,26 @@ public class Foreign {
             for (int i = 0; i < ROUNDS; i++) sum += callScalars(i, state, numbers);
             System.out.println("scalars " + (long) sum);
         }
+    }
+
+    static double member(MemorySegment pair, char kind, long offset) {
+        return kind == 'i' ? pair.get(JAVA_LONG, offset) : pair.get(JAVA_DOUBLE, offset);
+    }
+
+    static void pairs() throws Throwable {
+        for (String kinds : List.of("ii", "if", "fi", "ff")) {
+            MemoryLayout layout = MemoryLayout.structLayout(kinds.charAt(0) == 'i' ? JAVA_LONG : JAVA_DOUBLE,
+                    kinds.charAt(1) == 'i' ? JAVA_LONG : JAVA_DOUBLE);
+            MethodHandle make = downcall("pair_" + kinds, FunctionDescriptor.of(layout, JAVA_INT));
+            try (Arena arena = Arena.ofConfined()) {
+                for (int i = 0; i < 10; i++) {
+                    MemorySegment pair = (MemorySegment) make.invoke(arena, i);
+                    if (member(pair, kinds.charAt(0), 0) != i + 1 || member(pair, kinds.charAt(1), 8) != i + 2)
+                        System.out.println("wrong pair " + kinds);
+                }
+            }
+        }
+        System.out.println("pairs");
     }
 
     static MemorySegment doubleWords(MemorySegment struct) {

@@ -53,6 +53,20 @@ EXPORT Large relay_large(Large (*function)(Large), Large value) {
     return function(value);
 }
 
+// These return structs in each pair of registers.
+#define DEFINE_PAIR(name, First, Second)            \
+    typedef struct {                                \
+        First first;                                \
+        Second second;                              \
+    } Pair_##name;                                  \
+    EXPORT Pair_##name pair_##name(int32_t value) { \
+        return (Pair_##name){value + 1, value + 2}; \
+    }
+DEFINE_PAIR(ii, int64_t, int64_t)
+DEFINE_PAIR(if, int64_t, double)
+DEFINE_PAIR(fi, double, int64_t)
+DEFINE_PAIR(ff, double, double)
+
 // Takes so many pairs of a long and a double.
 EXPORT double sum_products(int count, ...) {
     va_list arguments;

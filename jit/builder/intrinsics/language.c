@@ -20,6 +20,7 @@ bool intrinsic_identity_hash(Expansion *expansion) {
     object = build_cast(builder, object, NON_NULL_STAMP, 0);
     NodeId status = build_load(builder, T_INT, object, offsetof(Object, status), ALIAS_STATUS);
     NodeId hash = build_binary(builder, IR_USHR, status, build_int(builder, STATUS_HASH_SHIFT));
+    hash = build_binary(builder, IR_AND, hash, build_int(builder, (1 << STATUS_HASH_BITS) - 1));
     Path unhashed = path_fork(builder, build_compare(builder, COND_NE, hash, build_int(builder, 0)), 0.95F);
     merge_add(builder, &done, hash);
     builder->path = unhashed;

@@ -1,7 +1,7 @@
 // The fast paths of entering and leaving a monitor, as monitor.h describes them.
 #include "jit/passes/lowering/expansion.h"
 #include "runtime/code/slow_paths.h"
-#include "runtime/threads/thread.h"
+#include "runtime/threads/monitor.h"
 
 #define LOCK_TOP offsetof(Thread, stack.lock_top)
 #define LOCK_END offsetof(Thread, stack.lock_end)
@@ -33,12 +33,22 @@ static NodeId with_bits(const Cursor *cursor, IrOp op, NodeId status, int bits) 
     return ir_binary(cursor, op, status, ir_constant(cursor->graph, T_INT, bits));
 }
 
+static NodeId byte_offset(const Cursor *cursor, int64_t offset) {
+    return ir_constant(cursor->graph, T_LONG, offset);
+}
+
+static NodeId load_status_byte(const Cursor *cursor, NodeId object, int64_t offset, Ordering ordering) {
+    Node shape = {.op = IR_LOAD, .type = T_INT, .mode = T_BYTE, .ordering = ordering, .aux = ALIAS_STATUS};
+    return IR_EMIT(cursor, shape, object, byte_offset(cursor, offset));
+}
+
 // Gives whether the exchange failed.
-static NodeId exchange_status(const Cursor *cursor, NodeId object, NodeId expected, NodeId status) {
+static NodeId try_to_lock(const Cursor *cursor, NodeId object, NodeId expected) {
     Node shape = {
-        .op = IR_COMPARE_EXCHANGE, .type = T_INT, .mode = T_INT, .ordering = ORDERING_VOLATILE, .aux = ALIAS_STATUS};
-    NodeId offset = ir_constant(cursor->graph, T_LONG, offsetof(Object, status));
-    return ir_compare(cursor, COND_NE, IR_EMIT(cursor, shape, object, offset, expected, status), expected);
+        .op = IR_COMPARE_EXCHANGE, .type = T_INT, .mode = T_BYTE, .ordering = ORDERING_VOLATILE, .aux = ALIAS_STATUS};
+    NodeId locked = with_bits(cursor, IR_OR, expected, LOCK_BIT);
+    NodeId found = IR_EMIT(cursor, shape, object, byte_offset(cursor, LOCK_BYTE_OFFSET), expected, locked);
+    return ir_compare(cursor, COND_NE, found, expected);
 }
 
 void expand_monitor_enter(Expansion *expansion) {
@@ -46,10 +56,9 @@ void expand_monitor_enter(Expansion *expansion) {
     Graph *graph = cursor->graph;
     NodeId object = ir_input(graph, expansion->node, 0), top = load_thread(cursor, LOCK_TOP);
     BlockId slow = expansion_fork(expansion, ir_compare(cursor, COND_EQ, top, load_thread(cursor, LOCK_END)), RARELY);
-    NodeId status = ir_load(cursor, T_INT, object, offsetof(Object, status), ALIAS_STATUS);
-    BlockId locked = expansion_fork(expansion, with_bits(cursor, IR_AND, status, STATUS_LOCKED), 0.1F);
-    NodeId is_lost = exchange_status(cursor, object, status, with_bits(cursor, IR_OR, status, STATUS_LOCKED));
-    expansion_fork_to(expansion, is_lost, slow, RARELY);
+    NodeId lock_byte = load_status_byte(cursor, object, LOCK_BYTE_OFFSET, ORDERING_OPAQUE);
+    BlockId locked = expansion_fork(expansion, with_bits(cursor, IR_AND, lock_byte, LOCK_BIT), 0.1F);
+    expansion_fork_to(expansion, try_to_lock(cursor, object, lock_byte), slow, RARELY);
     push_lock(cursor, top, object, false);
     expansion_yield(expansion, 0);
 
@@ -80,19 +89,17 @@ void expand_monitor_exit(Expansion *expansion) {
     NodeId object = ir_input(graph, expansion->node, 0), top = load_thread(cursor, LOCK_TOP);
     NodeId is_recursive =
         ir_load(cursor, T_INT, top, (int64_t)offsetof(HeldLock, is_recursive) - LOCK_BYTES, ALIAS_THREAD);
-    BlockId pop = expansion_fork(expansion, is_recursive, 0.1F);
-    NodeId status = ir_load(cursor, T_INT, object, offsetof(Object, status), ALIAS_STATUS);
-    NodeId expected = with_bits(cursor, IR_AND, status, ~STATUS_CONTENDED);
-    NodeId is_lost = exchange_status(cursor, object, expected, with_bits(cursor, IR_AND, expected, ~STATUS_LOCKED));
-    BlockId slow = expansion_fork(expansion, is_lost, RARELY);
-    ir_jump(graph, cursor->block, pop);
-
-    expansion_continue_in(expansion, pop);
     move_top(cursor, top, -LOCK_BYTES);
+    expansion_yield_if(expansion, is_recursive, 0, 0.1F);
+    NodeId lock_byte = load_status_byte(cursor, object, LOCK_BYTE_OFFSET, ORDERING_OPAQUE);
+    IR_EMIT(cursor, ((Node){.op = IR_STORE, .mode = T_BYTE, .ordering = ORDERING_RELEASE, .aux = ALIAS_STATUS}), object,
+            byte_offset(cursor, LOCK_BYTE_OFFSET), with_bits(cursor, IR_AND, lock_byte, ~LOCK_BIT));
+    NodeId low_byte = load_status_byte(cursor, object, offsetof(Object, status), ORDERING_ACQUIRE);
+    BlockId contended = expansion_fork(expansion, with_bits(cursor, IR_AND, low_byte, STATUS_CONTENDED), RARELY);
     expansion_yield(expansion, 0);
 
-    expansion_continue_in(expansion, slow);
-    ir_insert(cursor, (Node){.op = IR_LEAF_CALL, .mode = LEAF_WRITES, .constant = (intptr_t)leaf_monitor_exit}, NULL,
-              0);
+    expansion_continue_in(expansion, contended);
+    IR_EMIT(cursor, ((Node){.op = IR_LEAF_CALL, .mode = LEAF_WRITES, .constant = (intptr_t)monitor_wake_successors}),
+            object);
     expansion_yield(expansion, 0);
 }

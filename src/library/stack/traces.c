@@ -116,9 +116,13 @@ static void record_frames(FrameList *frames, const JavaStack *stack, bool show_h
 static Object *trace_new(const FrameList *frames) {
     HANDLE_SCOPE;
     Handle trace = handle_new(array_new_of(known.StackTraceElement, (int32_t)frames->count));
+    Neighbour neighbour = {0};
     for (uint32_t i = 0; trace && i < frames->count; i++) {
-        BacktraceEntry frame = frames->items[i];
-        if (!store_element(trace, (int32_t)i, stack_trace_element_new(frame.method, frame.bci))) return NULL;
+        const BacktraceEntry frame = frames->items[i];
+        Handle element = result_new(known.StackTraceElement);
+        if (!element || !element_fill(element, frame.method, frame.bci, neighbour)) return NULL;
+        array_set_ref(*trace, (int32_t)i, *element);
+        neighbour = (Neighbour){element, frame.method};
     }
     return handle_get(trace);
 }

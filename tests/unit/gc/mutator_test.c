@@ -28,8 +28,12 @@ static uint32_t random_below(uint32_t bound) {
     return (uint32_t)(((random_state >> 32) * bound) >> 32);
 }
 
+static uint32_t lock_bits_for(uint32_t id) {
+    return (id & 1 ? STATUS_LOCKED : 0) | (id & 2 ? STATUS_CONTENDED : 0);
+}
+
 static uint32_t id_of(const Object *object) {
-    return object ? object->status >> STATUS_HASH_SHIFT : 0;
+    return object ? status_hash(object->status) : 0;
 }
 
 static uint32_t edge_count(const Shadow *shadow) {
@@ -85,7 +89,7 @@ static Object *create(Shadow shadow) {
     assert_true(!object->status && is_filled_with((char *)object + header, object_size(object) - header, 0));
 
     uint32_t id = model.count;
-    object->status = (id << STATUS_HASH_SHIFT) | (id & (STATUS_LOCKED | STATUS_CONTENDED));
+    object->status = (id << STATUS_HASH_SHIFT) | lock_bits_for(id);
     if (shadow.layout == &layouts->bytes) memset(ARRAY_ELEMENTS(char, object), (char)id, shadow.length);
     if (shadow.layout == &layouts->node) ((Node *)object)->value = ~(int64_t)id;
     if (shadow.layout->kind >= LAYOUT_SOFT_REFERENCE) {
@@ -143,7 +147,7 @@ static void reach(Ids *reached, Object *object, uint32_t id) {
 static void compare_contents(const Shadow *shadow, uint32_t id) {
     const Object *object = shadow->found;
     assert_ptr_equal(object_layout(object), shadow->layout);
-    assert_int_equal(object->status & (STATUS_LOCKED | STATUS_CONTENDED), id & (STATUS_LOCKED | STATUS_CONTENDED));
+    assert_int_equal(object->status & (STATUS_LOCKED | STATUS_CONTENDED), lock_bits_for(id));
     if (shadow->layout == &layouts->node) assert_true(node_value(object) == ~(int64_t)id);
     if (shadow->layout != &layouts->bytes) return;
     assert_int_equal(array_length(object), shadow->length);
