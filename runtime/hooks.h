@@ -37,10 +37,10 @@ typedef struct {
     // The code will not be entered again. This may be called with the world stopped, and must not block.
     void (*code_retired)(const Code *code, const char *reason);
     void (*frame_deoptimized)(const Deoptimized *frame);
+    // The class is about to be freed, and the world is stopped.
+    void (*class_unloaded)(const Class *klass);
     // What earlier runs have left for the method, or NULL. This one is also NULL without a cache. It never collects.
     const struct EarlierProfile *(*find_earlier_profile)(Method *method);
-    // The class is about to be freed, and the world is stopped. This too is NULL without a cache.
-    void (*class_unloaded)(const Class *klass);
 } CompilerHooks;
 
 extern LibraryHooks library_hooks;

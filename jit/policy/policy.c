@@ -229,9 +229,15 @@ const char *jit_check_options(void) {
     return compiler_check_options() ?: commands_parse(flags.CompileCommand);
 }
 
+static void class_unloaded(const Class *klass) {
+    queue_forget_class(klass);
+    reuse_forget_class(klass);
+}
+
 void jit_start(void) {
     queue_start(take_turn);
-    compiler_hooks = (CompilerHooks){method_is_hot, loop_is_hot, guess_failed, code_retired, observe_deoptimization};
+    compiler_hooks =
+        (CompilerHooks){method_is_hot, loop_is_hot, guess_failed, code_retired, observe_deoptimization, class_unloaded};
     reuse_start();
 }
 

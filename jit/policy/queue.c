@@ -28,7 +28,7 @@ typedef struct CompileTask {
     Rank rank;
     Sighting sighting;
     int64_t sighted_at;
-    Handle mirror; // Keeps an unloadable class alive.
+    Handle mirror; // Keeps an unloadable class alive, once its turn has come.
 } Task;
 
 typedef struct {
@@ -80,16 +80,34 @@ static void wait_for_work(Compiler *compiler) {
         llvm_disconnect(&compiler->client);
 }
 
+// Only a running thread takes a task, so that its class cannot be unloaded meanwhile. Returns NULL if there is none.
+static Task *take_task(Compiler *compiler) {
+    Queue *queue = compiler->queue;
+    pthread_mutex_lock(&lock);
+    Task *task = is_needed(queue, compiler - queue->compilers) ? (Task *)ranking_take(&queue->waiting) : NULL;
+    pthread_mutex_unlock(&lock);
+    const Class *holder = task ? task->sighting.method->holder : NULL;
+    if (holder && holder->layout.unloadable) task->mirror = global_handle_new(class_mirror(holder));
+    return task;
+}
+
 static Task *await_task(Compiler *compiler) {
     Queue *queue = compiler->queue;
-    thread_become_safe();
-    pthread_mutex_lock(&lock);
-    while (!is_needed(queue, compiler - queue->compilers)) wait_for_work(compiler);
-    Task *task = (Task *)ranking_take(&queue->waiting);
-    pthread_mutex_unlock(&lock);
-    // The helper loads while the graph is being built. If this fails, so does the compile, which says why.
-    if (task->sighting.tier == TIER_LLVM && !is_stale(queue, task)) llvm_connect(&compiler->client);
-    thread_become_running();
+    Task *task;
+    safepoint_poll();
+    while (!(task = take_task(compiler))) {
+        thread_become_safe();
+        pthread_mutex_lock(&lock);
+        while (!is_needed(queue, compiler - queue->compilers)) wait_for_work(compiler);
+        pthread_mutex_unlock(&lock);
+        thread_become_running();
+    }
+    if (task->sighting.tier == TIER_LLVM && !is_stale(queue, task)) {
+        // The helper loads while the graph is being built. If this fails, so does the compile, which says why.
+        thread_become_safe();
+        llvm_connect(&compiler->client);
+        thread_become_running();
+    }
     return task;
 }
 
@@ -149,11 +167,9 @@ static Compiler *wake_compilers(Queue *queue) {
 static Task *add_task(const Sighting *sighting) {
     Task **slot = task_slot(sighting->method, sighting->tier);
     if (*slot) return NULL;
-    const Class *holder = sighting->method->holder;
     *slot = memory_zeroed(sizeof(Task));
     (*slot)->sighting = *sighting;
     queues[sighting->tier].task_count++;
-    if (holder->layout.unloadable) (*slot)->mirror = global_handle_new(class_mirror(holder));
     return *slot;
 }
 
@@ -222,17 +238,26 @@ void queue_await_idle(void) {
     thread_become_running();
 }
 
-void queue_withdraw(Method *method, Tier tier) {
-    // A thread that waits for its request expects code.
-    if (!flags.BackgroundCompilation) return;
+static void withdraw(Method *method, Tier tier, bool even_if_forced) {
     Task *const *slot = task_slot(method, tier);
     pthread_mutex_lock(&lock);
-    Task *task = *slot && (*slot)->rank.place && !(*slot)->sighting.is_forced ? *slot : NULL;
+    Task *task = *slot && (*slot)->rank.place && (even_if_forced || !(*slot)->sighting.is_forced) ? *slot : NULL;
     if (task) ranking_remove(&queues[tier].waiting, &task->rank);
     pthread_mutex_unlock(&lock);
     if (!task) return;
     COUNT("jit.withdrawn_requests");
     finish(task);
+}
+
+void queue_withdraw(Method *method, Tier tier) {
+    // A thread that waits for its request expects code.
+    if (flags.BackgroundCompilation) withdraw(method, tier, false);
+}
+
+void queue_forget_class(const Class *klass) {
+    for (Method *method = klass->methods; method < klass->methods + klass->method_count; method++)
+        for (Tier tier = TIER_FAST; method->profile && tier <= TIER_LLVM; tier++)
+            if (*task_slot(method, tier)) withdraw(method, tier, true);
 }
 
 bool queue_is_open(Tier tier) {

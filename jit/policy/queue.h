@@ -26,6 +26,8 @@ void queue_force(const Sighting *sighting);
 void queue_await_idle(void);
 // Drops the method's request, if it is still waiting.
 void queue_withdraw(Method *method, Tier tier);
+// Drops the requests for a class that is being unloaded. A request keeps its class alive only during its turn.
+void queue_forget_class(const Class *klass);
 bool queue_is_open(Tier tier);
 // Takes no more requests, and ends the helpers.
 void queue_stop(void);

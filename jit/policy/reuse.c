@@ -27,9 +27,11 @@ static const EarlierProfile *find_earlier_profile(Method *method) {
 
 void reuse_start(void) {
     is_on = !cache_is_rehearsing() && history_open();
-    if (!is_on) return;
-    compiler_hooks.find_earlier_profile = find_earlier_profile;
-    compiler_hooks.class_unloaded = history_forget_class;
+    if (is_on) compiler_hooks.find_earlier_profile = find_earlier_profile;
+}
+
+void reuse_forget_class(const Class *klass) {
+    if (is_on) history_forget_class(klass);
 }
 
 bool reuse_wants_code(void) {

@@ -27,3 +27,5 @@ bool reuse_is_stopgap(const Code *code);
 // For code that has just been published.
 void reuse_save(Compilation *compilation, const Code *code, const MachineCode *machine_code);
 void reuse_note_retirement(const Code *code);
+// Frees what is kept for a class that is being unloaded.
+void reuse_forget_class(const Class *klass);
