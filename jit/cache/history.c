@@ -102,6 +102,36 @@ History *history_of(Method *method) {
     return state->history == &none ? NULL : state->history;
 }
 
+// Code that has held is better than any that has not. Then the higher grade is, and then what this run has used last.
+static bool is_better(const Version *a, const Version *b) {
+    if (a->record.has_failed != b->record.has_failed) return b->record.has_failed;
+    return a->record.grade != b->record.grade ? a->record.grade > b->record.grade : a->code_id > b->code_id;
+}
+
+static bool is_unwritten(const Version *version) {
+    return version->record.code.pack == PACK_UNWRITTEN;
+}
+
+// This run's versions come last, so those of earlier runs keep their places.
+static void drop_unwritten(History *history, Version *version) {
+    added_bytes -= version->record.code.size;
+    free((void *)version->record.code.place);
+    memmove(version, version + 1, (&vec_last(&history->versions) - version) * sizeof *version);
+    history->versions.count--;
+}
+
+// A method may be compiled again and again, and no more than a few of its versions would be written.
+static void make_room_for_version(History *history, int osr_bci) {
+    Version *worst = NULL;
+    uint32_t count = 0;
+    VEC_EACH (version, &history->versions) {
+        if (!is_unwritten(version) || version->record.osr_bci != osr_bci) continue;
+        if (!worst || is_better(worst, version)) worst = version;
+        count++;
+    }
+    if (count >= MAX_VERSIONS) drop_unwritten(history, worst);
+}
+
 void history_add_version(const Code *code, Grade grade, SavedCode *saved) {
     CompileState *state = profile_compile_state(code->method);
     const VersionRecord record = {{PACK_UNWRITTEN, saved->size, (uintptr_t)saved}, code->osr_bci, grade};
@@ -110,20 +140,12 @@ void history_add_version(const Code *code, Grade grade, SavedCode *saved) {
     if (has_room) {
         added_bytes += saved->size;
         state->history = find_or_add(method_fingerprint(code->method));
+        make_room_for_version(state->history, code->osr_bci);
         vec_push(&state->history->versions, (Version){record, code->id});
         has_changed = true;
     }
     history_unlock();
     if (!has_room) free(saved);
-}
-
-// This run's versions come last.
-static void drop_unwritten_versions(History *history) {
-    while (history->versions.count && vec_last(&history->versions).record.code.pack == PACK_UNWRITTEN) {
-        const PackedCode code = vec_pop(&history->versions).record.code;
-        added_bytes -= code.size;
-        free((void *)code.place);
-    }
 }
 
 void history_forget_class(const Class *klass) {
@@ -133,19 +155,14 @@ void history_forget_class(const Class *klass) {
         const MapEntry *entry = fingerprint ? map_find(&histories, fingerprint) : NULL;
         if (!entry) continue;
         History *history = entry->pointer;
-        drop_unwritten_versions(history);
+        while (history->versions.count && is_unwritten(&vec_last(&history->versions)))
+            drop_unwritten(history, &vec_last(&history->versions));
         if (history->profile) continue;
         vec_free(&history->versions);
         free(history);
         map_remove(&histories, fingerprint);
     }
     history_unlock();
-}
-
-// Code that has held is better than any that has not. Then the higher grade is, and then what this run has used last.
-static bool is_better(const Version *a, const Version *b) {
-    if (a->record.has_failed != b->record.has_failed) return b->record.has_failed;
-    return a->record.grade != b->record.grade ? a->record.grade > b->record.grade : a->code_id > b->code_id;
 }
 
 // Puts the best first, keeps the order of equals, and leaves out code that is lost.

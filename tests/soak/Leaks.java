@@ -4,21 +4,23 @@ import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReader;
 import java.lang.module.ModuleReference;
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
+import kiln.Jit;
 
 /**
- * Does one thing in loader after loader, with new names each time, and fails if the C heap keeps growing.
+ * Does one thing over and over, with new loaders and names each time, and fails if the C heap keeps growing.
  *
- * <p>Usage: {@code Leaks modules|code COUNT}
+ * <p>Usage: {@code Leaks modules|code|recompiles COUNT}
  */
 public final class Leaks {
     /** What tables that are swept in batches may hold at one time and not at another. */
     private static final long ALLOWED_BYTES = 160 * 1024;
-    private static final int LOADERS_PER_COLLECTION = 250;
+    private static final int STEPS_PER_COLLECTION = 250;
 
     /** Each copy has other digits in its names. */
     public static final class Hot00000 implements IntUnaryOperator {
@@ -43,6 +45,12 @@ public final class Leaks {
         }
         Class<?> copy = new Definer().define(template.replace("00000", digits).getBytes(StandardCharsets.ISO_8859_1));
         ((IntUnaryOperator) copy.getConstructor().newInstance()).applyAsInt(20_000);
+    }
+
+    private static void recompile() {
+        Method method = Jit.method(Hot00000.class, "applyAsInt");
+        Jit.compile(method, Jit.FAST);
+        Jit.deoptimize(method);
     }
 
     private static ModuleLayer.Controller defineModule(String name) {
@@ -82,19 +90,20 @@ public final class Leaks {
     private static long bytesAfter(String action, int first, int count) throws Exception {
         for (int i = first; i < first + count; i++) {
             String digits = String.valueOf(10_000 + i);
-            if (action.equals("modules")) {
-                befriendModule(digits);
-            } else {
-                compileCopy(digits);
+            switch (action) {
+                case "modules" -> befriendModule(digits);
+                case "code" -> compileCopy(digits);
+                case "recompiles" -> recompile();
+                default -> throw new IllegalArgumentException(action);
             }
-            if (i % LOADERS_PER_COLLECTION == 0) System.gc();
+            if (i % STEPS_PER_COLLECTION == 0) System.gc();
         }
         Footprint.settle();
         return Footprint.cHeapBytes();
     }
 
     public static void main(String[] args) throws Exception {
-        int count = Integer.parseInt(args[1]), warmUp = 4 * LOADERS_PER_COLLECTION;
+        int count = Integer.parseInt(args[1]), warmUp = 4 * STEPS_PER_COLLECTION;
         long before = bytesAfter(args[0], 0, warmUp), growth = bytesAfter(args[0], warmUp, count) - before;
         System.out.println("The C heap has grown by " + growth + " bytes.");
         System.exit(growth <= ALLOWED_BYTES ? 0 : 1);
