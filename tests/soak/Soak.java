@@ -23,11 +23,11 @@ import java.util.concurrent.FutureTask;
  * <p>Usage: {@code Soak PROJECT CLASSES SECONDS}
  */
 public final class Soak {
-    private static final int USUAL_LAPS = 60, LEAST_LAPS = 6;
+    private static final int LEAST_LAPS = 6;
     private static final int HOUR = 3600;
     private static final int KIB = 1024;
 
-    private record Entry(String name, long checksum, URL[] classPath) {}
+    private record Entry(String name, long checksum, int rounds, URL[] classPath) {}
 
     /** It may grow by {@code allowance}. */
     private record Gauge(String name, long allowance, Callable<Long> reader, List<Long> readings) {
@@ -70,7 +70,7 @@ public final class Soak {
     public static void main(String[] args) throws Exception {
         Path project = Path.of(args[0]), classes = Path.of(args[1]);
         Soak soak = new Soak(Integer.parseInt(args[2]));
-        soak.run(readEntries(project, classes));
+        soak.run(soak.readEntries(project, classes));
         System.exit(soak.judge() ? 0 : 1);
     }
 
@@ -78,7 +78,7 @@ public final class Soak {
         return Files.readAllLines(file).stream().map(line -> line.split("\t")).toList();
     }
 
-    private static List<Entry> readEntries(Path project, Path classes) throws IOException {
+    private List<Entry> readEntries(Path project, Path classes) throws IOException {
         Map<String, Long> checksums = new HashMap<>();
         for (String[] row : readTable(project.resolve("tests/checksums.tsv"))) {
             checksums.put(row[0], Long.parseUnsignedLong(row[1], 16));
@@ -91,7 +91,9 @@ public final class Soak {
                 for (String place : (classes.resolve("soak") + ":" + classes.resolve(kind) + ":" + row[3]).split(":")) {
                     if (!place.equals("-")) classPath.add(new File(place).toURI().toURL());
                 }
-                entries.add(new Entry(row[0], checksums.get(row[0]), classPath.toArray(URL[]::new)));
+                // Every lap does the same work. In an hour's run, that is half of what a benchmark's run does.
+                int rounds = (int) Math.max(Long.parseLong(row[2]) * seconds / (2 * HOUR), 1);
+                entries.add(new Entry(row[0], checksums.get(row[0]), rounds, classPath.toArray(URL[]::new)));
             }
         }
         return entries;
@@ -115,43 +117,41 @@ public final class Soak {
         Thread clock = new Thread(this::keepTime, "clock");
         clock.setDaemon(true);
         clock.start();
-        System.out.print("lap seconds rounds");
+        System.out.print("lap seconds");
         for (Gauge gauge : gauges) System.out.print(" " + gauge.name());
         System.out.println();
-        long turnNanos = seconds * 1_000_000_000L / USUAL_LAPS / entries.size();
         int laps = 0;
         while (laps < LEAST_LAPS || millisRun < seconds * 1000L) {
-            int rounds = 0;
             helperPeak = 0;
             for (Entry entry : entries) {
-                rounds += takeTurn(entry, turnNanos);
+                takeTurn(entry);
                 helperPeak = Math.max(helperPeak, Footprint.helperResidentKib());
             }
-            System.out.printf("%3d %7d %6d", ++laps, millisRun / 1000, rounds);
+            System.out.printf("%3d %7d", ++laps, millisRun / 1000);
             readGauges();
         }
         System.out.printf("%d turns gave the right answers, and %d classes were unloaded.%n", laps * entries.size(),
                 ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount());
     }
 
-    private int takeTurn(Entry entry, long nanos) throws Exception {
+    private void takeTurn(Entry entry) throws Exception {
         try (URLClassLoader loader = new URLClassLoader(entry.classPath(), ClassLoader.getPlatformClassLoader())) {
             loaders.add(loader);
             Callable<?> turn = (Callable<?>) loader.loadClass("Turn")
-                    .getConstructor(String.class, long.class, long.class)
-                    .newInstance(entry.name(), entry.checksum(), nanos);
+                    .getConstructor(String.class, long.class, int.class)
+                    .newInstance(entry.name(), entry.checksum(), entry.rounds());
             // The libraries' thread locals end with the thread.
             FutureTask<?> task = new FutureTask<>(turn);
             Thread thread = new Thread(task, entry.name());
             thread.setContextClassLoader(loader);
             thread.start();
             thread.join();
-            return (Integer) task.get();
+            task.get();
         }
     }
 
     private void readGauges() throws Exception {
-        // A method that waits to be compiled keeps its loader for a few seconds.
+        // A compile keeps its classes until it ends.
         for (int attempt = 0; attempt == 0 || (attempt < 50 && !loaders.isEmpty()); attempt++) Footprint.settle();
         for (Gauge gauge : gauges) {
             long reading = gauge.reader().call();

@@ -6,36 +6,33 @@ import java.util.ServiceLoader;
 import java.util.concurrent.Callable;
 
 /**
- * Runs a workload for a while, and counts its rounds. A turn's loader defines its own copy of this class, since only
- * that loader's classes may withdraw its JDBC drivers, which would keep it alive.
+ * Runs some rounds of a workload. A turn's loader defines its own copy of this class, since only that loader's classes
+ * may withdraw its JDBC drivers, which would keep it alive.
  */
-public final class Turn implements Callable<Integer> {
+public final class Turn implements Callable<Void> {
     private final String name;
     private final long checksum;
-    private final long nanos;
+    private final int rounds;
 
-    public Turn(String name, long checksum, long nanos) {
+    public Turn(String name, long checksum, int rounds) {
         this.name = name;
         this.checksum = checksum;
-        this.nanos = nanos;
+        this.rounds = rounds;
     }
 
     @Override
-    public Integer call() throws ReflectiveOperationException, SQLException {
-        long start = System.nanoTime();
+    public Void call() throws ReflectiveOperationException, SQLException {
         // A driver registers itself as it is loaded.
         ServiceLoader.load(Driver.class).forEach(driver -> {});
         Object workload = Class.forName(name).getConstructor(int.class, long.class).newInstance(1, 1);
         Method run = workload.getClass().getMethod("run");
-        int rounds = 0;
-        do {
+        for (int round = 1; round <= rounds; round++) {
             long result = (Long) run.invoke(workload);
-            rounds++;
             if (result != checksum) {
-                throw new AssertionError(String.format("round %d of %s gave %x, not %x", rounds, name, result, checksum));
+                throw new AssertionError(String.format("round %d of %s gave %x, not %x", round, name, result, checksum));
             }
-        } while (System.nanoTime() - start < nanos);
+        }
         for (Driver driver : DriverManager.drivers().toList()) DriverManager.deregisterDriver(driver);
-        return rounds;
+        return null;
     }
 }
