@@ -110,11 +110,18 @@ USES_VBMI static int64_t encode_base64(const Object *bytes, int32_t start, int32
 }
 
 // What each letter stands for. Any other byte gives one with its top bit set.
-USES_VBMI static inline Bytes letter_values(Bytes letters, uint8_t second_last, uint8_t last) {
+USES_VBMI static inline __m512i letter_values(Bytes letters, uint8_t second_last, uint8_t last) {
     const Bytes capital = letters - 'A', small = letters - 'a', digit = letters - '0';
-    return ~((~capital & (Bytes)(capital < 26)) | (~(small + 26) & (Bytes)(small < 26)) |
-             (~(digit + 52) & (Bytes)(digit < 10)) | ((uint8_t)~62 & (Bytes)(letters == second_last)) |
-             ((uint8_t)~63 & (Bytes)(letters == last)));
+    return (__m512i) ~((~capital & (Bytes)(capital < 26)) | (~(small + 26) & (Bytes)(small < 26)) |
+                       (~(digit + 52) & (Bytes)(digit < 10)) | ((uint8_t)~62 & (Bytes)(letters == second_last)) |
+                       ((uint8_t)~63 & (Bytes)(letters == last)));
+}
+
+// Packs each four values of six bits into three bytes.
+USES_VBMI static inline __m512i pack_values(__m512i values) {
+    const __m512i pairs = _mm512_maddubs_epi16(values, _mm512_set1_epi16(1 << 8 | 1 << 6));
+    const __m512i numbers = _mm512_madd_epi16(pairs, _mm512_set1_epi32(1 << 16 | 1 << 12));
+    return _mm512_permutexvar_epi8((__m512i)(positions / 3 * 4 + 2 - positions % 3), numbers);
 }
 
 // Decodes whole groups up to the first with any other byte, and returns how many bytes that gave.
@@ -124,19 +131,25 @@ USES_VBMI static int64_t decode_base64(const Object *letters, int32_t start, int
         bytes == letters)
         return LEAF_DECLINED;
     const int64_t groups = (end - start) / 4, room = (array_length(bytes) - bytes_start) / 3;
-    const __m512i gather = (__m512i)(positions / 3 * 4 + 2 - positions % 3);
-    // The step is a constant, so that a load need not wait for the count before it.
+    const uint8_t second_last = is_for_url ? '-' : '+', last = is_for_url ? '_' : '/';
+    const __m512i low_table = letter_values(positions, second_last, last);
+    const __m512i high_table = letter_values(positions + (uint8_t)sizeof(Bytes), second_last, last);
+    const char *from = ARRAY_ELEMENTS(char, letters) + start;
+    char *to = ARRAY_ELEMENTS(char, bytes) + bytes_start;
     for (int64_t done = 0;; done += GROUPS) {
-        const __m512i input = _mm512_maskz_loadu_epi8(first_bytes(4 * MIN(GROUPS, groups - done)),
-                                                      ARRAY_ELEMENTS(char, letters) + start + 4 * done);
-        const __m512i values = (__m512i)letter_values((Bytes)input, is_for_url ? '-' : '+', is_for_url ? '_' : '/');
-        const int64_t count = (int64_t)_tzcnt_u64(_mm512_movepi8_mask(values)) / 4;
+        const __m512i input = LIKELY(groups - done >= GROUPS)
+                                  ? _mm512_loadu_si512(from + 4 * done)
+                                  : _mm512_maskz_loadu_epi8(first_bytes(4 * (groups - done)), from + 4 * done);
+        const __m512i values = _mm512_permutex2var_epi8(low_table, input, high_table);
+        const uint64_t others = _mm512_movepi8_mask(values | input);
+        if (LIKELY(!others && done + GROUPS <= room)) {
+            _mm512_mask_storeu_epi8(to + 3 * done, first_bytes(3L * GROUPS), pack_values(values));
+            continue;
+        }
+        const int64_t count = (int64_t)_tzcnt_u64(others) / 4;
         if (done + count > room) return LEAF_DECLINED;
-        const __m512i pairs = _mm512_maddubs_epi16(values, _mm512_set1_epi16(1 << 8 | 1 << 6));
-        const __m512i numbers = _mm512_madd_epi16(pairs, _mm512_set1_epi32(1 << 16 | 1 << 12));
-        _mm512_mask_storeu_epi8(ARRAY_ELEMENTS(char, bytes) + bytes_start + 3 * done, first_bytes(3 * count),
-                                _mm512_permutexvar_epi8(gather, numbers));
-        if (count < GROUPS) return 3 * (done + count);
+        _mm512_mask_storeu_epi8(to + 3 * done, first_bytes(3 * count), pack_values(values));
+        return 3 * (done + count);
     }
 }
 

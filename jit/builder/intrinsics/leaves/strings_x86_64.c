@@ -154,8 +154,9 @@ int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start
 
 // Candidates are the places where both the first and the last character match. A search that meets very many false
 // ones is declined, since it would take quadratic time with no safepoint.
-static inline int64_t index_of(const Object *text, int shift, int32_t length, const Object *part, int part_shift,
-                               int32_t part_length, int32_t start) {
+__attribute__((always_inline)) static inline int64_t index_of(const Object *text, int shift, int32_t length,
+                                                              const Object *part, int part_shift, int32_t part_length,
+                                                              int32_t start) {
     if (start < 0 || part_length < 1 || !has_range(text, shift, 0, length) ||
         !has_range(part, part_shift, 0, part_length))
         return LEAF_DECLINED;

@@ -314,18 +314,25 @@ USES("pclmul") static inline void add_product(Products *sum, __m128i a, __m128i 
     sum->high ^= _mm_clmulepi64_si128(a, b, 0x11);
 }
 
-// GCM's highest bit stands for x^0. So the product is one place short, and reducing it by x^128 + x^7 + x^2 + x + 1
-// shifts its low half to the right, after adding what those shifts would lose.
-static inline __m128i reduce(Products sum) {
-    Wide high = (Wide)(sum.high ^ _mm_srli_si128(sum.middle, 8)), low = (Wide)(sum.low ^ _mm_slli_si128(sum.middle, 8));
-    high = high << 1 | low >> 127;
-    low <<= 1;
-    low ^= low << 127 ^ low << 126 ^ low << 121;
-    return (__m128i)(high ^ low ^ low >> 1 ^ low >> 2 ^ low >> 7);
-}
-
 static __m128i swap_halves(__m128i halves) {
     return _mm_shuffle_epi32(halves, _MM_SHUFFLE(1, 0, 3, 2));
+}
+
+// GCM's highest bit stands for x^0. This is what a word's lowest bit adds to the next word up, when it is dropped by
+// adding x^128 + x^7 + x^2 + x + 1.
+#define FOLDING_FACTOR 0xc200000000000000U
+
+// In that order of bits a product is one place short. Dividing one factor by x beforehand makes up for it.
+static inline __m128i divide_by_x(__m128i value) {
+    const Wide bits = (Wide)value;
+    return (__m128i)(bits << 1 ^ (-(bits >> 127) & ((Wide)FOLDING_FACTOR << 64 | 1)));
+}
+
+// Folds the two lowest words into those above them, one after the other.
+USES("pclmul") static inline __m128i reduce(Products sum) {
+    const __m128i factor = _mm_cvtsi64_si128((int64_t)FOLDING_FACTOR);
+    const __m128i middle = sum.middle ^ swap_halves(sum.low) ^ _mm_clmulepi64_si128(sum.low, factor, 0x00);
+    return sum.high ^ swap_halves(middle) ^ _mm_clmulepi64_si128(middle, factor, 0x00);
 }
 
 USES_BATCHES static inline __m128i sum_of_blocks(__m512i blocks) {
@@ -363,7 +370,7 @@ static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object 
         !has_range(key, 3, 0, 2))
         return LEAF_DECLINED;
     __m128i hash = swap_halves(load_vector(ARRAY_ELEMENTS(char, state), 0)), powers[BATCH_BLOCKS];
-    powers[0] = swap_halves(load_vector(ARRAY_ELEMENTS(char, key), 0));
+    powers[0] = divide_by_x(swap_halves(load_vector(ARRAY_ELEMENTS(char, key), 0)));
     const int64_t first = blocks < 2 * BATCH_BLOCKS ? 0 : batched(blocks);
     const int narrow_group = blocks < 2 * GROUP_BLOCKS ? 1 : GROUP_BLOCKS, group = first ? BATCH_BLOCKS : narrow_group;
     for (int i = 1; i < group; i++) {
