@@ -46,7 +46,7 @@ static void touch(char *page) {
     int64_t start = clock_thread_nanos();
     pages_populate(page, is_slow ? HUGE_PAGE_BYTES : PAGE_BYTES);
     int64_t nanos = clock_thread_nanos() - start;
-    is_slow = is_slow || nanos > SLOW_PAGE_NANOS;
+    if (nanos > SLOW_PAGE_NANOS) is_slow = true;
     mib_nanos += ((nanos / (int64_t)(HUGE_PAGE_BYTES / MIB)) - mib_nanos) / 8;
 }
 
@@ -107,21 +107,27 @@ static bool is_resident(char *page) {
     return mincore(page + HUGE_PAGE_BYTES - PAGE_BYTES, PAGE_BYTES, &state) == 0 && (state & 1);
 }
 
+// Chooses the size of a page, and returns whether to touch it now.
+static bool choose_size(char *page) {
+    prepared_count++;
+    if (prepared_count > FILLED_PAGES && prepared_count <= FILLED_PAGES + BARELY_USED_PAGES) {
+        defer(page);
+        return false;
+    }
+    if (is_slow && is_resident(page)) return false;
+    if (is_slow && deferred_count < MOST_DEFERRED_PAGES) defer(page);
+    start_merging();
+    return true;
+}
+
 void huge_pages_prepare(char *start, size_t size) {
-    pthread_mutex_lock(&lock);
     for (size_t i = 0; i < size / HUGE_PAGE_BYTES; i++) {
         char *page = start + (i * HUGE_PAGE_BYTES);
-        prepared_count++;
-        if (prepared_count > FILLED_PAGES && prepared_count <= FILLED_PAGES + BARELY_USED_PAGES) {
-            defer(page);
-            continue;
-        }
-        if (is_slow && is_resident(page)) continue;
-        if (is_slow && deferred_count < MOST_DEFERRED_PAGES) defer(page);
-        start_merging();
-        if (i < MOST_TOUCHED_PAGES) touch(page);
+        pthread_mutex_lock(&lock);
+        bool is_wanted = choose_size(page);
+        pthread_mutex_unlock(&lock);
+        if (is_wanted && i < MOST_TOUCHED_PAGES) touch(page);
     }
-    pthread_mutex_unlock(&lock);
 }
 
 // The kernel seldom gives shared memory huge pages by itself, but merges small ones on request.

@@ -30,6 +30,10 @@ bool pages_commit(void *start, size_t size) {
     return mprotect(start, size, PROT_READ | PROT_WRITE) == 0;
 }
 
+bool pages_protect(void *start, size_t size) {
+    return mprotect(start, size, PROT_READ) == 0;
+}
+
 void pages_discard(void *start, size_t size) {
     CHECK(madvise(start, size, MADV_DONTNEED) == 0);
 }

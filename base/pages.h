@@ -13,6 +13,8 @@ void *pages_reserve_low(size_t size, uintptr_t lowest, uintptr_t limit);
 void *pages_allocate(size_t size);
 // Makes reserved pages readable and writable. They read as zero until written.
 bool pages_commit(void *start, size_t size);
+// Makes pages read-only until they are committed again.
+bool pages_protect(void *start, size_t size);
 // Gives the pages' memory back. They stay accessible and read as zero.
 void pages_discard(void *start, size_t size);
 void pages_release(void *start, size_t size);

@@ -10,18 +10,23 @@
 #include "gc/spaces/options.h"
 #include "gc/spaces/sizing.h"
 #include "gc/spaces/spaces.h"
+#include "gc/spaces/trimming.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 // As a layout or a reference, a word of these bytes points to nothing.
 #define POISON_BYTE 0xfa
+// Waking a helper pays only in a collection that lasts longer than this.
+#define SOLO_NANOS 100000
 
 typedef struct {
     CollectionKind kind;
     const char *cause;
     SoftPolicy soft_policy;
     size_t request; // The bytes that a full collection should make room for.
+    Trim trim;
 } Collection;
 
 static const char allocation_failure[] = "Allocation Failure";
@@ -39,7 +44,9 @@ const char *heap_initialize(const HeapHost *host) {
     }
     heap.host = *host;
     memset(statistics, 0, sizeof statistics);
+    work_initialize();
     sizing_initialize();
+    trimming_initialize();
     young_initialize();
     references_initialize();
     return NULL;
@@ -61,6 +68,10 @@ CollectorStatistics heap_statistics(CollectionKind kind) {
 
 void heap_set_observer(const HeapObserver *observer) {
     heap_observer = observer;
+}
+
+void heap_visit_in_parallel(size_t count, void (*visit_part)(size_t index, void *context), void *context) {
+    work_each(count, visit_part, context);
 }
 
 void heap_each_object(void (*visit)(Object *object, void *context), void *context) {
@@ -94,6 +105,13 @@ static void vacate_eden(bool skip_poison) {
     space_set_top(&heap.eden, heap.eden.start + heap.eden.skipped);
 }
 
+static void swap_survivor_spaces(void) {
+    Space *emptied = heap.from;
+    vacate(emptied, emptied->start);
+    heap.from = heap.to;
+    heap.to = emptied;
+}
+
 static int64_t pause_to_learn_from(const Collection *collection) {
     if (collection->cause != allocation_failure) return 0;
     return clock_nanos() - statistics[collection->kind].last_start_nanos;
@@ -105,22 +123,34 @@ static bool collect_young(const Collection *collection) {
     young_collect();
     YoungCost cost = {pause_to_learn_from(collection), work_clock() - start, huge_pages_mib_nanos()};
     vacate_eden(flags.ScavengeALot);
-    Space *emptied = heap.from;
-    vacate(emptied, emptied->start);
-    heap.from = heap.to;
-    heap.to = emptied;
+    swap_survivor_spaces();
     COUNT("gc.young");
     return sizing_after_young(clock_nanos(), cost, space_used(&heap.old) - old_used);
 }
 
 static bool collect_full(const Collection *collection) {
+    size_t held = space_used(&heap.old) + space_used(heap.from);
     mark_heap();
-    vacate(&heap.old, compact_heap());
+    // In a heap that is short of room, survivors would keep the young generation from giving way.
+    size_t ample = flags.MaxHeapSize / 2;
+    bool is_routine = collection->cause == allocation_failure && collection->request < ample;
+    Compacted tops = compact_heap(is_routine ? ample - collection->request : 0);
+    vacate(&heap.old, tops.old);
+    space_set_top(heap.to, tops.survivor);
     int64_t pause = pause_to_learn_from(collection);
     vacate_eden(false);
-    vacate(heap.from, heap.from->start);
+    swap_survivor_spaces();
     COUNT("gc.full");
-    return sizing_after_full(pause, collection->request);
+    bool has_room = sizing_after_full(pause, collection->request);
+    // Garbage that allocation has run into is usual, and its room will soon be needed again.
+    size_t live = space_used(&heap.old);
+    if (collection->trim == TRIM_WHILE_IDLE)
+        sizing_give_back(0);
+    else if (collection->cause != allocation_failure && live < held / 2)
+        sizing_give_back(live);
+    int64_t now = clock_nanos();
+    trimming_note_full(collection->trim, now, now - statistics[COLLECTION_FULL].last_start_nanos);
+    return has_room;
 }
 
 // Returns whether the heap has room afterwards.
@@ -131,6 +161,8 @@ static bool run(Collection collection) {
     record->last_start_nanos = clock_nanos();
     const SpaceSizes used_before = log_used_sizes();
 
+    // A heap that checks itself shares even the smallest collection, which gives races more chances to show.
+    CHECK(work_begin(flags.VerifyAfterGC ? 0 : SOLO_NANOS));
     heap.host.visit_tlabs(retire_tlab);
     references_begin(collection.soft_policy);
     bool has_room = collection.kind == COLLECTION_YOUNG ? collect_young(&collection) : collect_full(&collection);
@@ -142,6 +174,7 @@ static bool run(Collection collection) {
     record->total_nanos += pause;
     record->count++;
     if (flags.VerifyAfterGC) verify_heap(collection.kind);
+    work_end();
     heap.host.collection_finished(collection.kind);
     if (heap_observer) heap_observer->collection_ended(collection.kind);
     return has_room;
@@ -165,5 +198,13 @@ void heap_collect(CollectionKind kind, const char *cause) {
 void heap_collect_everything(const char *cause) {
     heap.host.stop_world();
     run((Collection){COLLECTION_FULL, cause, SOFT_CLEAR_ALL});
+    heap.host.resume_world();
+}
+
+void heap_trim_if_due(void) {
+    Trim trim = trimming_due(clock_nanos(), clock() * (1000000000 / CLOCKS_PER_SEC));
+    if (trim == TRIM_NOT_DUE) return;
+    heap.host.stop_world();
+    run((Collection){COLLECTION_FULL, "Periodic Collection", .trim = trim});
     heap.host.resume_world();
 }

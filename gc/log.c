@@ -44,7 +44,7 @@ static void add_sizes(Text *json, const char *key, SpaceSizes sizes) {
     json_close_object(json);
 }
 
-// A full collection leaves no survivors.
+// A full collection does not count ages.
 static void add_ages(Text *json, CollectionKind kind) {
     const Ages ages = young_ages();
     unsigned count = kind == COLLECTION_YOUNG ? ages.count : 0;

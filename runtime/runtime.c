@@ -24,7 +24,7 @@ static void visit_tlabs(void (*visit)(Tlab *tlab)) {
 
 static void visit_roots(CollectionKind kind, RootVisitor *visit) {
     code_cache_begin_roots(kind);
-    THREAD_EACH (thread) stack_roots_visit(thread, kind, visit);
+    stack_roots_visit_threads(kind, visit);
     continuations_visit_roots(kind, visit);
     virtual_threads_visit_roots(visit);
     code_cache_visit_roots(kind, visit);
@@ -42,6 +42,7 @@ static void visit_weak_roots(CollectionKind kind, RootVisitor *visit) {
 }
 
 static void collection_finished(CollectionKind kind) {
+    stack_roots_collection_finished();
     handles_collection_finished();
     continuations_collection_finished(kind);
     // Code goes first, while the classes that it names can still be read.

@@ -14,6 +14,7 @@ foreach(source IN LISTS unit_tests)
     add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${name})
     set_tests_properties(unit/${layer}/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
+set_property(TEST unit/gc/large_heap_test PROPERTY LABELS slow)
 add_dependencies(jit_back_ends_test kiln-llvm)
 
 add_test(NAME bench/unit COMMAND python3 -B -m unittest discover --start-directory ${CMAKE_CURRENT_SOURCE_DIR}/bench)

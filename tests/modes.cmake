@@ -23,6 +23,7 @@ java_counters("^programs/JitOsrLocals/tiered" jit.tier2_osr_compiles=1 jit.frame
 java_counters("^programs/JitInvalidatedFrames/(tier1|llvm)$" jit.broken_assumptions=4 jit.invalidated_frames=4)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack|OldToYoung)/" gc.young=1)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack)/(tier1|llvm)$" gc.moved_under_compiled_frames=1)
+java_counters("^programs/MemIdleThreads/(default|interpreted|batch)" gc.young=200 gc.stack_visits=1..6000 gc.cards_unsealed=4)
 java_counters("^programs/MovedUnderCompiledFrame/(tier1|llvm)$"
               jit.compiles=1..1 jit.deoptimizations=0..0 gc.moved_under_compiled_frames=2)
 java_counters("^programs/JitInnerPointers/(tier1|llvm)$" gc.moved_under_compiled_frames=1)
@@ -46,6 +47,7 @@ java_mode(batch "^programs/" -Xbatch)
 java_mode(collect_always "^programs/(Lang|BadLinkage|BadJsrRet|InvokeGenerated)" -Xint -XX:+ScavengeALot)
 java_mode(verified "^programs/InvokeGenerated" -XX:+BytecodeVerificationLocal)
 java_mode(verified_heap "^programs/Snapshot" -XX:+ScavengeALot -XX:ScavengeALotInterval=200 -XX:+VerifyAfterGC)
+java_mode(compiled_and_verified "^programs/MemIdleThreads" -Xbatch -XX:TieredStopAtLevel=1 -XX:+VerifyAfterGC)
 java_mode(by_library "^programs/InvokeGenerated" -XX:-GenerateCallSites)
 java_mode(small_heap "^kernels/" -Xmn2m -XX:+VerifyAfterGC)
 

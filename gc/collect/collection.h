@@ -8,8 +8,8 @@ bool collection_make_room_in_eden(void);
 // Runs a full collection. Returns false if the heap cannot hold `size` more bytes.
 bool collection_make_room(size_t size, SoftPolicy policy);
 
-// Copies what is live in Eden and `heap.from` to `heap.to` and the old generation.
 void young_initialize(void);
+// Copies what is live in Eden and `heap.from` to `heap.to` and the old generation.
 void young_collect(void);
 
 typedef struct {
@@ -21,8 +21,14 @@ Ages young_ages(void);
 
 // Sets the live bits in `heap.blocks`.
 void mark_heap(void);
-// Slides everything that is marked to the start of the old generation, and returns where it ends.
-char *compact_heap(void);
+
+typedef struct {
+    char *old, *survivor;
+} Compacted;
+
+// Slides what is marked to the start of the old generation. Young objects go to `heap.to` instead if they fit there and
+// all that is live takes at most `ample_bytes`. Returns the new tops of both spaces.
+Compacted compact_heap(size_t ample_bytes);
 
 // Checks the heap after a collection, and ends the process if it is corrupt.
 void verify_heap(CollectionKind kind);

@@ -1,31 +1,52 @@
 // The second half of a full collection: slides the marked objects of all spaces down into the old generation.
 //
-// One pass over the bitmap gives each block the destination of its first live word. Any object's new address is then
-// that plus the live words before it in the block, so objects need no forwarding pointers and keep their headers.
-// All workers update references in place. Last, runs of live words are moved in address order, so that none lands on
-// a word that has yet to move.
+// Each block is given the destination of its first live word. Any object's new address is then that plus the live words
+// before it in the block, so objects need no forwarding pointers and keep their headers. An aligned array is longer than
+// a block, so at most one starts in each, and the block notes the padding before it.
 //
-// An aligned array is longer than a block, so at most one starts in each, and the block notes the padding before it.
+// Every phase is shared out by regions, and only the sum of the regions' sizes is left to one thread. A worker updates
+// the references in a region and then, while it is in the cache, moves it. Regions are taken in address order, and one
+// may land only where the earlier ones have left. If they have not, the worker moves its region to a buffer before it
+// waits. So each region is vacated without waiting for another, and a short slide does not make the workers take turns.
+//
+// Young objects go to a survivor space instead if they fit. Promoted, they would soon die and yet keep alive whatever
+// young objects they point to, which in a queue or a cache can be a chain without end.
+#include "base/counters.h"
+#include "base/flags.h"
 #include "base/pages.h"
+#include "base/vec.h"
 #include "gc/collect/blocks.h"
 #include "gc/collect/collection.h"
+#include "gc/spaces/cards.h"
 
+#include <sched.h>
 #include <string.h>
 
 #pragma clang attribute push(__attribute__((target("popcnt"))), apply_to = function)
 
-#define BLOCKS_PER_TASK 128
+#define SPINS_BEFORE_YIELDING 1000
+// Where memory is short, Eden's pages are given back after each so many regions.
+#define REGIONS_PER_BATCH 256
 
+// A region that has live words.
 typedef struct {
-    Block *first, *end;
-} BlockRange;
+    Block *first;
+    Block *last_start; // The last block in which an object starts, if any does. That object may leave the region.
+    size_t settled;    // How many blocks from the first stay where they are.
+    char *destination;
+    size_t size; // At the destination, with padding.
+    bool has_aligned;
+    uint8_t first_padding; // In bytes, before the first aligned array.
+} Region;
 
-// Nothing below this reference moves. That covers null, and usually most of the old generation.
+_Atomic bool region_is_occupied[REF_RANGE_BYTES / REGION_BYTES];
+
+static VEC(Region) regions;
+static atomic_size_t next_to_slide;
+static char *buffers[MAX_WORKERS];
+// Nothing below this reference moves. That covers null, and often most of the old generation.
 static uint32_t first_moved;
-
-static BlockRange used_blocks(const Space *space) {
-    return (BlockRange){block_of(space->start), block_of(space->top + CARD_BYTES - 1)};
-}
+static uint32_t first_young;
 
 ALWAYS_INLINE Ref forward(Ref ref) {
     const Block *block = &heap.blocks[ref.bits / BLOCK_WORDS];
@@ -38,18 +59,23 @@ ALWAYS_INLINE Object *forward_address(const void *address) {
     return ref_decode(forward(ref_encode(address)));
 }
 
-// Returns where the next live word goes.
-static char *plan(BlockRange blocks, char *destination) {
-    for (Block *block = blocks.first; block < blocks.end; block++) {
-        if (!block->live) continue;
-        block->destination = ref_encode((Object *)destination);
-        if (block->has_aligned) {
-            const Object *unpadded = forward_address(block_start(block) + (block->aligned_at * OBJECT_ALIGNMENT));
-            block->padding = (uint8_t)(alignment_padding(unpadded) / OBJECT_ALIGNMENT);
-        }
-        destination += (__builtin_popcountll(block->live) + block->padding) * OBJECT_ALIGNMENT;
-    }
-    return destination;
+// The live words of the objects that start in the block.
+ALWAYS_INLINE uint64_t own_words(const Block *block) {
+    return block->live & ~low_bits(block->continued);
+}
+
+// Where the padding before the block's aligned array goes.
+static char *padding_destination(const Block *block) {
+    size_t words = (size_t)__builtin_popcountll(block->live & low_bits(block->aligned_at));
+    return (char *)ref_decode(block->destination) + (words * OBJECT_ALIGNMENT);
+}
+
+// Planning.
+
+static void list_regions(const Space *space) {
+    for (const char *start = space->start; start < space->top; start += REGION_BYTES)
+        if (is_in_occupied_region(start))
+            vec_push(&regions, (Region){block_of(start), .destination = heap.old.start});
 }
 
 // Whether the block's only gap, if it has one, is padding that stays as it is.
@@ -59,11 +85,59 @@ static bool stays_in_place(const Block *block) {
     return block->live == ~padding && (char *)ref_decode(block->destination) == block_start(block);
 }
 
-static void find_first_moved(void) {
-    BlockRange old = used_blocks(&heap.old);
-    while (old.first < old.end && stays_in_place(old.first)) old.first++;
-    first_moved = ref_encode((Object *)block_start(old.first)).bits;
+// Lays a region's blocks out from its destination.
+static void plan_region(size_t index, void *unused) {
+    Region region = {regions.items[index].first, .destination = regions.items[index].destination};
+    for (Block *block = region.first; block < region.first + REGION_BLOCKS; block++) {
+        if (!block->live) continue;
+        block->destination = ref_encode((Object *)(region.destination + region.size));
+        if (block->has_aligned) {
+            size_t padding = alignment_padding(padding_destination(block));
+            block->padding = (uint8_t)(padding / OBJECT_ALIGNMENT);
+            if (!region.has_aligned) region.first_padding = (uint8_t)padding;
+            region.has_aligned = true;
+        }
+        if (own_words(block)) region.last_start = block;
+        region.size += (size_t)(__builtin_popcountll(block->live) + block->padding) * OBJECT_ALIGNMENT;
+    }
+    while (region.settled < REGION_BLOCKS && stays_in_place(region.first + region.settled)) region.settled++;
+    regions.items[index] = region;
 }
+
+// Gives consecutive regions their destinations, and returns where they end. Each has been laid out as if it went to the
+// start of the heap. Elsewhere only the padding before its first aligned array differs: the rest is relative to that.
+static char *place_regions(uint32_t first, uint32_t end, char *top) {
+    for (Region *region = regions.items + first; first++ < end; region++) {
+        region->destination = top;
+        size_t padding = region->has_aligned ? (region->first_padding - (uintptr_t)top) % CACHE_LINE_BYTES : 0;
+        top += region->size - region->first_padding + padding;
+    }
+    return top;
+}
+
+static Compacted plan(size_t ample_bytes) {
+    list_regions(&heap.old);
+    const uint32_t old_count = regions.count;
+    // The young spaces may go in any order, since no destination overlaps them.
+    list_regions(heap.from);
+    list_regions(&heap.eden);
+    work_each(regions.count, plan_region, NULL);
+
+    Compacted tops = {place_regions(0, old_count, heap.old.start), place_regions(old_count, regions.count, heap.to->start)};
+    size_t live = (size_t)(tops.old - heap.old.start) + (size_t)(tops.survivor - heap.to->start);
+    if (tops.survivor > heap.to->end || live > ample_bytes)
+        tops = (Compacted){place_regions(old_count, regions.count, tops.old), heap.to->start};
+    CHECK(tops.old <= heap.young_start);
+    work_each(regions.count, plan_region, NULL);
+
+    const Block *block = block_of(heap.old.start);
+    for (uint32_t i = 0; i < regions.count && regions.items[i].first == block; i++) block += regions.items[i].settled;
+    first_moved = ref_encode((Object *)block_start(block)).bits;
+    first_young = ref_encode((Object *)heap.young_start).bits;
+    return tops;
+}
+
+// Updating references.
 
 static void update_root(Object **slot) {
     if (*slot) *slot = forward_address(*slot);
@@ -73,89 +147,176 @@ static void update_weak_root(Object **slot) {
     if (*slot) *slot = is_marked(*slot) ? forward_address(*slot) : NULL;
 }
 
+static __attribute__((noinline)) void remember(const Ref *slot) {
+    const Object *moved_word = forward_address(slot);
+    card_mark(moved_word);
+    cards_note_dirty(moved_word);
+}
+
+// The context is a stack that takes long arrays, or NULL if they must be done now.
 ALWAYS_INLINE void update_slots(void *context, Ref *slots, size_t count) {
     TaskStack *tasks = context;
-    if (UNLIKELY(count > SLICE_SLOTS)) {
+    if (tasks && count > SLICE_SLOTS) {
         *tasks = tasks_with_range(*tasks, (Range){TASK_SLOTS, slots, count});
         return;
     }
-    for (Ref *slot = slots; slot < slots + count; slot++)
-        if (slot->bits >= first_moved) *slot = forward(*slot);
+    for (Ref *slot = slots; slot < slots + count; slot++) {
+        if (slot->bits < first_moved) continue;
+        *slot = forward(*slot);
+        if (UNLIKELY(slot->bits >= first_young) && (char *)slot < heap.young_start) remember(slot);
+    }
+}
+
+static void update_slice(Worker *worker) {
+    Range slice = tasks_pop_range(&worker->tasks, REGION_BYTES / sizeof(Ref));
+    update_slots(NULL, slice.start, slice.count);
 }
 
 // Updates the objects that start in the block, and records where they will be.
 ALWAYS_INLINE void update_block(TaskStack *tasks, const Block *block) {
     char *start = block_start(block);
-    for (uint64_t rest = block->live & ~low_bits(block->continued); rest;) {
+    for (uint64_t rest = own_words(block); rest;) {
         unsigned word = (unsigned)__builtin_ctzll(rest);
         Object *object = (Object *)(start + (word * OBJECT_ALIGNMENT));
         size_t size = scan_size(object, object_layout(object));
         scan_all_fields(object, update_slots, tasks);
-        if (ref_encode(object).bits >= first_moved) old_record_object(forward_address(object), size);
+        if (ref_encode(object).bits >= first_moved) {
+            Ref moved = forward(ref_encode(object));
+            if (moved.bits < first_young) old_record_object(ref_decode(moved), size);
+        }
         rest &= ~low_bits(word + (size / OBJECT_ALIGNMENT));
     }
 }
 
-static void step(Worker *worker, bool alone) {
-    bool is_slots = task_kind(worker->tasks.top[-1]) == TASK_SLOTS;
-    Range range = tasks_pop_range(&worker->tasks, is_slots ? SLICE_SLOTS : BLOCKS_PER_TASK);
-    if (is_slots)
-        update_slots(&worker->tasks, range.start, range.count);
-    else
-        for (size_t i = 0; i < range.count; i++) update_block(&worker->tasks, block_of(range.start) + i);
+// An object that lies in several regions moves in pieces, so it is updated before anything moves.
+static void update_last_objects(size_t index, void *unused) {
+    const Block *block = regions.items[index].last_start;
+    if (block) update_block(&current_worker->tasks, block);
 }
 
-// Moves some of a block's live words, and returns where they end.
-static char *move_words(const Block *block, uint64_t words, char *destination) {
+// Moving.
+
+// Words that are neighbours both before and after the move, and have yet to be copied.
+typedef struct {
+    char *to;
+    const char *from;
+    size_t size;
+} Run;
+
+ALWAYS_INLINE void finish_run(Run *run) {
+    if (run->size && run->to != run->from) memmove(run->to, run->from, run->size);
+    *run = (Run){run->to + run->size};
+}
+
+ALWAYS_INLINE void move_words(Run *run, const Block *block, uint64_t words) {
     while (words) {
         unsigned first = (unsigned)__builtin_ctzll(words);
         // The carry clears the lowest run of ones.
         uint64_t rest = words & (words + ((uint64_t)1 << first));
-        size_t size = (size_t)__builtin_popcountll(words ^ rest) * OBJECT_ALIGNMENT;
-        const char *source = block_start(block) + (first * OBJECT_ALIGNMENT);
-        if (destination != source) memmove(destination, source, size);
-        destination += size;
+        const char *from = block_start(block) + (first * OBJECT_ALIGNMENT);
+        if ((uintptr_t)from != (uintptr_t)run->from + run->size) {
+            finish_run(run);
+            run->from = from;
+        }
+        run->size += (size_t)__builtin_popcountll(words ^ rest) * OBJECT_ALIGNMENT;
         words = rest;
     }
-    return destination;
 }
 
-static void move(BlockRange blocks) {
-    for (const Block *block = blocks.first; block < blocks.end; block++) {
-        if (!block->live) continue;
-        uint64_t before_array = low_bits(block->aligned_at);
-        char *gap = move_words(block, block->live & before_array, (char *)ref_decode(block->destination));
-        heap_fill(gap, block->padding * OBJECT_ALIGNMENT);
-        move_words(block, block->live & ~before_array, gap + (block->padding * OBJECT_ALIGNMENT));
+static void vacate_region(const Region *region, char *to) {
+    Run run = {to};
+    for (const Block *block = region->first; block < region->first + REGION_BLOCKS; block++) {
+        uint64_t before_padding = block->padding ? low_bits(block->aligned_at) : UINT64_MAX;
+        move_words(&run, block, block->live & before_padding);
+        if (LIKELY(!block->padding)) continue;
+        finish_run(&run);
+        run.to += block->padding * OBJECT_ALIGNMENT;
+        move_words(&run, block, block->live & ~before_padding);
+    }
+    finish_run(&run);
+    region_is_occupied[region_index(block_start(region->first))] = false;
+}
+
+static bool is_destination_free(const Region *region) {
+    size_t own = region_index(block_start(region->first)), last = region_index(region->destination + region->size - 1);
+    for (size_t i = region_index(region->destination); i <= last; i++)
+        if (i != own && region_is_occupied[i]) return false;
+    return true;
+}
+
+static void move_through_buffer(const Region *region) {
+    char **buffer = &buffers[current_worker - workers];
+    if (!*buffer) *buffer = memory_resize(NULL, REGION_BYTES + CACHE_LINE_BYTES);
+    vacate_region(region, *buffer);
+    for (int spins = 0; !is_destination_free(region); spins++) {
+        if (spins < SPINS_BEFORE_YIELDING)
+            __builtin_ia32_pause();
+        else
+            sched_yield();
+    }
+    memcpy(region->destination, *buffer, region->size);
+    COUNT("gc.buffered_regions");
+}
+
+static void slide_next_region(size_t any_index, void *unused) {
+    const Region *region = &regions.items[next_to_slide++];
+    for (const Block *block = region->first; region->last_start && block < region->last_start; block++)
+        update_block(NULL, block);
+    if (is_destination_free(region))
+        vacate_region(region, region->destination);
+    else
+        move_through_buffer(region);
+    for (const Block *block = region->first; region->has_aligned && block < region->first + REGION_BLOCKS; block++)
+        if (block->padding) heap_fill(padding_destination(block), block->padding * OBJECT_ALIGNMENT);
+}
+
+// If the old generation and Eden together would pass -Xmx, Eden gives its pages back as it is emptied.
+static void slide(const char *top) {
+    bool is_short = (size_t)(top - heap.old.start) + space_used(&heap.eden) > flags.MaxHeapSize;
+    for (next_to_slide = 0; next_to_slide < regions.count;) {
+        size_t rest = regions.count - next_to_slide;
+        work_each(is_short ? MIN(rest, REGIONS_PER_BATCH) : rest, slide_next_region, NULL);
+        const char *next = next_to_slide < regions.count ? block_start(regions.items[next_to_slide].first) : NULL;
+        if (next > heap.eden.start && next < heap.eden.top)
+            pages_discard(heap.eden.start, (size_t)(next - heap.eden.start) & ~(HUGE_PAGE_BYTES - 1));
     }
 }
 
-static void clear(BlockRange blocks) {
-    // Spaces start on huge pages, so their blocks start on pages.
-    pages_discard(blocks.first, align_up((size_t)(blocks.end - blocks.first) * sizeof(Block), PAGE_BYTES));
+// Cleaning up.
+
+static void zero_lasting_blocks(size_t index, void *unused) {
+    Block *first = regions.items[index].first;
+    if (first >= block_of(heap.large_start) && first < block_of(heap.young_start))
+        memset(first, 0, REGION_BLOCKS * sizeof(Block));
 }
 
-char *compact_heap(void) {
-    // The young spaces may go in any order, since they lie above every destination.
-    const BlockRange spaces[] = {used_blocks(&heap.old), used_blocks(heap.from), used_blocks(&heap.eden)};
-    char *top = heap.old.start;
-    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
-        top = plan(spaces[i], top);
-        Range blocks = {TASK_CARDS, block_start(spaces[i].first), (size_t)(spaces[i].end - spaces[i].first)};
-        workers->tasks = tasks_with_range(workers->tasks, blocks);
-    }
-    CHECK(top <= heap.young_start);
-    find_first_moved();
+static void discard_blocks(const char *start, const char *end) {
+    pages_discard(block_of(start), align_up((size_t)(end - start), REGION_BYTES) / CARD_BYTES * sizeof(Block));
+}
 
+static void clean_up(void) {
+    if (heap.old.top > heap.large_start) work_each(regions.count, zero_lasting_blocks, NULL);
+    discard_blocks(heap.old.start, MIN(heap.old.top, heap.large_start));
+    discard_blocks(heap.from->start, heap.from->top);
+    discard_blocks(heap.eden.start, heap.eden.top);
+    vec_free(&regions);
+    for (int i = 0; i < flags.ParallelGCThreads; i++) {
+        free(buffers[i]);
+        buffers[i] = NULL;
+    }
+}
+
+Compacted compact_heap(size_t ample_bytes) {
+    Compacted tops = plan(ample_bytes);
+    cards_clear(tops.old);
+    work_set_step(update_slice);
     roots_visit(COLLECTION_FULL, update_root);
     heap.host.visit_weak_roots(COLLECTION_FULL, update_weak_root);
-    work_run(step);
-    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
-        move(spaces[i]);
-        clear(spaces[i]);
-    }
-    memset(card_table + card_index(heap.old.start), 0, (size_t)(spaces[0].end - spaces[0].first));
-    return top;
+    work_each(regions.count, update_last_objects, NULL);
+    slide(tops.old);
+    clean_up();
+    cards_seal_clean(tops.old);
+    return tops;
 }
 
 #pragma clang attribute pop

@@ -1,7 +1,9 @@
 // The first half of a full collection: sets a bit for every word of every reachable object.
 // A task is an object that was not marked when it was pushed.
+#include "base/pages.h"
 #include "gc/collect/blocks.h"
 #include "gc/collect/collection.h"
+#include "gc/spaces/cards.h"
 
 // Objects wait in a queue this long between their prefetch and their first use.
 #define PREFETCH_DISTANCE 8
@@ -28,11 +30,18 @@ ALWAYS_INLINE bool set_bits(Block *block, uint64_t bits, bool alone) {
     return !(before & bits);
 }
 
+static __attribute__((noinline)) void occupy_region(const void *address) {
+    size_t index = region_index(address);
+    pages_populate(heap.blocks + (index * REGION_BLOCKS), REGION_BLOCKS * sizeof(Block));
+    region_is_occupied[index] = true;
+}
+
 // Returns false if the object was marked already.
 ALWAYS_INLINE bool mark_words(Object *object, const Layout *layout, bool alone) {
     size_t size = scan_size(object, layout), words = size / OBJECT_ALIGNMENT;
     Block *block = block_of(object);
     unsigned first = word_in_block(object);
+    if (UNLIKELY(!is_in_occupied_region(object))) occupy_region(object);
     if (!set_bits(block, low_bits(words) << first, alone)) return false;
     if (LIKELY(first + words <= BLOCK_WORDS)) return true;
 
@@ -42,7 +51,8 @@ ALWAYS_INLINE bool mark_words(Object *object, const Layout *layout, bool alone) 
         block->aligned_at = (uint8_t)first;
     }
     for (words -= BLOCK_WORDS - first; words; words -= block->continued) {
-        (++block)->continued = (uint8_t)MIN(words, BLOCK_WORDS);
+        if (UNLIKELY(!is_in_occupied_region(block_start(++block)))) occupy_region(block_start(block));
+        block->continued = (uint8_t)MIN(words, BLOCK_WORDS);
         set_bits(block, low_bits(words), alone || words >= BLOCK_WORDS);
     }
     return true;
@@ -62,7 +72,7 @@ ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
     TaskStack tasks = worker->tasks;
     Object *queue[PREFETCH_DISTANCE];
     for (unsigned taken = 0, done = 0;; done++) {
-        while (taken - done < PREFETCH_DISTANCE && taken < TASKS_PER_STEP && tasks_have_item(&tasks)) {
+        while (taken - done < PREFETCH_DISTANCE && taken < TASKS_PER_STEP && tasks_top_is(&tasks, TASK_ITEM)) {
             Object *object = tasks_pop_item(&tasks);
             __builtin_prefetch(object);
             queue[taken++ % PREFETCH_DISTANCE] = object;
@@ -73,19 +83,19 @@ ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
     worker->tasks = tasks;
 }
 
-static void step(Worker *worker, bool alone) {
-    if (!tasks_have_item(&worker->tasks)) {
+static void step(Worker *worker) {
+    if (tasks_top_is(&worker->tasks, TASK_SLOTS)) {
         Range slice = tasks_pop_range(&worker->tasks, SLICE_SLOTS);
         push_slots(&worker->tasks, slice.start, slice.count);
     }
-    if (alone)
+    if (worker->is_alone)
         mark_objects(worker, true);
     else
         mark_objects(worker, false);
 }
 
 static void mark_root(Object **slot) {
-    push_object(&workers->tasks, *slot);
+    push_object(&current_worker->tasks, *slot);
 }
 
 static Object *survivor(Object *object) {
@@ -98,11 +108,13 @@ static void keep(Ref *slot) {
 
 static void trace(void) {
     do {
-        work_run(step);
+        work_run();
     } while (heap.host.visit_dependent_roots && heap.host.visit_dependent_roots(is_marked, mark_root));
 }
 
 void mark_heap(void) {
+    cards_unseal_all();
+    work_set_step(step);
     roots_visit(COLLECTION_FULL, mark_root);
     trace();
     references_process(&(Tracer){survivor, keep, trace});

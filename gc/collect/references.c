@@ -6,7 +6,19 @@
 #include "gc/collect/references.h"
 
 #include "base/flags.h"
+#include "base/vec.h"
 #include "gc/spaces/spaces.h"
+
+#define REFERENCES_PER_PART 256
+
+typedef enum { RANK_WEAK, RANK_FINAL, RANK_PHANTOM, RANK_COUNT } Rank;
+
+typedef VEC(Object *) ReferenceList;
+
+// For each worker, the references whose referents it has left alone.
+static struct {
+    _Alignas(CACHE_LINE_BYTES) ReferenceList of[RANK_COUNT];
+} discovered[MAX_WORKERS];
 
 ReferenceOffsets reference_offsets;
 
@@ -60,11 +72,13 @@ bool references_discover(Worker *worker, Object *reference) {
     if (kind == LAYOUT_SOFT_REFERENCE && was_used_recently(reference)) return false;
     // A final reference keeps its referent once it is pending, and `next` says that it is.
     if (kind == LAYOUT_FINAL_REFERENCE && object_get_ref(reference, reference_offsets.next)) return false;
-    vec_push(&worker->discovered, reference);
+    Rank rank = kind == LAYOUT_FINAL_REFERENCE ? RANK_FINAL : kind == LAYOUT_PHANTOM_REFERENCE ? RANK_PHANTOM : RANK_WEAK;
+    vec_push(&discovered[worker - workers].of[rank], reference);
     return true;
 }
 
-static void process(const Tracer *tracer, Object *reference) {
+// Returns whether the referent is dead.
+static bool judge(const Tracer *tracer, Object *reference) {
     Object *referent = tracer->survivor(ref_decode(*referent_slot(reference)));
     if (!referent && object_layout(reference)->kind == LAYOUT_FINAL_REFERENCE) {
         tracer->keep(referent_slot(reference));
@@ -72,23 +86,53 @@ static void process(const Tracer *tracer, Object *reference) {
     } else {
         object_set_ref(reference, reference_offsets.referent, referent);
     }
-    if (referent) return;
-    object_set_ref(reference, reference_offsets.discovered, references.pending);
-    references.pending = reference;
+    return !referent;
 }
 
-static void process_all(const Tracer *tracer, bool phantoms) {
-    for (Worker *worker = workers; worker < workers + flags.ParallelGCThreads; worker++)
-        VEC_EACH (reference, &worker->discovered)
-            if ((object_layout(*reference)->kind == LAYOUT_PHANTOM_REFERENCE) == phantoms) process(tracer, *reference);
+typedef struct {
+    const Tracer *tracer;
+    ReferenceList list;
+} Pass;
+
+static void judge_part(size_t part, void *context) {
+    const Pass *pass = context;
+    Object *first = NULL, *last = NULL;
+    for (size_t i = part * REFERENCES_PER_PART; i < MIN((part + 1) * REFERENCES_PER_PART, pass->list.count); i++) {
+        Object *reference = pass->list.items[i];
+        if (!judge(pass->tracer, reference)) continue;
+        object_set_ref(reference, reference_offsets.discovered, first);
+        first = reference;
+        if (!last) last = reference;
+    }
+    if (!last) return;
+    const Object *earlier = __atomic_exchange_n(&references.pending, first, __ATOMIC_SEQ_CST);
+    object_set_ref(last, reference_offsets.discovered, earlier);
+}
+
+static ReferenceList take_discovered(Rank rank) {
+    ReferenceList all = discovered[0].of[rank];
+    discovered[0].of[rank] = (ReferenceList){0};
+    for (int i = 1; i < flags.ParallelGCThreads; i++) {
+        VEC_EACH (reference, &discovered[i].of[rank]) vec_push(&all, *reference);
+        vec_free(&discovered[i].of[rank]);
+    }
+    return all;
 }
 
 void references_process(const Tracer *tracer) {
     references.discovering = false;
-    process_all(tracer, false);
-    tracer->trace();
-    process_all(tracer, true);
-    for (Worker *worker = workers; worker < workers + flags.ParallelGCThreads; worker++) vec_free(&worker->discovered);
+    for (Rank rank = 0; rank < RANK_COUNT; rank++) {
+        Pass pass = {tracer, take_discovered(rank)};
+        size_t parts = align_up(pass.list.count, REFERENCES_PER_PART) / REFERENCES_PER_PART;
+        if (rank == RANK_FINAL) {
+            // Workers would trace what one final reference keeps before the next had been judged.
+            for (size_t part = 0; part < parts; part++) judge_part(part, &pass);
+            if (parts) tracer->trace();
+        } else {
+            work_each(parts, judge_part, &pass);
+        }
+        vec_free(&pass.list);
+    }
 }
 
 void references_finish(void) {

@@ -1,10 +1,10 @@
 // Work stealing with private stacks.
 //
 // A worker pushes and pops without any synchronization. Between two steps it looks whether some thread has nothing
-// to do, and if so puts the older half of its stack on offer, where the first idle thread takes it. The oldest tasks
-// tend to be the largest.
+// to do, and if so puts the older half of its stack on offer, where an idle thread steals it. The oldest tasks tend to
+// be the largest. Each worker has its own place for an offer, so the number of busy threads can double at each step.
 //
-// `holders` counts the stacks that have tasks, the offer among them. A worker that sees a count of one is alone until
+// `holders` counts the stacks that have tasks, the offers among them. A worker that sees a count of one is alone until
 // it makes an offer itself, and the phase is over at zero. So helpers never check in or out: a short collection
 // wakes nobody, and nobody waits for a helper that the kernel has not scheduled.
 #include "gc/collect/work.h"
@@ -15,30 +15,37 @@
 #include "gc/spaces/spaces.h"
 
 #include <sched.h>
+#include <semaphore.h>
+#include <stdlib.h>
 #include <string.h>
 
-// Waking a helper pays only in a phase that lasts longer than this.
-#define SOLO_NANOS 100000
 // An idle thread spins for this long before it gives up its core.
 #define SPIN_NANOS 100000
 #define FIRST_STACK_TASKS 1024
 #define LARGEST_KEPT_STACK_TASKS 65536
 
+typedef struct {
+    size_t count;
+    Task tasks[];
+} Offer;
+
 Worker workers[MAX_WORKERS];
+_Thread_local Worker *current_worker = workers;
 
 static struct {
-    pthread_mutex_t lock; // Guards the offer and the start of helpers.
-    pthread_cond_t offer_made;
-    TaskStack offer;
+    pthread_mutex_t start_lock;
     pthread_t helpers[MAX_WORKERS];
-    int helper_count;
-    atomic_bool releasing;
+    atomic_int helper_count;
+    atomic_bool is_releasing, is_taken;
     WorkStep *step;
+    WorkPart *part;
+    void *part_context;
     int64_t solo_until;
+    _Alignas(CACHE_LINE_BYTES) atomic_int holders;
+    _Alignas(CACHE_LINE_BYTES) sem_t offer_count; // Whoever takes one off it is sure to find an offer.
     _Atomic int64_t helper_nanos;
-    _Alignas(CACHE_LINE_BYTES) atomic_bool has_offer;
-    atomic_int holders;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .offer_made = PTHREAD_COND_INITIALIZER};
+    _Alignas(CACHE_LINE_BYTES) Offer *_Atomic offers[MAX_WORKERS];
+} pool = {.start_lock = PTHREAD_MUTEX_INITIALIZER};
 
 static size_t task_count(const TaskStack *tasks) {
     return (size_t)(tasks->top - tasks->base);
@@ -52,8 +59,8 @@ TaskStack tasks_grown(TaskStack tasks, size_t extra) {
 }
 
 static Range range_after(Range range, size_t skipped) {
-    size_t unit = range.kind == TASK_SLOTS ? sizeof(Ref) : CARD_BYTES;
-    return (Range){range.kind, (char *)range.start + (skipped * unit), range.count - skipped};
+    size_t unit = range.kind == TASK_CARDS ? CARD_BYTES : sizeof(Ref);
+    return (Range){range.kind, (void *)((uintptr_t)range.start + (skipped * unit)), range.count - skipped};
 }
 
 TaskStack tasks_with_range(TaskStack tasks, Range range) {
@@ -76,56 +83,65 @@ Range tasks_pop_range(TaskStack *tasks, size_t most) {
     return range;
 }
 
-static void *run_helper(void *argument);
+static void *run_helper(void *worker);
 
 // If the thread cannot be made, the others take the offer.
-static void start_helper(void) {
-    Worker *worker = &workers[pool.helper_count + 1];
-    if (plain_thread_start(&pool.helpers[pool.helper_count], run_helper, worker)) pool.helper_count++;
+static void start_helper_if_needed(void) {
+    if (pool.holders <= pool.helper_count + 1) return;
+    pthread_mutex_lock(&pool.start_lock);
+    int count = pool.helper_count;
+    if (pool.holders > count + 1 && plain_thread_start(&pool.helpers[count], run_helper, &workers[count + 1]))
+        pool.helper_count++;
+    pthread_mutex_unlock(&pool.start_lock);
 }
 
-static bool is_offer_wanted(void) {
-    return !pool.has_offer && pool.holders < flags.ParallelGCThreads;
+static bool is_offer_wanted(const Worker *worker) {
+    return pool.holders < flags.ParallelGCThreads && !pool.offers[worker - workers];
 }
 
-static void offer_half(TaskStack *tasks) {
-    if (pthread_mutex_trylock(&pool.lock) != 0) return;
-    if (is_offer_wanted()) {
-        size_t given = task_count(tasks) / 2;
-        tasks_reserve(&pool.offer, given);
-        memcpy(pool.offer.base, tasks->base, given * sizeof(Task));
-        pool.offer.top += given;
-        tasks->top -= given;
-        memmove(tasks->base, tasks->base + given, task_count(tasks) * sizeof(Task));
-        if (++pool.holders > pool.helper_count + 1) start_helper();
-        pool.has_offer = true;
-        COUNT("gc.offers");
-    }
-    pthread_mutex_unlock(&pool.lock);
-    pthread_cond_signal(&pool.offer_made);
+static void offer_oldest(Worker *worker, size_t given) {
+    int holders = pool.holders;
+    if (holders >= flags.ParallelGCThreads || !atomic_compare_exchange_strong(&pool.holders, &holders, holders + 1))
+        return;
+    TaskStack *tasks = &worker->tasks;
+    Offer *offer = memory_resize(NULL, sizeof(Offer) + (given * sizeof(Task)));
+    offer->count = given;
+    memcpy(offer->tasks, tasks->base, given * sizeof(Task));
+    tasks->top -= given;
+    memmove(tasks->base, tasks->base + given, task_count(tasks) * sizeof(Task));
+    pool.offers[worker - workers] = offer;
+    sem_post(&pool.offer_count);
+    start_helper_if_needed();
+    COUNT("gc.offers");
 }
 
-static bool take_offer(Worker *worker, bool wait) {
-    pthread_mutex_lock(&pool.lock);
-    while (wait && !pool.has_offer && !pool.releasing) pthread_cond_wait(&pool.offer_made, &pool.lock);
-    bool taken = pool.has_offer;
-    if (taken) {
-        TaskStack empty = worker->tasks;
-        worker->tasks = pool.offer;
-        pool.offer = empty;
-        pool.has_offer = false;
-    }
-    pthread_mutex_unlock(&pool.lock);
-    return taken;
+// The caller has taken one off the count. It looks at its own offer first.
+static void steal(Worker *worker) {
+    Offer *offer = NULL;
+    for (ptrdiff_t i = worker - workers; !offer; i = (i + 1) % flags.ParallelGCThreads)
+        if (pool.offers[i]) offer = atomic_exchange(&pool.offers[i], NULL);
+    tasks_reserve(&worker->tasks, offer->count);
+    memcpy(worker->tasks.top, offer->tasks, offer->count * sizeof(Task));
+    worker->tasks.top += offer->count;
+    free(offer);
 }
 
 static void drain(Worker *worker) {
-    bool worth_sharing = false;
+    bool is_worth_sharing = false;
     while (task_count(&worker->tasks)) {
-        pool.step(worker, pool.holders == 1);
-        if (task_count(&worker->tasks) < 2 || !is_offer_wanted()) continue;
-        worth_sharing = worth_sharing || clock_nanos() > pool.solo_until;
-        if (worth_sharing) offer_half(&worker->tasks);
+        // A part may be long, so the others are put on offer before it starts.
+        bool is_part = task_kind(worker->tasks.top[-1]) == TASK_PARTS;
+        size_t index = is_part ? (uintptr_t)tasks_pop_range(&worker->tasks, 1).start / sizeof(Ref) : 0;
+        size_t half = (task_count(&worker->tasks) + is_part) / 2;
+        if (half && is_offer_wanted(worker)) {
+            is_worth_sharing = is_worth_sharing || clock_nanos() > pool.solo_until;
+            if (is_worth_sharing) offer_oldest(worker, half);
+        }
+        worker->is_alone = pool.holders == 1;
+        if (is_part)
+            pool.part(index, pool.part_context);
+        else
+            pool.step(worker);
     }
     if (worker->tasks.limit - worker->tasks.base > LARGEST_KEPT_STACK_TASKS) {
         free(worker->tasks.base);
@@ -134,47 +150,99 @@ static void drain(Worker *worker) {
     pool.holders--;
 }
 
-// Spins for a while. Returns whether there is an offer.
-static bool await_offer(void) {
+// Spins for a while, and returns whether it has taken one off the count of offers.
+static bool spin_for_offer(const Worker *worker) {
     int64_t deadline = clock_nanos() + SPIN_NANOS;
-    while (!pool.has_offer && pool.holders && clock_nanos() < deadline) __builtin_ia32_pause();
-    return pool.has_offer;
+    // A helper stays for the next phase.
+    while ((pool.holders || (worker != workers && pool.is_taken)) && clock_nanos() < deadline) {
+        if (sem_trywait(&pool.offer_count) == 0) return true;
+        __builtin_ia32_pause();
+    }
+    return false;
 }
 
-static void *run_helper(void *argument) {
+static void *run_helper(void *worker) {
     pthread_setname_np(pthread_self(), "GC worker");
-    while (!pool.releasing) {
-        if (!take_offer(argument, !await_offer())) continue;
+    current_worker = worker;
+    for (;;) {
+        if (!spin_for_offer(worker) && sem_wait(&pool.offer_count) != 0) continue;
+        if (pool.is_releasing) return NULL;
         int64_t start = clock_thread_nanos();
-        drain(argument);
+        steal(worker);
+        drain(worker);
         pool.helper_nanos += clock_thread_nanos() - start;
     }
-    return NULL;
+}
+
+void work_initialize(void) {
+    sem_init(&pool.offer_count, false, 0);
+    workers->is_alone = true;
+}
+
+void work_release(void) {
+    pool.is_releasing = true;
+    for (int i = 0; i < pool.helper_count; i++) sem_post(&pool.offer_count);
+    while (pool.helper_count) pthread_join(pool.helpers[--pool.helper_count], NULL);
+    pool.is_releasing = false;
+    sem_destroy(&pool.offer_count);
+}
+
+bool work_begin(int64_t solo_nanos) {
+    if (pool.is_taken || atomic_exchange(&pool.is_taken, true)) return false;
+    pool.solo_until = clock_nanos() + solo_nanos;
+    return true;
+}
+
+void work_end(void) {
+    pool.is_taken = false;
+}
+
+void work_set_step(WorkStep *step) {
+    pool.step = step;
+}
+
+void work_run(void) {
+    if (!task_count(&workers->tasks)) return;
+    pool.holders = 1;
+    drain(workers);
+    while (pool.holders) {
+        if (spin_for_offer(workers)) {
+            steal(workers);
+            drain(workers);
+        } else if (pool.holders) {
+            sched_yield();
+        }
+    }
+    workers->is_alone = true;
+}
+
+void work_each(size_t count, WorkPart *part, void *context) {
+    if (!count) return;
+    pool.part = part;
+    pool.part_context = context;
+    workers->tasks = tasks_with_range(workers->tasks, (Range){TASK_PARTS, NULL, count});
+    work_run();
+}
+
+typedef struct {
+    WorkPiece *piece;
+    char *start, *end;
+    size_t piece_bytes;
+} Pieces;
+
+static void do_piece(size_t index, void *context) {
+    const Pieces *pieces = context;
+    char *start = pieces->start - ((uintptr_t)pieces->start % pieces->piece_bytes) + (index * pieces->piece_bytes);
+    char *end = MIN(start + pieces->piece_bytes, pieces->end);
+    start = MAX(start, pieces->start);
+    pieces->piece(start, (size_t)(end - start));
+}
+
+void work_each_piece(char *start, size_t size, size_t piece_bytes, WorkPiece *piece) {
+    size_t count = align_up(((uintptr_t)start % piece_bytes) + size, piece_bytes) / piece_bytes;
+    work_each(count, do_piece, &(Pieces){piece, start, start + size, piece_bytes});
 }
 
 int64_t work_clock(void) {
     return clock_thread_nanos() + pool.helper_nanos;
-}
-
-void work_run(WorkStep *step) {
-    if (!task_count(&workers->tasks)) return;
-    pool.step = step;
-    pool.solo_until = clock_nanos() + SOLO_NANOS;
-    pool.holders = 1;
-    drain(workers);
-    while (pool.holders) {
-        if (await_offer() && take_offer(workers, false))
-            drain(workers);
-        else if (pool.holders)
-            sched_yield();
-    }
-}
-
-void work_release(void) {
-    pthread_mutex_lock(&pool.lock);
-    pool.releasing = true;
-    pthread_cond_broadcast(&pool.offer_made);
-    pthread_mutex_unlock(&pool.lock);
-    while (pool.helper_count) pthread_join(pool.helpers[--pool.helper_count], NULL);
-    pool.releasing = false;
 }

@@ -7,11 +7,15 @@
 //
 // A moved object's header is replaced by its new address plus one. Workers that race for an object each copy it into
 // their own buffer, and the one whose compare-and-swap fails takes its copy back. The room for a large object cannot be
-// given back, so workers race to reserve its header, and only the winner copies it.
+// given back, so workers race to reserve its header, and only the winner copies it. Nothing reads the
+// elements of a primitive array during a collection, so those of the largest are copied last, by all workers.
 #include "base/flags.h"
+#include "base/pages.h"
+#include "base/vec.h"
 #include "gc/collect/collection.h"
-#include "gc/spaces/spaces.h"
+#include "gc/spaces/cards.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <string.h>
 
@@ -21,20 +25,32 @@
 #define AGE_COUNT ((STATUS_AGE_MASK >> STATUS_AGE_SHIFT) + 1)
 #define HEADER_AGE_SHIFT (32 + STATUS_AGE_SHIFT)
 
-#define BUFFER_BYTES (32 * KIB)
+// The workers' unfilled buffers take at most this fraction of a survivor space, unless they would get too small.
+#define BUFFER_WASTE_DIVISOR 8
+#define SMALLEST_BUFFER_BYTES (8 * KIB)
+#define LARGEST_BUFFER_BYTES (32 * KIB)
 // Larger objects, which include all aligned arrays, are claimed one by one.
 #define LARGEST_BUFFERED_BYTES HEAP_INLINE_ALLOCATION_LIMIT
 #define LARGEST_INLINE_COPY 128
+#define SMALLEST_LATE_COPY (64 * KIB)
 
 #define QUEUED_SLOTS 8
 // An object may cross into the next cache line, and what it refers to was often made just before or after it.
 #define NEIGHBOUR_BYTES 56
 
 #define CARDS_PER_TASK 4096
-#define DIRTY_CARDS_PER_STEP 8
+#define DIRTY_CARDS_PER_STEP 16
+// Most slots of a long array tend to be null or old, so they are first tested this many at a time.
+#define GROUPED_SLOTS 8
+#define EMPTY_SLICES_PER_STEP 32
 
 // Objects are promoted early once this much of one age has shown that it does not die.
 #define LASTING_BYTES (64 * KIB)
+// Once this much has survived twice and hardly any of it died between, a few collections promote at once. The next ones
+// promote at the second survival, which shows whether that still holds.
+#define EAGER_BYTES (4 * MIB)
+#define EAGER_COLLECTIONS 8
+#define PROBING_COLLECTIONS 2
 
 typedef struct {
     char *top, *end;
@@ -45,6 +61,7 @@ typedef struct {
     Buffer old;
     unsigned tenuring_age; // Zero once the survivor space is full.
     size_t bytes_by_age[AGE_COUNT];
+    size_t promoted_at_age_one;
 } Copier;
 
 // The references that point into the spaces being emptied.
@@ -60,9 +77,22 @@ typedef struct {
     Copier *copier;
 } Scan;
 
+// Elements that have yet to be copied, within one huge page of their destination.
+typedef struct {
+    char *to;
+    const char *from;
+    size_t size;
+} LateCopy;
+
 static Copier copiers[MAX_WORKERS];
+static VEC(LateCopy) late_copies;
 static Condemned condemned;
+static size_t buffer_bytes;
 static unsigned tenuring_age;
+static struct {
+    int collections; // That are still to promote at once, or to probe.
+    size_t eden;     // What lasts through this size of Eden may die in another.
+} eager;
 static size_t last_bytes_by_age[AGE_COUNT];
 
 ALWAYS_INLINE bool is_condemned(Condemned range, Ref ref) {
@@ -102,6 +132,19 @@ ALWAYS_INLINE void push_slots(void *context, Ref *slots, size_t count) {
     }
 }
 
+ALWAYS_INLINE bool has_condemned(Condemned range, const Ref *group) {
+    typedef uint32_t Group __attribute__((vector_size(GROUPED_SLOTS * sizeof(Ref)), aligned(sizeof(Ref)), may_alias));
+    return __builtin_reduce_or(*(const Group *)group - range.first < range.count);
+}
+
+ALWAYS_INLINE void push_sparse_slots(Scan *scan, Ref *slots, size_t count) {
+    for (; count >= GROUPED_SLOTS; count -= GROUPED_SLOTS) {
+        Ref *group = slots + count - GROUPED_SLOTS;
+        if (has_condemned(scan->condemned, group)) push_slots(scan, group, GROUPED_SLOTS);
+    }
+    push_slots(scan, slots, count);
+}
+
 static void retire_buffer(Buffer *buffer) {
     heap_fill(buffer->top, (size_t)(buffer->end - buffer->top));
     *buffer = (Buffer){0};
@@ -115,7 +158,7 @@ static char *claim_copy(Space *space, Buffer *buffer, const Layout *layout, size
         return claim.start;
     }
     if (size > (size_t)(buffer->end - buffer->top)) {
-        Claim claim = space_claim_buffer(space, size, BUFFER_BYTES);
+        Claim claim = space_claim_buffer(space, size, buffer_bytes);
         if (!claim.start) return NULL;
         retire_buffer(buffer);
         *buffer = (Buffer){claim.start, claim.start + claim.size};
@@ -155,10 +198,29 @@ static __attribute__((noinline)) Object *await_forwarding(Object *object) {
     return (Object *)(*header_of(object) - FORWARDED);
 }
 
+static __attribute__((noinline)) void copy_later(char *copy, const char *array, size_t size) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    memcpy(copy, array, sizeof(Array));
+    pthread_mutex_lock(&lock);
+    for (size_t done = sizeof(Array), piece; done < size; done += piece) {
+        piece = MIN(size - done, HUGE_PAGE_BYTES - ((uintptr_t)(copy + done) % HUGE_PAGE_BYTES));
+        vec_push(&late_copies, (LateCopy){copy + done, array + done, piece});
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void copy_late(size_t index, void *unused) {
+    const LateCopy *late = &late_copies.items[index];
+    memcpy(late->to, late->from, late->size);
+}
+
 // May leave the header out.
-ALWAYS_INLINE void copy_body(char *copy, const char *object, size_t size) {
+ALWAYS_INLINE void copy_body(char *copy, const char *object, const Layout *layout, size_t size) {
     if (UNLIKELY(size > LARGEST_INLINE_COPY)) {
-        memcpy(copy, object, size);
+        if (size >= SMALLEST_LATE_COPY && layout->kind == LAYOUT_PRIMITIVE_ARRAY)
+            copy_later(copy, object, size);
+        else
+            memcpy(copy, object, size);
         return;
     }
 #pragma clang loop unroll(disable) vectorize(disable)
@@ -187,7 +249,7 @@ ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
     char *copy = place(scan->copier, layout, size, age);
     // Other workers need only the address, so they do not wait for a long copy.
     if (reserves) atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
-    copy_body(copy, (const char *)object, size);
+    copy_body(copy, (const char *)object, layout, size);
 
     if (alone) {
         atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
@@ -201,6 +263,7 @@ ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
         scan->copier->bytes_by_age[age] += size;
         header += (uint64_t)(age < AGE_COUNT - 1) << HEADER_AGE_SHIFT;
     } else {
+        scan->copier->promoted_at_age_one += age == 1 ? size : 0;
         old_record_object(copy, size);
     }
     memcpy(copy, &header, sizeof header);
@@ -216,7 +279,7 @@ typedef struct {
 
 // Returns NULL when the step is over.
 ALWAYS_INLINE Ref *next_slot(TaskStack *tasks, SlotQueue *queue) {
-    while (queue->added - queue->taken < QUEUED_SLOTS && queue->budget && tasks_have_item(tasks)) {
+    while (queue->added - queue->taken < QUEUED_SLOTS && queue->budget && tasks_top_is(tasks, TASK_ITEM)) {
         queue->budget--;
         Ref *slot = tasks_pop_item(tasks);
         if ((char *)slot < heap.young_start) return slot;
@@ -244,38 +307,61 @@ typedef struct {
 ALWAYS_INLINE void push_slots_on_cards(void *context, Ref *slots, size_t count) {
     CardScan *cards = context;
     Ref *start = MAX(slots, cards->start), *end = MIN(slots + count, cards->end);
-    if (start < end) push_slots(&cards->scan, start, (size_t)(end - start));
+    if (start < end) push_sparse_slots(&cards->scan, start, (size_t)(end - start));
 }
 
-// Cleans the first few dirty cards of a range and pushes their slots. A card is dirtied again when one of its slots
-// turns out to stay young. An old Reference holds its referent strongly here.
-static void scan_cards(Worker *worker, Range range) {
-    uint8_t *first = memchr(card_table + card_index(range.start), CARD_DIRTY, range.count);
-    const uint8_t *limit = card_table + card_index(range.start) + range.count;
-    if (!first) return;
-    uint8_t *card = first;
-    while (card < limit && card < first + DIRTY_CARDS_PER_STEP && *card) *card++ = 0;
+// Cleans the first few dirty cards of a range, notes their indexes and puts the rest of the range back.
+static unsigned take_dirty_cards(TaskStack *tasks, size_t dirty[DIRTY_CARDS_PER_STEP]) {
+    Range range = tasks_pop_range(tasks, CARDS_PER_TASK);
+    uint8_t *card = card_table + card_index(range.start);
+    const uint8_t *limit = card + range.count;
+    unsigned count = 0;
+    while (count < DIRTY_CARDS_PER_STEP && (card = memchr(card, CARD_DIRTY, (size_t)(limit - card)))) {
+        dirty[count] = (size_t)(card - card_table);
+        __builtin_prefetch(&heap.card_objects[dirty[count]]);
+        for (size_t offset = 0; offset < CARD_BYTES; offset += CACHE_LINE_BYTES)
+            __builtin_prefetch(card_start(dirty[count]) + offset);
+        count++;
+        *card++ = 0;
+    }
+    if (count) cards_note_dirty(range.start);
+    if (card)
+        *tasks = tasks_with_range(*tasks, (Range){TASK_CARDS, card_start((size_t)(card - card_table)), limit - card});
+    return count;
+}
 
-    CardScan cards = {begin_scan(worker), (Ref *)((first - card_table) << CARD_SHIFT),
-                      (Ref *)((card - card_table) << CARD_SHIFT)};
-    cards.scan.tasks = tasks_with_range(cards.scan.tasks, (Range){TASK_CARDS, cards.end, (size_t)(limit - card)});
-    Object *object = ref_decode(heap.card_objects[first - card_table]);
-    for (; (Ref *)object < cards.end; object = scan_next(object))
-        if (object->layout) scan_all_fields(object, push_slots_on_cards, &cards);
+// Pushes the slots of a few dirty cards, whose cache misses overlap. A card is dirtied again when one of its slots turns
+// out to stay young. An old Reference holds its referent strongly here.
+static void scan_cards(Worker *worker) {
+    size_t dirty[DIRTY_CARDS_PER_STEP];
+    unsigned count = take_dirty_cards(&worker->tasks, dirty);
+    for (unsigned i = 0; i < count; i++) __builtin_prefetch(ref_decode(heap.card_objects[dirty[i]]));
+    CardScan cards = {begin_scan(worker)};
+    while (count--) {
+        cards.start = (Ref *)card_start(dirty[count]);
+        cards.end = (Ref *)card_start(dirty[count] + 1);
+        Object *object = ref_decode(heap.card_objects[dirty[count]]);
+        for (; (Ref *)object < cards.end; object = scan_next(object))
+            if (object->layout) scan_all_fields(object, push_slots_on_cards, &cards);
+    }
     end_scan(&cards.scan);
 }
 
-static void step(Worker *worker, bool alone) {
-    TaskKind kind = task_kind(worker->tasks.top[-1]);
-    if (kind == TASK_CARDS) {
-        scan_cards(worker, tasks_pop_range(&worker->tasks, CARDS_PER_TASK));
-    } else if (kind == TASK_SLOTS) {
+static void scan_slices(Worker *worker) {
+    for (int i = 0; i < EMPTY_SLICES_PER_STEP && tasks_top_is(&worker->tasks, TASK_SLOTS); i++) {
         Range slice = tasks_pop_range(&worker->tasks, SLICE_SLOTS);
         Scan scan = begin_scan(worker);
-        push_slots(&scan, slice.start, slice.count);
+        push_sparse_slots(&scan, slice.start, slice.count);
         end_scan(&scan);
     }
-    if (alone)
+}
+
+static void step(Worker *worker) {
+    if (tasks_top_is(&worker->tasks, TASK_CARDS))
+        scan_cards(worker);
+    else
+        scan_slices(worker);
+    if (worker->is_alone)
         evacuate_slots(worker, true);
     else
         evacuate_slots(worker, false);
@@ -283,8 +369,8 @@ static void step(Worker *worker, bool alone) {
 
 static void evacuate_root(Object **slot) {
     if (!is_condemned(condemned, ref_encode(*slot))) return;
-    Scan scan = begin_scan(workers);
-    *slot = evacuate(&scan, *slot, true);
+    Scan scan = begin_scan(current_worker);
+    *slot = evacuate(&scan, *slot, scan.worker->is_alone);
     end_scan(&scan);
 }
 
@@ -318,6 +404,21 @@ static void adapt_tenuring_age(void) {
     }
 }
 
+static void adapt_eagerness(void) {
+    size_t once = last_bytes_by_age[0], twice = 0;
+    for (int i = 0; i < flags.ParallelGCThreads; i++)
+        twice += copiers[i].bytes_by_age[1] + copiers[i].promoted_at_age_one;
+    if (eager.collections) eager.collections--;
+    if (eager.collections || twice < EAGER_BYTES || twice < once - (once / 8)) return;
+    eager.collections = EAGER_COLLECTIONS + PROBING_COLLECTIONS;
+    eager.eden = space_capacity(&heap.eden);
+}
+
+static unsigned present_tenuring_age(void) {
+    if (eager.collections > PROBING_COLLECTIONS) return 0;
+    return eager.collections ? MIN(tenuring_age, 1) : tenuring_age;
+}
+
 static void finish_buffer(Space *space, Buffer *buffer) {
     if (buffer->end == space->top)
         space_set_top(space, buffer->top);
@@ -329,38 +430,52 @@ static void prepare(void) {
     const char *start = MIN(heap.eden.start, heap.from->start);
     const char *end = heap.from->start > heap.eden.start ? heap.from->top : heap.eden.top;
     condemned = (Condemned){ref_encode((const Object *)start).bits, (uint32_t)((end - start) >> REF_SHIFT)};
-    for (int i = 0; i < flags.ParallelGCThreads; i++) copiers[i] = (Copier){.tenuring_age = tenuring_age};
+    if (eager.eden != space_capacity(&heap.eden)) eager.collections = MIN(eager.collections, PROBING_COLLECTIONS);
+    for (int i = 0; i < flags.ParallelGCThreads; i++) copiers[i] = (Copier){.tenuring_age = present_tenuring_age()};
+    size_t share = space_capacity(heap.to) / BUFFER_WASTE_DIVISOR / (size_t)flags.ParallelGCThreads;
+    buffer_bytes = align_up(MIN(MAX(share, SMALLEST_BUFFER_BYTES), LARGEST_BUFFER_BYTES), PAGE_BYTES);
 
     // Promotion may pass the capacity, and starts on a fresh card so that no card is scanned while it is filled.
     heap.old.end = heap.young_start;
     Claim gap = space_claim(&heap.old, -(uintptr_t)heap.old.top % CARD_BYTES, false);
     heap_fill(gap.start, gap.size);
-    Range cards = {TASK_CARDS, heap.old.start, space_used(&heap.old) / CARD_BYTES};
-    workers->tasks = tasks_with_range(workers->tasks, cards);
 }
 
-static void trace(void) {
-    work_run(step);
+static void push_cards(const char *top) {
+    for (char *start = heap.old.start, *end; start < top; start = end) {
+        end = (char *)MIN(align_up((uintptr_t)start + 1, CARD_GROUP_BYTES), (uintptr_t)top);
+        if (cards_are_sealed(start)) continue;
+        Range cards = {TASK_CARDS, start, (size_t)(end - start) / CARD_BYTES};
+        workers->tasks = tasks_with_range(workers->tasks, cards);
+    }
 }
 
 void young_initialize(void) {
     tenuring_age = (unsigned)flags.MaxTenuringThreshold;
+    eager.collections = 0;
     memset(last_bytes_by_age, 0, sizeof last_bytes_by_age);
 }
 
 void young_collect(void) {
     prepare();
+    const char *scanned_top = heap.old.top;
+    push_cards(scanned_top);
+    work_set_step(step);
     roots_visit(COLLECTION_YOUNG, evacuate_root);
-    trace();
-    references_process(&(Tracer){survivor, keep, trace});
+    work_run();
+    references_process(&(Tracer){survivor, keep, work_run});
+    work_each(late_copies.count, copy_late, NULL);
+    vec_free(&late_copies);
     heap.host.visit_weak_roots(COLLECTION_YOUNG, update_weak_root);
     for (Copier *copier = copiers; copier < copiers + flags.ParallelGCThreads; copier++) {
         finish_buffer(heap.to, &copier->survivor);
         finish_buffer(&heap.old, &copier->old);
     }
+    cards_seal_clean(scanned_top);
+    adapt_eagerness();
     adapt_tenuring_age();
 }
 
 Ages young_ages(void) {
-    return (Ages){last_bytes_by_age, AGE_COUNT, tenuring_age};
+    return (Ages){last_bytes_by_age, AGE_COUNT, present_tenuring_age()};
 }

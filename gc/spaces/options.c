@@ -16,6 +16,9 @@
 
 // Below this, the default heap takes MinRAMPercentage of memory.
 #define MODEST_HEAP (126 * MIB)
+#define USUAL_INITIAL_PERCENT (100.0 / 64)
+
+static size_t kept_bytes;
 
 static const char *too_large_message(void) {
     static char message[128];
@@ -73,9 +76,15 @@ static void resolve_young_sizes(void) {
 const char *heap_options_resolve(void) {
     const char *error = check_ranges();
     if (error) return error;
+    bool keeps_initial = flags.InitialHeapSize || flags.AlwaysPreTouch || flags.InitialRAMPercentage > USUAL_INITIAL_PERCENT;
     resolve_heap_sizes();
+    kept_bytes = keeps_initial ? flags.InitialHeapSize : 0;
     resolve_young_sizes();
     int64_t threads = flags.ParallelGCThreads ? flags.ParallelGCThreads : processor_count();
     flags.ParallelGCThreads = MIN(threads, MAX_WORKERS);
     return NULL;
+}
+
+size_t heap_options_kept_bytes(void) {
+    return kept_bytes;
 }

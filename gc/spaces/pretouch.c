@@ -2,11 +2,16 @@
 // growing program more than its collections do. A thread that lives while there are requests does that waiting.
 //
 // Each range is touched from its far end, so the thread seldom waits for the same page as one that fills the space.
+// If it falls behind with the pages that the next collection needs, the threads that allocate take a share. They then
+// wait for a page at a time, instead of the whole world waiting for all of them.
 #include "gc/spaces/pretouch.h"
 
 #include "base/counters.h"
 #include "base/pages.h"
 #include "base/plain_thread.h"
+
+// The pause that fewer pages than this would cause is not worth the risk of getting them in vain.
+#define FEWEST_PACED_PAGES 4
 
 typedef struct {
     const Space *space;
@@ -17,6 +22,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_running;
 // The world waits for the pages of the first three, so they come first.
 static Request requests[] = {{&heap.survivors[0]}, {&heap.survivors[1]}, {&heap.old}, {&heap.eden}};
+#define PAUSE_REQUESTS 3
+// How many pages those lacked after the last collection, until they are met.
+static atomic_size_t paced_pages;
 
 static Request *request_for(const Space *space) {
     Request *request = requests;
@@ -24,27 +32,47 @@ static Request *request_for(const Space *space) {
     return request;
 }
 
-static bool is_met(const Request *request) {
-    return request->highest <= MAX(request->lowest, request->space->prepared);
+static size_t missing_pages(const Request *request) {
+    const char *lowest = MAX(request->lowest, request->space->prepared);
+    return request->highest > lowest ? (size_t)(request->highest - lowest) / HUGE_PAGE_BYTES : 0;
 }
 
-static char *next_page(void) {
-    pthread_mutex_lock(&lock);
-    char *page = NULL;
-    for (Request *request = requests; request < requests + COUNT_OF(requests) && !page; request++)
-        if (!is_met(request)) page = request->highest -= HUGE_PAGE_BYTES;
-    is_running = page;
-    pthread_mutex_unlock(&lock);
-    return page;
+static size_t pages_missing_for_pause(void) {
+    size_t pages = 0;
+    for (int i = 0; i < PAUSE_REQUESTS; i++) pages += missing_pages(&requests[i]);
+    return pages;
+}
+
+// The caller holds the lock, which is released meanwhile. Returns false if there is no page to touch.
+static bool touch_next_page(void) {
+    for (Request *request = requests; request < requests + COUNT_OF(requests); request++) {
+        if (!missing_pages(request)) continue;
+        char *page = request->highest -= HUGE_PAGE_BYTES;
+        pthread_mutex_unlock(&lock);
+        pages_populate(page, HUGE_PAGE_BYTES);
+        COUNT("pages.pretouched");
+        pthread_mutex_lock(&lock);
+        return true;
+    }
+    return false;
 }
 
 static void *touch_pages(void *unused) {
     pthread_setname_np(pthread_self(), "Page toucher");
-    for (char *page; (page = next_page());) {
-        pages_populate(page, HUGE_PAGE_BYTES);
-        COUNT("pages.pretouched");
-    }
+    pthread_mutex_lock(&lock);
+    while (touch_next_page()) continue;
+    is_running = false;
+    pthread_mutex_unlock(&lock);
     return NULL;
+}
+
+void pretouch_keep_pace(void) {
+    if (LIKELY(paced_pages < FEWEST_PACED_PAGES)) return;
+    pthread_mutex_lock(&lock);
+    size_t missing = pages_missing_for_pause(), capacity = space_capacity(&heap.eden);
+    if (!missing) paced_pages = 0;
+    if (missing > paced_pages * (capacity - space_used(&heap.eden)) / capacity) touch_next_page();
+    pthread_mutex_unlock(&lock);
 }
 
 void pretouch_request(Space *space, size_t bytes) {
@@ -52,8 +80,9 @@ void pretouch_request(Space *space, size_t bytes) {
     if (end <= MAX(space->pretouched, space->prepared)) return;
     pthread_mutex_lock(&lock);
     Request *request = request_for(space);
-    if (is_met(request) || space->pretouched < request->lowest) request->lowest = space->pretouched;
+    if (!missing_pages(request) || space->pretouched < request->lowest) request->lowest = space->pretouched;
     request->highest = space->pretouched = end;
+    paced_pages = pages_missing_for_pause();
     pthread_t toucher;
     if (!is_running && plain_thread_start(&toucher, touch_pages, NULL)) {
         pthread_detach(toucher);
@@ -64,7 +93,7 @@ void pretouch_request(Space *space, size_t bytes) {
 
 bool pretouch_is_done(const Space *space) {
     pthread_mutex_lock(&lock);
-    bool is_done = !is_running || is_met(request_for(space));
+    bool is_done = !is_running || !missing_pages(request_for(space));
     pthread_mutex_unlock(&lock);
     return is_done;
 }

@@ -13,6 +13,7 @@
 
 #include "base/flags.h"
 #include "base/huge_pages.h"
+#include "gc/spaces/options.h"
 #include "gc/spaces/pretouch.h"
 
 #define CACHED_YOUNG_BYTES (20 * MIB)
@@ -28,6 +29,8 @@
 #define SAMPLES_BEFORE_SHRINKING 4
 #define NANOS_BEFORE_SHRINKING 5000000000
 #define YOUNG_FOR_LARGE_OBJECTS (256 * MIB)
+// While most of Eden survives, a larger one makes the pauses longer and saves nothing.
+#define YOUNG_FOR_LASTING_DATA (160 * MIB)
 
 // Once survivors have overflowed their space, it may be half as large as Eden, up to this.
 #define LARGEST_WIDE_SURVIVOR (32 * MIB)
@@ -37,6 +40,9 @@
 #define HEADROOM_BASE (16 * MIB)
 #define LEAST_HEADROOM 0.5
 #define MOST_HEADROOM 4.0
+
+// A heap that has less than this beyond what it must keep is not worth shrinking.
+#define LARGE_BYTES (64 * MIB)
 
 // With less than this fraction of the heap free, a program would do little but collect.
 #define EXHAUSTION_DIVISOR 64
@@ -112,8 +118,12 @@ static void plan_around(size_t live) {
     set_capacities(young);
 }
 
+static size_t least_young(void) {
+    return clamp(CACHED_YOUNG_BYTES, flags.NewSize, flags.MaxNewSize);
+}
+
 void sizing_initialize(void) {
-    size_t young = clamp(CACHED_YOUNG_BYTES, flags.NewSize, flags.MaxNewSize);
+    size_t young = least_young();
     int64_t now = clock_nanos();
     sizing = (Sizing){.young_wanted = young, .young_floor = young, .headroom = 1};
     sizing.last_end = sizing.last_full_end = now;
@@ -146,7 +156,7 @@ void sizing_note_large_object(size_t size) {
 }
 
 // Returns whether more room is needed at once.
-static bool adapt_young(YoungCost cost, int64_t elapsed) {
+static bool adapt_young(YoungCost cost, int64_t elapsed, size_t survived) {
     int64_t pause = cost.pause;
     TimeShare *recent = &sizing.young_share;
     recent->pauses = (recent->pauses * 0.7) + (double)pause;
@@ -164,7 +174,8 @@ static bool adapt_young(YoungCost cost, int64_t elapsed) {
     bool is_small = is_urgent || (share > tolerated && recent->slow_pauses > 1);
     // More memory is bought once doing without has cost as much.
     size_t price = sizing.young / MIB * clamp(cost.fresh_mib, LEAST_MIB_NANOS, MOST_MIB_NANOS);
-    if (is_small && (size_t)recent->work >= price)
+    bool would_help = sizing.young < YOUNG_FOR_LASTING_DATA / 8 * 7 || survived < space_capacity(&heap.eden) / 4 * 3;
+    if (is_small && would_help && (size_t)recent->work >= price)
         wanted = MAX(wanted, 2 * sizing.young);
     else if (recent->ample_nanos >= NANOS_BEFORE_SHRINKING && recent->samples >= SAMPLES_BEFORE_SHRINKING)
         wanted /= 2;
@@ -178,8 +189,21 @@ static void anticipate(Space *space, size_t bytes) {
     if (huge_pages_are_slow()) pretouch_request(space, bytes);
 }
 
+// The next collection will probably copy as much as this one did, or as large a share of Eden if that was most of it.
+static void anticipate_copies(size_t last_eden, size_t survived, size_t promoted) {
+    bool is_lasting = survived + promoted > last_eden / 2;
+    size_t copied = survived + promoted;
+    if (is_lasting) copied = (size_t)((double)copied / (double)last_eden * (double)space_capacity(&heap.eden));
+    size_t staying = MIN(is_lasting ? copied : survived, space_capacity(heap.to));
+    anticipate(heap.to, staying);
+    // Lasting data ends up in the old generation even if it takes a full collection.
+    size_t old = space_used(&heap.old) + (is_lasting ? copied - staying + survived : promoted);
+    anticipate(&heap.old, MIN(old, is_lasting ? flags.MaxHeapSize - sizing.young : old_capacity()));
+}
+
 bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
-    bool is_urgent = !cost.pause || adapt_young(cost, now - sizing.last_end);
+    size_t survived = space_used(heap.from);
+    bool is_urgent = !cost.pause || adapt_young(cost, now - sizing.last_end, survived + promoted);
     sizing.last_end = now;
     sizing.expected_promotion = (sizing.expected_promotion + promoted) / 2;
 
@@ -190,11 +214,10 @@ bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
     // Unless it cannot wait, Eden grows when its new pages are there.
     if (young > sizing.young) anticipate(&heap.eden, spaces_eden_size(young));
     if (!is_urgent && !pretouch_is_done(&heap.eden)) young = MIN(young, MAX(sizing.young, sizing.young_floor));
-    size_t survived = space_used(heap.from);
     sizing.has_overflowed |= promoted && survived >= space_capacity(heap.from) / 8 * 7;
+    size_t eden = space_capacity(&heap.eden);
     set_capacities(young < sizing.young && survivor_capacity(young) < survived ? sizing.young : young);
-    anticipate(heap.to, MIN(survived, space_capacity(heap.to)));
-    anticipate(&heap.old, MIN(used + promoted, old_capacity()));
+    anticipate_copies(eden, survived, promoted);
     return used <= old_capacity();
 }
 
@@ -212,7 +235,22 @@ bool sizing_after_full(int64_t pause, size_t request) {
     size_t live = space_used(&heap.old);
     bool granted = live + request + (flags.MaxHeapSize / EXHAUSTION_DIVISOR) <= flags.MaxHeapSize;
     plan_around(granted ? live + request : live);
+    anticipate(heap.to, MIN(space_used(heap.from), space_capacity(heap.to)));
     return granted;
+}
+
+bool sizing_is_large(size_t resident) {
+    return resident > heap_options_kept_bytes() + LARGE_BYTES;
+}
+
+void sizing_give_back(size_t most_young) {
+    if (!sizing_is_large(heap_resident_bytes())) return;
+    sizing.young_floor = least_young();
+    sizing.young_wanted = clamp(most_young, sizing.young_floor, sizing.young_wanted);
+    sizing.young_share = (TimeShare){0};
+    sizing.headroom = MIN(sizing.headroom, 1);
+    plan_around(space_used(&heap.old));
+    if (!heap_options_kept_bytes()) space_trim(&heap.old);
 }
 
 MemoryUsage heap_space_usage(SpaceId space) {

@@ -3,7 +3,10 @@
 
 #include "base/flags.h"
 #include "base/huge_pages.h"
+#include "gc/collect/work.h"
+#include "gc/spaces/cards.h"
 
+#include <emmintrin.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -14,17 +17,26 @@
 #define LARGEST_HEAP (256 * MIB)
 #else
 #define HEAP_LOWEST (2 * GIB)
-#define HEAP_LIMIT ((size_t)1 << (32 + REF_SHIFT))
+#define HEAP_LIMIT REF_RANGE_BYTES
 #define LARGEST_HEAP (28 * GIB)
 #endif
 
 #define CARD_TABLE_LOWEST (16 * MIB)
 #define CARD_TABLE_LIMIT (2 * GIB)
 // Promotion leaves gaps: some in proportion to what is promoted, and some for each worker.
-#define PROMOTION_SLACK(young_size) (((young_size) / 4) + (8 * MIB))
+#define PROMOTION_SLACK(young_size) (((young_size) / 4) + (16 * MIB))
+#define LARGE_OLD_BYTES (128 * MIB)
+// A space this large has its pages prepared ahead of their use, by up to this fraction of its size.
+#define LARGE_SPACE_BYTES (64 * MIB)
+#define LEAD_DIVISOR 32
+// One core cannot zero memory as fast as the machine can, nor give it back.
+#define SMALLEST_SHARED_ZEROING (2 * MIB)
+// What is allocated in a larger space than this has left the caches since its last use.
+#define LARGEST_CACHED_SPACE (32 * MIB)
+#define ZEROED_PIECE_BYTES (256 * KIB)
+#define DISCARDED_PIECE_BYTES (16 * MIB)
 
 Heap heap;
-uint8_t *card_table;
 
 size_t spaces_largest_heap(void) {
     return LARGEST_HEAP;
@@ -52,7 +64,11 @@ static bool reserve_side_tables(void) {
     card_table = pages_reserve_low(cards, CARD_TABLE_LOWEST, CARD_TABLE_LIMIT);
     heap.card_objects = pages_allocate(cards * sizeof(Ref));
     heap.blocks = pages_allocate(cards * sizeof(Block));
-    return card_table && pages_commit(card_table, cards) && heap.card_objects && heap.blocks;
+    if (!card_table || !pages_commit(card_table, cards) || !heap.card_objects || !heap.blocks) return false;
+    size_t first_large = card_index(heap.large_start), large_cards = card_index(heap.young_start) - first_large;
+    huge_pages_prefer(heap.card_objects + first_large, large_cards * sizeof(Ref));
+    huge_pages_prefer(heap.blocks + first_large, large_cards * sizeof(Block));
+    return true;
 }
 
 bool spaces_reserve(void) {
@@ -68,12 +84,14 @@ bool spaces_reserve(void) {
     heap.from = &heap.survivors[0];
     heap.to = &heap.survivors[1];
     heap.young_start = place_space(&heap.old, start, old);
+    heap.large_start = start + MIN(old, LARGE_OLD_BYTES);
     char *eden_start = place_space(heap.from, heap.young_start, survivor);
     heap.end = place_space(heap.to, place_space(&heap.eden, eden_start, eden), survivor);
     return reserve_side_tables();
 }
 
 void spaces_release(void) {
+    cards_unseal_all();
     size_t cards = card_index(heap.end);
     pages_release(card_table, cards);
     pages_release(heap.card_objects, cards * sizeof(Ref));
@@ -82,16 +100,27 @@ void spaces_release(void) {
     heap = (Heap){0};
 }
 
-// Of several threads that reach a new page, one prepares it and the others wait.
-static __attribute__((noinline)) void prepare_pages(Space *space, Claim claim) {
+// How far beyond `top` pages are prepared: enough for each collecting thread to be waiting for a different one.
+static size_t page_lead(const Space *space, const char *top) {
+    size_t used = (size_t)(top - space->start);
+    if (LIKELY(used < LARGE_SPACE_BYTES)) return 0;
+    size_t lead = MIN(used / LEAD_DIVISOR, (size_t)flags.ParallelGCThreads * HUGE_PAGE_BYTES);
+    return MIN(lead, (size_t)(space->end - top));
+}
+
+// Of several threads that reach a new page, one prepares it. The others wait for that, unless the page lies ahead.
+static __attribute__((noinline)) void prepare_pages(Space *space, const char *reached, bool is_ahead) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    char *start = space->prepared, *end = (char *)align_up((uintptr_t)claim.start + claim.size, HUGE_PAGE_BYTES);
-    if (start < end) {
-        huge_pages_prepare(start, (size_t)(end - start));
-        space->prepared = end;
-    }
+    char *start = space->prepared, *end = (char *)align_up((uintptr_t)reached, HUGE_PAGE_BYTES);
+    size_t size = start < end ? (size_t)(end - start) : 0;
+    if (!is_ahead) huge_pages_prepare(start, size);
+    space->prepared = start + size;
     pthread_mutex_unlock(&lock);
+    if (is_ahead) huge_pages_prepare(start, size);
+    // Otherwise the next full collection would wait for these pages.
+    if (space == &heap.old && start >= heap.large_start)
+        pages_populate(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
 }
 
 static Claim claim_range(Space *space, size_t least, size_t wanted, bool aligned) {
@@ -102,7 +131,9 @@ static Claim claim_range(Space *space, size_t least, size_t wanted, bool aligned
         if (padding + least > room) return (Claim){0};
         Claim claim = {.start = top + padding, .size = MIN(wanted, room - padding), .padding = padding};
         if (!atomic_compare_exchange_weak(&space->top, &top, claim.start + claim.size)) continue;
-        if (UNLIKELY(claim.start + claim.size > space->prepared)) prepare_pages(space, claim);
+        size_t lead = page_lead(space, claim.start + claim.size);
+        if (UNLIKELY(claim.start + claim.size + lead > space->prepared))
+            prepare_pages(space, claim.start + claim.size + lead, lead > 0);
         return claim;
     }
 }
@@ -115,8 +146,38 @@ Claim space_claim_buffer(Space *space, size_t least, size_t wanted) {
     return claim_range(space, least, wanted, false);
 }
 
+static void zero_in_cache(void *start, size_t size) {
+    memset(start, 0, size);
+}
+
+// Half as fast again where the lines would have to be fetched.
+static void zero_past_cache(void *start, size_t size) {
+    size_t head = MIN(size, -(uintptr_t)start % CACHE_LINE_BYTES), tail = (size - head) % CACHE_LINE_BYTES;
+    char *end = (char *)start + size - tail;
+    memset(start, 0, head);
+    for (__m128i *at = (__m128i *)((char *)start + head); at < (__m128i *)end; at++)
+        _mm_stream_si128(at, _mm_setzero_si128());
+    memset(end, 0, tail);
+    _mm_sfence();
+}
+
+static __attribute__((noinline)) void zero_large(const Space *space, char *start, size_t size) {
+    WorkPiece *zero = space_capacity(space) > LARGEST_CACHED_SPACE ? zero_past_cache : zero_in_cache;
+    if (!work_begin(0)) {
+        zero(start, size);
+        return;
+    }
+    work_each_piece(start, size, ZEROED_PIECE_BYTES, zero);
+    work_end();
+}
+
 void space_zero(const Space *space, char *start, const char *end) {
-    if (start < space->touched) memset(start, 0, (size_t)(MIN(end, space->touched) - start));
+    end = MIN(end, space->touched);
+    if (start >= end) return;
+    if (LIKELY((size_t)(end - start) < SMALLEST_SHARED_ZEROING))
+        memset(start, 0, (size_t)(end - start));
+    else
+        zero_large(space, start, (size_t)(end - start));
 }
 
 void space_set_top(Space *space, char *top) {
@@ -127,28 +188,43 @@ void space_set_top(Space *space, char *top) {
     if (top > space->prepared) space->prepared = (char *)align_up((uintptr_t)top, HUGE_PAGE_BYTES);
 }
 
+static void discard(void *start, size_t size) {
+    pages_discard(start, size);
+    if ((char *)start >= heap.young_start) return;
+    pages_discard(heap.card_objects + card_index(start), size / CARD_BYTES * sizeof(Ref));
+    pages_discard(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
+}
+
+static void discard_beyond(Space *space, const char *address) {
+    char *kept = (char *)align_up((uintptr_t)address, HUGE_PAGE_BYTES);
+    const char *resident = MAX(MAX(space->touched, space->pretouched), space->prepared);
+    if (resident <= kept) return;
+    work_each_piece(kept, align_up((size_t)(resident - kept), HUGE_PAGE_BYTES), DISCARDED_PIECE_BYTES, discard);
+    space->touched = MIN(space->touched, kept);
+    space->pretouched = MIN(space->pretouched, kept);
+    space->prepared = MIN(space->prepared, kept);
+}
+
 void space_set_capacity(Space *space, size_t capacity) {
     char *old_end = space->end;
     space->end = space->start + MAX(capacity, space->skipped + space_used(space));
     if (flags.AlwaysPreTouch && space->end > old_end) pages_populate(old_end, (size_t)(space->end - old_end));
-    char *kept = (char *)align_up((uintptr_t)space->end, HUGE_PAGE_BYTES);
-    char *resident = MAX(space->touched, space->end < old_end ? space->pretouched : kept);
-    if (resident <= kept) return;
-    pages_discard(kept, align_up((size_t)(resident - kept), HUGE_PAGE_BYTES));
-    space->touched = MIN(space->touched, kept);
-    space->pretouched = MIN(space->pretouched, kept);
+    // Pages that were asked for ahead of growth stay until the space shrinks.
+    if (space->end < old_end) discard_beyond(space, space->end);
+}
+
+void space_trim(Space *space) {
+    discard_beyond(space, space->top);
+}
+
+size_t heap_resident_bytes(void) {
+    return space_resident(&heap.old) + space_resident(&heap.eden) + space_resident(heap.from) + space_resident(heap.to);
 }
 
 void heap_fill(char *start, size_t size) {
     if (!size) return;
     *(Object *)start = (Object){.status = (uint32_t)(size / OBJECT_ALIGNMENT)};
     if (start < heap.young_start) old_record_object(start, size);
-}
-
-void card_mark_range(const void *start, size_t size) {
-    if (!size || (const char *)start >= heap.young_start) return;
-    size_t first = card_index(start);
-    memset(card_table + first, CARD_DIRTY, card_index((const char *)start + size - 1) - first + 1);
 }
 
 bool heap_is_young(const Object *object) {

@@ -10,6 +10,8 @@
 #include "gc/barrier.h"
 #include "gc/heap.h"
 
+// The addresses that a reference can hold end here.
+#define REF_RANGE_BYTES ((size_t)1 << (32 + REF_SHIFT))
 #define CARD_BYTES ((size_t)1 << CARD_SHIFT)
 #define CACHE_LINE_BYTES 64
 
@@ -36,6 +38,8 @@ typedef struct {
     Space old, eden, survivors[2];
     Space *from, *to; // Between collections, `to` is empty.
     char *young_start, *end;
+    // For the old generation above this, the side tables get huge pages as it grows, and keep them between collections.
+    char *large_start;
     // Indexed like the card table.
     Ref *card_objects; // The old object or filler that covers each card's first byte.
     Block *blocks;
@@ -64,6 +68,12 @@ static inline size_t space_capacity(const Space *space) {
     return (size_t)(space->end - space->start);
 }
 
+// How much of a space, or of all, has been used since it was last given back.
+static inline size_t space_resident(const Space *space) {
+    return (size_t)(MAX(space->touched, space->top) - space->start);
+}
+size_t heap_resident_bytes(void);
+
 typedef struct {
     char *start; // NULL if the space is full.
     size_t size;
@@ -78,6 +88,8 @@ void space_zero(const Space *space, char *start, const char *end);
 void space_set_top(Space *space, char *top);
 // Gives back the memory beyond the new capacity.
 void space_set_capacity(Space *space, size_t capacity);
+// Gives back the memory that is not in use, and keeps the capacity.
+void space_trim(Space *space);
 
 static inline bool needs_alignment(const Layout *layout, size_t size) {
     return size > HEAP_INLINE_ALLOCATION_LIMIT && layout->kind == LAYOUT_PRIMITIVE_ARRAY;
@@ -90,6 +102,10 @@ static inline size_t alignment_padding(const void *address) {
 
 static inline size_t card_index(const void *address) {
     return (uintptr_t)address >> CARD_SHIFT;
+}
+
+static inline char *card_start(size_t index) {
+    return (char *)(index << CARD_SHIFT);
 }
 
 // Every object in the old generation is recorded, so that a dirty card leads to its objects.

@@ -183,8 +183,9 @@ static void free_garbage(void) {
     vec_free(&garbage);
 }
 
+// Young collections may pass over the stack, if its thread is idle.
 static void mark_active(JavaStack *stack, const CompiledFrame *frame, void *context) {
-    frame->code->is_active = true;
+    frame->code->is_active = frame->code->is_suspended = true;
 }
 
 // Frees retired code, and the older half of the code that no thread is running. What is still hot comes back.

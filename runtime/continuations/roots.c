@@ -24,48 +24,60 @@ void continuations_list_as_recent(Continuation *continuation) {
     continuation->next_recent = atomic_exchange(&recent, continuation);
 }
 
+typedef struct {
+    VEC(Continuation *) listed;
+    RootVisitor *visit;
+} Visit;
+
+static void visit_listed(Visit *pass, void (*visit_one)(size_t index, void *pass)) {
+    heap_visit_in_parallel(pass->listed.count, visit_one, pass);
+    vec_free(&pass->listed);
+}
+
 static void visit_stack(Continuation *continuation, CollectionKind kind, RootVisitor *visit) {
-    stack_roots_visit_suspended(&continuation->stack, kind, visit);
+    const bool has_young = stack_roots_visit_suspended(&continuation->stack, kind, visit);
     visit(&continuation->awaited);
+    continuation->has_young_objects = has_young || heap_is_young(continuation->awaited);
 }
 
-// Roots are visited by one thread at a time.
-static RootVisitor *young_visitor;
-static bool has_seen_young;
-
-static void visit_and_note_age(Object **slot) {
-    young_visitor(slot);
-    has_seen_young |= *slot && heap_is_young(*slot);
+static void visit_recent(size_t index, void *context) {
+    const Visit *pass = context;
+    visit_stack(pass->listed.items[index], COLLECTION_YOUNG, pass->visit);
+    pass->visit(&pass->listed.items[index]->owner);
 }
 
-static void visit_recent(RootVisitor *visit) {
-    young_visitor = visit;
-    for (Continuation *continuation = recent; continuation; continuation = continuation->next_recent) {
-        if (continuation->state == CONTINUATION_FREE) continue;
-        COUNT("continuations.young_visits");
-        has_seen_young = false;
-        visit_stack(continuation, COLLECTION_YOUNG, visit_and_note_age);
-        visit_and_note_age(&continuation->owner);
-        continuation->has_young_objects = has_seen_young;
-    }
+static void visit_live(size_t index, void *context) {
+    const Visit *pass = context;
+    visit_stack(pass->listed.items[index], COLLECTION_FULL, pass->visit);
 }
 
 void continuations_visit_roots(CollectionKind kind, RootVisitor *visit) {
+    Visit pass = {.visit = visit};
     if (kind == COLLECTION_YOUNG) {
-        visit_recent(visit);
+        for (Continuation *continuation = recent; continuation; continuation = continuation->next_recent)
+            if (continuation->state != CONTINUATION_FREE) vec_push(&pass.listed, continuation);
+        COUNT_BY("continuations.young_visits", pass.listed.count);
+        visit_listed(&pass, visit_recent);
         return;
     }
     CONTINUATION_EACH (continuation) {
-        if (continuation->state == CONTINUATION_MOUNTED || continuation->is_traced)
-            visit_stack(continuation, kind, visit);
+        if (continuation->state == CONTINUATION_MOUNTED || continuation->is_traced) vec_push(&pass.listed, continuation);
     }
+    visit_listed(&pass, visit_live);
 }
 
-// The code cache has reported the objects of the code that was known to be active.
+// The code cache has reported the objects of the code that was known to be active. Marking them twice does no harm.
 static void visit_newly_active(JavaStack *stack, const CompiledFrame *frame, void *visitor) {
     Code *code = frame->code;
-    for (uint32_t i = 0; !code->is_active && i < code->counts.objects; i++) ((RootVisitor *)visitor)(&code->objects[i]);
+    if (code->is_active) return;
+    for (uint32_t i = 0; i < code->counts.objects; i++) ((RootVisitor *)visitor)(&code->objects[i]);
     code->is_active = true;
+}
+
+static void visit_newly_live(size_t index, void *context) {
+    const Visit *pass = context;
+    compiled_frames_each(&pass->listed.items[index]->stack, visit_newly_active, (void *)pass->visit);
+    visit_live(index, context);
 }
 
 bool continuations_visit_dependent_roots(bool (*is_marked)(const Object *object), RootVisitor *visit) {
@@ -76,15 +88,16 @@ bool continuations_visit_dependent_roots(bool (*is_marked)(const Object *object)
         }
         has_listed_untraced = true;
     }
+    Visit pass = {.visit = visit};
     const uint32_t count = untraced.count;
     for (uint32_t i = count; i-- > 0;) {
         Continuation *continuation = untraced.items[i];
         if (!is_marked(continuation->owner)) continue;
         vec_remove_unordered(&untraced, i);
         continuation->is_traced = true;
-        compiled_frames_each(&continuation->stack, visit_newly_active, (void *)visit);
-        visit_stack(continuation, COLLECTION_FULL, visit);
+        vec_push(&pass.listed, continuation);
     }
+    visit_listed(&pass, visit_newly_live);
     return untraced.count < count;
 }
 
@@ -98,7 +111,7 @@ static void finish_tracing(void) {
     VEC_EACH (dead, &untraced) continuation_free(*dead);
     vec_free(&untraced);
     has_listed_untraced = false;
-    CONTINUATION_EACH (continuation) continuation->is_traced = continuation->has_young_objects = false;
+    CONTINUATION_EACH (continuation) continuation->is_traced = false;
 }
 
 void continuations_collection_finished(CollectionKind kind) {
@@ -107,8 +120,8 @@ void continuations_collection_finished(CollectionKind kind) {
     for (Continuation *next, *continuation = atomic_exchange(&recent, NULL); continuation; continuation = next) {
         next = continuation->next_recent;
         continuation->is_recent = false;
-        if (continuation->state == CONTINUATION_MOUNTED ||
-            (continuation->state == CONTINUATION_PARKED && continuation->has_young_objects))
+        const bool has_young = continuation->has_young_objects || heap_is_young(continuation->owner);
+        if (continuation->state == CONTINUATION_MOUNTED || (continuation->state == CONTINUATION_PARKED && has_young))
             continuations_list_as_recent(continuation);
     }
     continuation_pool_trim(kind);

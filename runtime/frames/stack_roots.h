@@ -3,7 +3,9 @@
 
 #include "runtime/threads/thread.h"
 
-// Also marks the code that the thread is running as active.
-void stack_roots_visit(Thread *thread, CollectionKind kind, RootVisitor *visit);
-// The same for the stack that a continuation holds.
-void stack_roots_visit_suspended(JavaStack *stack, CollectionKind kind, RootVisitor *visit);
+// Both also mark the code that has frames there as active.
+void stack_roots_visit_threads(CollectionKind kind, RootVisitor *visit);
+// For a stack that later young collections may pass over. Returns whether it holds a young object afterwards.
+bool stack_roots_visit_suspended(JavaStack *stack, CollectionKind kind, RootVisitor *visit);
+
+void stack_roots_collection_finished(void);

@@ -8,6 +8,7 @@
 
 // Address space for each kind of global handle. Only what is used takes memory.
 #define GLOBAL_CAPACITY ((size_t)1 << 26)
+#define GLOBALS_PER_PART 1024
 
 // Chunks stay linked when they are released, to be filled again.
 typedef struct HandleChunk {
@@ -172,13 +173,24 @@ void global_handle_free(Handle handle) {
     pthread_mutex_unlock(&global_mutex);
 }
 
+typedef struct {
+    const GlobalTable *table;
+    bool only_young;
+    size_t count;
+    RootVisitor *visit;
+} GlobalVisit;
+
+static void visit_global_part(size_t part, void *context) {
+    const GlobalVisit *pass = context;
+    for (size_t i = part * GLOBALS_PER_PART; i < MIN((part + 1) * GLOBALS_PER_PART, pass->count); i++)
+        pass->visit(pass->only_young ? &pass->table->young.items[i]->object : &pass->table->slots[i].object);
+}
+
 void handles_visit_global(HandleKind kind, CollectionKind collection, RootVisitor *visit) {
     const GlobalTable *table = &tables[kind];
-    if (collection == COLLECTION_YOUNG) {
-        VEC_EACH (slot, &table->young) visit(&(*slot)->object);
-    } else {
-        for (uint32_t i = 0; i < table->count; i++) visit(&table->slots[i].object);
-    }
+    const bool only_young = collection == COLLECTION_YOUNG;
+    GlobalVisit pass = {table, only_young, only_young ? table->young.count : table->count, visit};
+    heap_visit_in_parallel(align_up(pass.count, GLOBALS_PER_PART) / GLOBALS_PER_PART, visit_global_part, &pass);
 }
 
 void handles_collection_finished(void) {

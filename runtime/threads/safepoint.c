@@ -24,6 +24,8 @@
 #define DRAIN_NANOS 50000
 
 _Atomic uint32_t safepoint_is_wanted;
+// The reference handler has little else to do, so it is the thread that asks whether the heap should shrink.
+#define NANOS_BETWEEN_TRIMS 1000000000
 
 static pthread_mutex_t stopper_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Thread *_Atomic stopper;
@@ -208,7 +210,8 @@ void safepoint_await_pending_references(void) {
     while (!heap_has_pending_references()) {
         const uint32_t seen = reference_announcements;
         thread_become_safe();
-        futex_wait(&reference_announcements, seen, NO_DEADLINE);
+        futex_wait(&reference_announcements, seen, clock_nanos() + NANOS_BETWEEN_TRIMS);
         thread_become_running();
+        heap_trim_if_due();
     }
 }

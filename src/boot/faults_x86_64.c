@@ -1,6 +1,7 @@
 // The faults that are no crash.
 //
-// Compiled code may leave a null check to the access that follows it, which then raises SIGSEGV.
+// Compiled code may leave a null check to the access that follows it, which then raises SIGSEGV. So does a write barrier
+// on cards that the collector has sealed.
 //
 // A mapped file may shrink under a MappedByteBuffer, and then an access past its end raises SIGBUS. The library
 // specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
@@ -28,6 +29,7 @@ static bool leave_by_null_check(ucontext_t *context) {
 }
 
 bool fault_recover(const siginfo_t *info, ucontext_t *context) {
+    if (info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR && heap_absorb_fault(info->si_addr)) return true;
     if (info->si_code > 0) profiler_recover_from_fault();
     if (info->si_signo == SIGSEGV && info->si_code > 0) return leave_by_null_check(context);
     const void *pc = (const void *)context->uc_mcontext.gregs[REG_RIP];

@@ -4,7 +4,9 @@
 #include "base/pages.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 Layouts *layouts;
@@ -63,8 +65,12 @@ static void visit_tlabs(void (*visit)(Tlab *tlab)) {
     for (int i = 0; i < THREAD_COUNT; i++) visit(&tlabs[i]);
 }
 
+static void visit_root(size_t index, void *visit) {
+    ((RootVisitor *)visit)(&roots[index]);
+}
+
 static void visit_roots(CollectionKind kind, RootVisitor *visit) {
-    for (int i = 0; i < ROOT_COUNT; i++) visit(&roots[i]);
+    heap_visit_in_parallel(ROOT_COUNT, visit_root, (void *)visit);
     visit(&layouts->soft.mirror);
 }
 
@@ -103,7 +109,13 @@ static void define_classes(void) {
     layouts->phantom.kind = LAYOUT_PHANTOM_REFERENCE;
 }
 
+// Any other fault happens again, and ends the process.
+static void on_fault(int number, siginfo_t *info, void *context) {
+    if (!heap_absorb_fault(info->si_addr)) (void)signal(number, SIG_DFL);
+}
+
 const char *host_try_start(void) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
     // Where huge pages happen to be slow, the heap would grow on another thread's schedule.
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     define_classes();
@@ -192,4 +204,14 @@ void allocate_garbage(size_t bytes) {
     enum { LENGTH = KIB - sizeof(Array) };
     for (size_t i = 0; i < bytes / KIB; i++)
         memset(ARRAY_ELEMENTS(char, new_object(&layouts->bytes, LENGTH)), -1, LENGTH);
+}
+
+bool is_filled_with(const char *bytes, size_t size, char value) {
+    return !size || (bytes[0] == value && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+bool is_resident(const void *address) {
+    unsigned char resident = 0;
+    assert_int_equal(mincore((void *)((uintptr_t)address & ~(PAGE_BYTES - 1)), PAGE_BYTES, &resident), 0);
+    return resident & 1;
 }

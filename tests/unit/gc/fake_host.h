@@ -64,6 +64,8 @@ bool push_node(Tlab *tlab, Object **list, int64_t value);
 // Checks that a list's values count down to zero, and returns its length.
 int64_t checked_list_length(const Object *list);
 void allocate_garbage(size_t bytes);
+bool is_filled_with(const char *bytes, size_t size, char value);
+bool is_resident(const void *address);
 
 static inline int64_t node_value(const Object *node) {
     return ((const Node *)node)->value;

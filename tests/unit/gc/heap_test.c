@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,7 +42,7 @@ static void options_shape_the_spaces(void **state) {
     assert_int_equal(heap_space_usage(SPACE_SURVIVOR).committed, 1 * MIB);
     assert_int_equal(heap_usage().committed, 16 * MIB);
     assert_int_equal(heap_usage().max, 48 * MIB);
-    assert_int_equal(flags.ParallelGCThreads, MIN(processor_count(), 64));
+    assert_int_equal(flags.ParallelGCThreads, MIN(processor_count(), 256));
     host_stop(NULL);
 
     flags.NewRatio = 3;
@@ -144,12 +143,6 @@ static void a_nearly_full_heap_still_collects_young(void **state) {
     assert_int_equal(collections(COLLECTION_FULL), full);
 }
 
-static bool is_resident(const void *address) {
-    unsigned char resident = 0;
-    assert_int_equal(mincore((void *)((uintptr_t)address & ~(PAGE_BYTES - 1)), PAGE_BYTES, &resident), 0);
-    return resident & 1;
-}
-
 static void the_heap_grows_and_gives_memory_back(void **state) {
     flags.InitialHeapSize = 4 * MIB;
     host_start(256 * MIB, 2 * MIB, 1);
@@ -245,6 +238,43 @@ static void eden_follows_the_cost_of_collecting(void **state) {
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, first);
 }
 
+static void eden_stops_growing_while_most_of_it_survives(void **state) {
+    if (__has_feature(address_sanitizer)) skip();
+    host_start(4 * GIB, 0, 1);
+    const int64_t milli = 1000000;
+    int64_t now = clock_nanos();
+    for (int i = 0; i < 20; i++) sizing_after_young(now += 1000 * milli, busy_for(900 * milli), space_capacity(&heap.eden));
+    assert_int_equal(space_capacity(&heap.eden), 128 * MIB);
+    sizing_after_young(now + (1000 * milli), busy_for(900 * milli), 0);
+    assert_int_equal(space_capacity(&heap.eden), 256 * MIB);
+}
+
+static void a_full_collection_for_room_leaves_a_few_young_objects_young(void **state) {
+    host_start(256 * MIB, 10 * MIB, 3);
+    roots[1] = new_object(&layouts->bytes, 5 * MIB);
+    roots[0] = new_object(&layouts->refs, 9000000);
+    roots[1] = NULL;
+    for (int i = 0; i < 9000; i++) array_set_ref(roots[0], i * 999, new_node(i));
+    for (uint64_t full = collections(COLLECTION_FULL); collections(COLLECTION_FULL) == full;)
+        new_object(&layouts->bytes, 5 * MIB);
+    assert_true(heap_is_young(array_get_ref(roots[0], 0)));
+    allocate_garbage(20 * MIB);
+    for (int i = 0; i < 9000; i++) assert_int_equal(node_value(array_get_ref(roots[0], i * 999)), i);
+}
+
+static void data_that_never_dies_young_is_promoted_at_once_for_a_while(void **state) {
+    flags.InitialHeapSize = 256 * MIB;
+    host_start(256 * MIB, 100 * MIB, 2);
+    int promoted_at_once = 0;
+    for (int round = 0; round < 12; round++) {
+        for (int i = 0; i < 2; i++) roots[(2 * round) + i] = new_object(&layouts->bytes, (5 * MIB / 2) - KIB);
+        roots[100] = new_object(&layouts->bytes, 100 * KIB);
+        heap_collect(COLLECTION_YOUNG, "test");
+        promoted_at_once += !heap_is_young(roots[100]);
+    }
+    assert_int_equal(promoted_at_once, 8);
+}
+
 static void allocated_bytes_are_counted(void **state) {
     host_start(16 * MIB, 2 * MIB, 1);
     allocate_garbage(5 * MIB);
@@ -299,22 +329,16 @@ static void the_checker_finds_a_missing_card_mark(void **state) {
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
 
-static bool is_page_resident(char *page) {
-    unsigned char state = 0;
-    assert_int_equal(mincore(page, PAGE_BYTES, &state), 0);
-    return state & 1;
-}
-
 static void pretouched_pages_arrive_and_are_given_back(void **state) {
     host_start(64 * MIB, 20 * MIB, 1);
     char *page = heap.eden.start + (8 * MIB);
-    assert_false(is_page_resident(page));
+    assert_false(is_resident(page));
     pretouch_request(&heap.eden, 10 * MIB);
     while (!pretouch_is_done(&heap.eden)) usleep(1000);
-    assert_true(is_page_resident(page));
-    assert_false(is_page_resident(page + (2 * MIB)));
+    assert_true(is_resident(page));
+    assert_false(is_resident(page + (2 * MIB)));
     space_set_capacity(&heap.eden, 4 * MIB);
-    assert_false(is_page_resident(page));
+    assert_false(is_resident(page));
 }
 
 static void an_array_to_fill_is_zero_past_its_filled_part(void **state) {
@@ -346,6 +370,9 @@ int main(void) {
         HEAP_TEST(an_overflow_widens_the_survivor_spaces),
         HEAP_TEST(eden_follows_the_cost_of_collecting),
         HEAP_TEST(eden_grows_only_when_work_has_paid_for_it),
+        HEAP_TEST(eden_stops_growing_while_most_of_it_survives),
+        HEAP_TEST(a_full_collection_for_room_leaves_a_few_young_objects_young),
+        HEAP_TEST(data_that_never_dies_young_is_promoted_at_once_for_a_while),
         HEAP_TEST(pretouched_pages_arrive_and_are_given_back),
         HEAP_TEST(an_array_to_fill_is_zero_past_its_filled_part),
         HEAP_TEST(allocated_bytes_are_counted),

@@ -78,10 +78,6 @@ static Shadow random_shape(void) {
     return (Shadow){&layouts->node};
 }
 
-static bool is_filled_with(const char *bytes, size_t size, char value) {
-    return !size || (bytes[0] == value && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 static Object *create(Shadow shadow) {
     bool is_mirror = shadow.layout == &layouts->mirror;
     Object *object = is_mirror ? new_mirror(shadow.length) : new_object(shadow.layout, shadow.length);
@@ -223,6 +219,11 @@ static void four_workers(void **state) {
     assert_true(counter_value("gc.offers") > offers);
 }
 
+static void more_workers_than_cores(void **state) {
+    host_start(64 * MIB, 2 * MIB, 24);
+    run_mutator(5, 21);
+}
+
 static void without_buffers_or_survivors(void **state) {
     flags.UseTLAB = false;
     flags.MaxTenuringThreshold = 0;
@@ -243,6 +244,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         HEAP_TEST(one_worker),
         HEAP_TEST(four_workers),
+        HEAP_TEST(more_workers_than_cores),
         HEAP_TEST(without_buffers_or_survivors),
         HEAP_TEST(under_stress_in_a_growing_heap),
     };

@@ -1,0 +1,16 @@
+// Decides when to collect only to give memory back.
+#pragma once
+
+#include "base/common.h"
+
+typedef enum {
+    TRIM_NOT_DUE,
+    TRIM_WHILE_BUSY, // The old generation may hold much garbage that no allocation will clear out.
+    TRIM_WHILE_IDLE, // The program has no use for any free memory at present.
+} Trim;
+
+void trimming_initialize(void);
+// `process_nanos` is the processor time of all threads so far.
+Trim trimming_due(int64_t now, int64_t process_nanos);
+// Called when a full collection has left only live data in the old generation.
+void trimming_note_full(Trim trim, int64_t now, int64_t pause);
