@@ -89,9 +89,34 @@ static void store_element(Builder *builder, BasicType type, NodeId array, NodeId
     BUILD(builder, ((Node){.op = IR_STORE_ELEMENT, .mode = type, .aux = alias_of_elements(type)}), array, index, value);
 }
 
+// Whether all lengths but the last are constants, and so small that each array can have an allocation of its own.
+static bool has_few_arrays(Builder *builder, int dimensions) {
+    enum { MOST_INNERMOST_ARRAYS = 8 };
+    int64_t count = 1;
+    for (int i = 0; i < dimensions - 1 && count > 0 && count <= MOST_INNERMOST_ARRAYS; i++) {
+        NodeId length = path_operand(builder, i);
+        count *= value_is_constant(builder, length) ? value_node(builder, length)->constant : 0;
+    }
+    return dimensions <= 3 && count > 0 && count <= MOST_INNERMOST_ARRAYS;
+}
+
+static NodeId build_nested_arrays(Builder *builder, Class *klass, int dimension, int dimensions) {
+    NodeId length = path_operand(builder, dimension);
+    NodeId array = build_array_allocation(builder, build_class(builder, klass), klass->element_type, length);
+    for (int i = 0; dimension < dimensions - 1 && i < value_node(builder, length)->constant; i++)
+        store_element(builder, T_REF, array, build_int(builder, i),
+                      build_nested_arrays(builder, klass->component, dimension + 1, dimensions));
+    return array;
+}
+
 NodeId build_multianewarray(Builder *builder, const Instruction *instruction) {
     Class *klass = build_class_entry(builder, instruction->index);
     if (!klass) return build_unresolved(builder);
+    if (has_few_arrays(builder, instruction->value)) {
+        NodeId last = path_operand(builder, instruction->value - 1);
+        build_check(builder, build_compare(builder, COND_GE, last, build_int(builder, 0)), TRAP_SIZE_CHECK, last, 0);
+        return path_is_alive(builder) ? build_nested_arrays(builder, klass, 0, instruction->value) : 0;
+    }
     NodeId int_array = build_class(builder, known.arrays[T_INT]);
     NodeId lengths = build_array_allocation(builder, int_array, T_INT, build_int(builder, instruction->value));
     for (int i = 0; i < instruction->value; i++)
