@@ -12,6 +12,7 @@
 // until a thread of the other kind has had the lock.
 #include "runtime/threads/monitor.h"
 
+#include "base/counters.h"
 #include "runtime/continuations/virtual_thread.h"
 #include "runtime/frames/frame.h"
 #include "runtime/objects/exceptions.h"
@@ -183,6 +184,7 @@ static void wake_if_overlooked(const Waiter *waiter) {
 }
 
 static void make_sure_of_waking(const Waiter *waiter) {
+    COUNT("monitors.fences");
     threads_fence_all();
     wake_if_overlooked(waiter);
 }
