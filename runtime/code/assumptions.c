@@ -19,7 +19,6 @@ uint32_t assumptions_broken;
 static const char *const broken_texts[] = {
     [ASSUME_NOT_OVERRIDDEN] = "a method was overridden",
     [ASSUME_NO_SUBTYPES] = "a subclass was loaded",
-    [ASSUME_ONE_IMPLEMENTOR] = "an interface gained an implementation",
     [ASSUME_CALL_SITE_TARGET] = "a call site was retargeted",
 };
 
@@ -31,7 +30,6 @@ static bool holds(const Code *code, const Assumption *assumption) {
     switch (assumption->kind) {
     case ASSUME_NOT_OVERRIDDEN: return !((const Method *)assumption->subject)->overridden;
     case ASSUME_NO_SUBTYPES: return !((const Class *)assumption->subject)->has_subtypes;
-    case ASSUME_ONE_IMPLEMENTOR: return ((const Class *)assumption->subject)->implementor != MANY_IMPLEMENTORS;
     case ASSUME_CALL_SITE_TARGET:
         return object_get_ref(code->objects[assumption->call_site], OFFSET(CallSite, target)) ==
                code->objects[assumption->target];

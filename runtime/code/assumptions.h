@@ -6,7 +6,6 @@
 typedef enum : uint8_t {
     ASSUME_NOT_OVERRIDDEN,   // The Method's `overridden` is false.
     ASSUME_NO_SUBTYPES,      // The Class's `has_subtypes` is false.
-    ASSUME_ONE_IMPLEMENTOR,  // The interface's `implementor` is not MANY_IMPLEMENTORS.
     ASSUME_CALL_SITE_TARGET, // A CallSite keeps its target. The subject is its identity hash.
 } AssumptionKind;
 

@@ -74,7 +74,6 @@ void event_assumption_broken(const Code *code, Assumption assumption, const Clas
     static const char *const kinds[] = {
         [ASSUME_NOT_OVERRIDDEN] = "not_overridden",
         [ASSUME_NO_SUBTYPES] = "no_subtypes",
-        [ASSUME_ONE_IMPLEMENTOR] = "one_implementor",
         [ASSUME_CALL_SITE_TARGET] = "call_site",
     };
     if (LIKELY(!events_are_on)) return;

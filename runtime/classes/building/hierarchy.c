@@ -123,7 +123,6 @@ static void note_implementor(Class *interface, Class *klass) {
     Class *previous = NULL;
     if (atomic_compare_exchange_strong(&interface->implementor, &previous, klass) || previous == klass) return;
     interface->implementor = MANY_IMPLEMENTORS;
-    assumption_broken(ASSUME_ONE_IMPLEMENTOR, (uintptr_t)interface, klass);
 }
 
 // An interface's abstract methods count as overridden from the start.
