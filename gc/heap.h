@@ -42,8 +42,8 @@ typedef struct {
     // Optional. Whenever a full collection has marked all that it can, this visits the roots that count only if some
     // object is marked, and returns whether it found more. From then on, visit_roots reports those too.
     bool (*visit_dependent_roots)(bool (*is_marked)(const Object *object), RootVisitor *visit);
-    // Called once in a collection, when phantom reachability and the new addresses are known. A full collection has just
-    // updated the strong roots, and a slot that is updated twice is corrupted, so no slot may be reported as both.
+    // Called once in a collection, when phantom reachability and the new addresses are known. A full collection has
+    // just updated the strong roots, and a slot that is updated twice is corrupted, so no slot may be reported as both.
     void (*visit_weak_roots)(CollectionKind kind, RootVisitor *visit);
     // The heap is whole again, and no longer reads the layouts of dead objects.
     void (*collection_finished)(CollectionKind kind);
@@ -67,6 +67,8 @@ void heap_set_reference_offsets(const ReferenceOffsets *offsets);
 Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length);
 // The same, but the first `filled` bytes of a primitive array's elements may hold anything.
 Object *heap_allocate_to_fill(Tlab *tlab, const Layout *layout, int32_t length, size_t filled);
+// For an array that has just come from there, with no safepoint since: its elements are zero beyond this many bytes.
+size_t heap_stale_bytes(const Object *array);
 // Like heap_allocate, but gives NULL where that would collect.
 Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length);
 // A mirror goes straight to the old generation.

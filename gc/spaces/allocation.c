@@ -146,6 +146,12 @@ Object *heap_allocate_to_fill(Tlab *tlab, const Layout *layout, int32_t length, 
     return allocate_object((Request){tlab, .filled = filled}, layout, length);
 }
 
+size_t heap_stale_bytes(const Object *array) {
+    const char *elements = ARRAY_ELEMENTS(char, array);
+    const char *touched = heap_is_young(array) ? heap.eden.touched : heap.old.touched;
+    return touched > elements ? (size_t)(touched - elements) : 0;
+}
+
 Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length) {
     return allocate_object((Request){tlab, .must_not_collect = true}, layout, length);
 }

@@ -4,6 +4,9 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
 #include "runtime/objects/objects.h"
+#include "runtime/objects/pieces.h"
+
+enum { CHECKS_BETWEEN_POLLS = 1 << 16 };
 
 void elements_move(void *target, const void *source, size_t bytes, int shift) {
     ASSERT(!(((uintptr_t)target | (uintptr_t)source | bytes) & ((1U << shift) - 1)));
@@ -62,16 +65,16 @@ static void throw_element_mismatch(const Class *from, const Class *to) {
 }
 
 // The arrays are of different classes, so they do not overlap.
-static void copy_checking(const Object *source, int32_t source_start, Object *target, int32_t target_start,
-                          int32_t length) {
-    const Class *component = object_class(target)->component;
+static void copy_checking(Handle source, int32_t source_start, Handle target, int32_t target_start, int32_t length) {
+    const Class *component = object_class(*target)->component;
     for (int32_t i = 0; i < length; i++) {
-        const Object *element = array_get_ref(source, source_start + i);
+        const Object *element = array_get_ref(*source, source_start + i);
         if (element && !class_is_subtype(object_class(element), component)) {
-            throw_element_mismatch(object_class(source)->component, component);
+            throw_element_mismatch(object_class(*source)->component, component);
             return;
         }
-        array_set_ref(target, target_start + i, element);
+        array_set_ref(*target, target_start + i, element);
+        if (i % CHECKS_BETWEEN_POLLS == CHECKS_BETWEEN_POLLS - 1) pieces_pause();
     }
 }
 
@@ -83,13 +86,11 @@ void array_copy(Object *source, int32_t source_start, Object *target, int32_t ta
     const Class *from = object_class(source);
     const Class *to = object_class(target);
     if (!check_types(from, to) || !check_bounds(source, source_start, target, target_start, length) || !length) return;
-    if (from != to && !class_is_subtype(from, to)) {
-        copy_checking(source, source_start, target, target_start, length);
-        return;
-    }
-    const int shift = from->layout.element_shift;
-    char *start = ARRAY_ELEMENTS(char, target) + ((size_t)target_start << shift);
-    elements_move(start, ARRAY_ELEMENTS(char, source) + ((size_t)source_start << shift), (size_t)length << shift,
-                  shift);
-    if (from->element_type == T_REF) card_mark_range(start, (size_t)length << shift);
+    HANDLE_SCOPE;
+    Handle original = handle_new(source), copy = handle_new(target);
+    if (from != to && !class_is_subtype(from, to))
+        copy_checking(original, source_start, copy, target_start, length);
+    else
+        pieces_move(moving_element(copy, target_start), moving_element(original, source_start),
+                    (size_t)length << from->layout.element_shift);
 }

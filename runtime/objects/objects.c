@@ -6,6 +6,7 @@
 #include "runtime/code/slow_paths.h"
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/handles.h"
+#include "runtime/objects/pieces.h"
 #include "runtime/threads/safepoint.h"
 
 #include <string.h>
@@ -17,9 +18,27 @@ Object *object_try_new(const Class *klass, int32_t length) {
     return heap_allocate(&thread_current()->tlab, &klass->layout, length);
 }
 
+// The collector must not follow what the memory held before, so an array of references is an int[] until it is zeroed.
+static Object *allocate_in_pieces(const Class *klass, int32_t length, size_t filled) {
+    _Static_assert(sizeof(Ref) == sizeof(int32_t), "both arrays have the same size");
+    const Class *interim = klass->element_type == T_REF ? known.arrays[T_INT] : klass;
+    const size_t size = (size_t)length << klass->layout.element_shift;
+    HANDLE_SCOPE;
+    Handle array = handle_new(heap_allocate_to_fill(&thread_current()->tlab, &interim->layout, length, size));
+    if (!array) return NULL;
+    const size_t stale = MIN(heap_stale_bytes(*array), size);
+    if (stale > filled) pieces_set((MovingAddress){array, sizeof(Array) + filled}, 0, stale - filled);
+    (*array)->layout = (uint32_t)(uintptr_t)&klass->layout;
+    return *array;
+}
+
+// It polls for the sake of callers that allocate much and never do, such as a recursion on its way back.
 static Object *allocate(const Class *klass, int32_t length, size_t filled) {
     safepoint_stress();
-    Object *object = heap_allocate_to_fill(&thread_current()->tlab, &klass->layout, length, filled);
+    safepoint_poll();
+    Object *object = UNLIKELY((size_t)length << klass->layout.element_shift > filled + PIECE_BYTES)
+                         ? allocate_in_pieces(klass, length, filled)
+                         : heap_allocate_to_fill(&thread_current()->tlab, &klass->layout, length, filled);
     if (UNLIKELY(!object)) throw_out_of_memory("Java heap space");
     return object;
 }
@@ -68,20 +87,27 @@ Object *array_new_multi(Class *array_class, int dimensions, const int32_t *lengt
     return new_nested(array_class, dimensions, lengths);
 }
 
+static Object *clone_array(Handle array) {
+    const Class *klass = object_class(*array);
+    const size_t size = (size_t)array_length(*array) << klass->layout.element_shift;
+    Handle copy = handle_new(allocate(klass, array_length(*array), klass->element_type == T_REF ? 0 : size));
+    if (copy) pieces_move(moving_element(copy, 0), moving_element(array, 0), size);
+    return handle_get(copy);
+}
+
 Object *object_clone(Handle object) {
     HANDLE_SCOPE;
     Class *klass = object_class(*object);
-    const bool is_array = class_is_array(klass);
-    if (!is_array && (!klass->is_cloneable || klass->layout.kind != LAYOUT_INSTANCE)) {
+    if (class_is_array(klass)) return clone_array(object);
+    if (!klass->is_cloneable || klass->layout.kind != LAYOUT_INSTANCE) {
         throw_new("CloneNotSupportedException", "%s", class_external_name(klass));
         return NULL;
     }
-    Handle copy = handle_new(allocate(klass, is_array ? array_length(*object) : 0, 0));
+    Handle copy = handle_new(object_new(klass));
     if (!copy) return NULL;
     // Whole words, so that no field tears while another thread writes it.
-    const size_t size = object_size(*object);
-    elements_move(*copy + 1, *object + 1, size - sizeof(Object), 3);
-    if (klass->layout.kind != LAYOUT_PRIMITIVE_ARRAY && !heap_is_young(*copy)) card_mark_range(*copy, size);
+    elements_move(*copy + 1, *object + 1, klass->layout.size - sizeof(Object), 3);
+    card_mark_range(*copy, klass->layout.size);
     if (klass->has_finalizer) slow_register_finalizer(*copy);
     return exception_pending() ? NULL : *copy;
 }

@@ -19,7 +19,7 @@ Object *object_clone(Handle object);
 // Returns NULL, and throws nothing, if the heap is full.
 Object *object_try_new(const Class *klass, int32_t length);
 
-// System.arraycopy, with its checks. It collects only to throw.
+// System.arraycopy, with its checks. It may collect.
 void array_copy(Object *source, int32_t source_start, Object *target, int32_t target_start, int32_t length);
 
 // memmove that tears no aligned element of 1 << shift bytes.

@@ -1,9 +1,8 @@
 // JNI's functions for arrays, with critical regions.
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/objects.h"
+#include "runtime/objects/pieces.h"
 #include "src/jni/jni_internal.h"
-
-#include <string.h>
 
 static jsize get_array_length(JNIEnv *env, jarray array) {
     ENTER_VM;
@@ -68,43 +67,43 @@ static void *get_elements(jarray reference, jboolean *is_copy) {
         return NULL;
     }
     if (is_copy) *is_copy = true;
-    return memcpy(copy, ARRAY_ELEMENTS(char, array), size);
+    pieces_move(moving_outside_heap(copy), moving_element(jni_handle(reference), 0), size);
+    return copy;
 }
 
 static void release_elements(jarray reference, void *copy, jint mode) {
     if (mode != JNI_ABORT) {
         ENTER_VM;
-        Object *array = jni_object(reference);
-        memcpy(ARRAY_ELEMENTS(char, array), copy, element_bytes(array, array_length(array)));
+        Handle array = jni_handle(reference);
+        pieces_move(moving_element(array, 0), moving_outside_heap(copy), element_bytes(*array, array_length(*array)));
     }
     if (mode != JNI_COMMIT) free(copy);
 }
 
-// Returns the address of the region, or NULL with an exception pending.
-static char *find_region(Object *array, jsize start, jsize length) {
+static bool check_region(const Object *array, jsize start, jsize length) {
     if (length < 0) {
         throw_new("ArrayIndexOutOfBoundsException", "Length %d is negative", length);
     } else if (start < 0 || start > array_length(array) - length) {
         throw_new("ArrayIndexOutOfBoundsException", "Array region %d..%ld out of bounds for length %d", start,
                   (long)start + length, array_length(array));
     } else {
-        return ARRAY_ELEMENTS(char, array) + element_bytes(array, start);
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 static void get_region(jarray reference, jsize start, jsize length, void *buffer) {
     ENTER_VM;
-    Object *array = jni_object(reference);
-    const char *region = find_region(array, start, length);
-    if (region && length > 0) memcpy(buffer, region, element_bytes(array, length));
+    Handle array = jni_handle(reference);
+    if (check_region(*array, start, length))
+        pieces_move(moving_outside_heap(buffer), moving_element(array, start), element_bytes(*array, length));
 }
 
 static void set_region(jarray reference, jsize start, jsize length, const void *buffer) {
     ENTER_VM;
-    Object *array = jni_object(reference);
-    char *region = find_region(array, start, length);
-    if (region && length > 0) memcpy(region, buffer, element_bytes(array, length));
+    Handle array = jni_handle(reference);
+    if (check_region(*array, start, length))
+        pieces_move(moving_element(array, start), moving_outside_heap(buffer), element_bytes(*array, length));
 }
 
 // The thread stays running until its last release, so nothing moves.

@@ -66,6 +66,7 @@ bool intrinsic_arraycopy(Expansion *expansion) {
     }
     source = require_array_range(expansion, source, klass, source_start, count);
     target = require_array_range(expansion, target, klass, target_start, count);
+    intrinsic_require_short(expansion, count, klass->element_type);
     copy_elements(builder, klass->element_type, source, source_start, target, target_start, count);
     return true;
 }
@@ -75,6 +76,7 @@ bool intrinsic_clone_array(Expansion *expansion) {
     NodeId array = expansion->arguments[0], zero = build_int(builder, 0);
     const Class *klass = value_stamp(builder, array).klass;
     NodeId length = build_array_length(builder, array);
+    intrinsic_require_short(expansion, length, klass->element_type);
     NodeId copy = build_array_allocation(builder, build_class_of(builder, array), klass->element_type, length);
     copy_elements(builder, klass->element_type, array, zero, copy, zero, length);
     build_fence(builder, ORDERING_RELEASE, copy);
@@ -114,6 +116,10 @@ bool intrinsic_copy_of(Expansion *expansion) {
     require_not_negative(expansion, length);
     if (always_fits && from != zero)
         intrinsic_require_range(expansion, from, count, build_array_length(builder, original));
+    if (always_fits)
+        intrinsic_require_short(expansion, count, T_REF);
+    else
+        intrinsic_require(expansion, build_compare(builder, COND_LE, count, build_int(builder, MAX_CHECKED_AT_ONCE)));
     NodeId copy = build_array_allocation(builder, klass, T_REF, length);
     if (always_fits)
         copy_elements(builder, T_REF, original, from, copy, zero, count);
@@ -167,7 +173,7 @@ bool intrinsic_chars_to_bytes(Expansion *expansion) {
     Builder *builder = expansion->builder;
     NodeId start = expansion->arguments[1], count = expansion->arguments[2];
     NodeId chars = require_array_range(expansion, expansion->arguments[0], known.arrays[T_CHAR], start, count);
-    intrinsic_require(expansion, build_compare(builder, COND_LT, count, build_int(builder, INT32_MAX / 2)));
+    intrinsic_require_short(expansion, count, T_CHAR);
     NodeId size = build_binary(builder, IR_SHL, count, build_int(builder, 1));
     NodeId bytes = build_array_allocation(builder, build_class(builder, known.arrays[T_BYTE]), T_BYTE, size);
     BUILD(builder, ((Node){.op = IR_COPY, .mode = T_CHAR, .aux = ALIAS_ANY}), bytes, build_long(builder, sizeof(Array)),

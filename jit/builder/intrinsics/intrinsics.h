@@ -33,6 +33,8 @@ void intrinsic_prefer(Expansion *expansion, NodeId condition);
 NodeId intrinsic_require_non_null(Expansion *expansion, NodeId value);
 // Requires that `start` and `count` describe a range within `length`.
 void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, NodeId length);
+// Requires that so many elements are few enough to be dealt with between two safepoints.
+void intrinsic_require_short(Expansion *expansion, NodeId count, BasicType type);
 
 // Sets the result, and returns true.
 static inline bool intrinsic_give(Expansion *expansion, NodeId result) {

@@ -41,6 +41,7 @@ bool intrinsic_bytes_equal(Expansion *expansion) {
     other = path_fork(builder, build_compare(builder, COND_LE, length, build_int(builder, 2 * WORD_BYTES)), 0.9F);
     merge_add(builder, &done, build_short_equality(builder, a, b, length));
     builder->path = other;
+    intrinsic_require_short(expansion, length, T_BYTE);
     NodeId is_equal = build_leaf(builder, leaf_bytes_equal, LEAF_READS, T_LONG, NODES(a, b));
     merge_add(builder, &done, build_compare(builder, COND_NE, is_equal, build_long(builder, 0)));
     return intrinsic_give(expansion, merge_finish(builder, &done));
@@ -77,6 +78,7 @@ bool intrinsic_latin1_compare(Expansion *expansion) {
     builder->path = other;
     merge_add(builder, &undecided, 0);
     merge_finish(builder, &undecided);
+    intrinsic_require_short(expansion, shorter, T_BYTE);
     merge_add(builder, &done,
               build_unary(builder, IR_CONVERT, T_INT,
                           build_leaf(builder, leaf_latin1_compare, LEAF_READS, T_LONG, NODES(a, b))));

@@ -185,7 +185,9 @@ static const IntrinsicClass classes[] = {
     CLASS("com/sun/crypto/provider/CipherBlockChaining",
         MACHINE_LEAF("implEncrypt", NULL, leaf_chain_encrypt),
         MACHINE_LEAF("implDecrypt", NULL, leaf_chain_decrypt)),
-    CLASS("com/sun/crypto/provider/GHASH", MACHINE_LEAF("processBlocks", "([BII[J[J)", leaf_ghash)),
+    CLASS("com/sun/crypto/provider/GHASH",
+        MACHINE_LEAF("processBlocks", "([BII[J[J)", leaf_ghash),
+        MACHINE_LEAF("processBlock", "([BI[J[J)", leaf_ghash_block)),
 
     CLASS("java/lang/Math",
         OPERATION("sqrt", SQRT), OPERATION("abs", ABS), OPERATION("min", MIN), OPERATION("max", MAX),
@@ -289,6 +291,12 @@ void intrinsic_require_range(Expansion *expansion, NodeId start, NodeId count, N
                               build_unary(builder, IR_ZERO_EXTEND, T_LONG, count));
     intrinsic_require(expansion,
                       build_compare(builder, COND_LE, end, build_unary(builder, IR_CONVERT, T_LONG, length)));
+}
+
+void intrinsic_require_short(Expansion *expansion, NodeId count, BasicType type) {
+    Builder *builder = expansion->builder;
+    NodeId most = build_int(builder, (int32_t)(MAX_BYTES_AT_ONCE >> type_shift(type)));
+    intrinsic_require(expansion, build_compare(builder, COND_LE, count, most));
 }
 
 bool build_intrinsic(Builder *builder, const Call *call, NodeId *result) {

@@ -1,7 +1,7 @@
 // The natives of jdk.internal.misc.Unsafe. Its Java half has checked the arguments of those whose names end in a digit.
 // Slot 0 is always the Unsafe itself.
-#include "base/untorn.h"
 #include "runtime/classes/loader.h"
+#include "runtime/objects/pieces.h"
 #include "runtime/objects/strings.h"
 #include "runtime/threads/monitor.h"
 #include "src/library/builtins.h"
@@ -143,15 +143,19 @@ static Value free_memory(Value *args) {
     return NO_VALUE;
 }
 
+static MovingAddress moving_place(Value *slots) {
+    return (MovingAddress){&slots[0].ref, (uintptr_t)slots[1].j};
+}
+
 // setMemory0(place, long size, byte value)
 static Value set_memory(Value *args) {
-    untorn_set(place(args + 1), args[6].i, args[4].j);
+    pieces_set(moving_place(args + 1), args[6].i, args[4].j);
     return NO_VALUE;
 }
 
 // copyMemory0(source place, target place, long size)
 static Value copy_memory(Value *args) {
-    untorn_move(place(args + 4), place(args + 1), args[7].j);
+    pieces_move(moving_place(args + 4), moving_place(args + 1), args[7].j);
     return NO_VALUE;
 }
 
@@ -166,12 +170,13 @@ static Value copy_memory(Value *args) {
 // copySwapMemory0(source place, target place, long size, long elementSize). Copying first makes overlaps safe.
 static Value copy_swap_memory(Value *args) {
     copy_memory(args);
-    char *target = place(args + 4);
-    int64_t size = args[7].j;
-    switch (args[9].j) {
-    case 2: SWAP_ELEMENTS(16, target, size) break;
-    case 4: SWAP_ELEMENTS(32, target, size) break;
-    default: SWAP_ELEMENTS(64, target, size) break;
+    EACH_PIECE (piece, args[7].j) {
+        char *start = moving_resolve(moving_place(args + 4), piece.start);
+        switch (args[9].j) {
+        case 2: SWAP_ELEMENTS(16, start, piece.size) break;
+        case 4: SWAP_ELEMENTS(32, start, piece.size) break;
+        default: SWAP_ELEMENTS(64, start, piece.size) break;
+        }
     }
     return NO_VALUE;
 }

@@ -9,8 +9,6 @@
 
 // Loops that stop early look at this many elements at a time, so that they vectorize.
 enum { CHUNK = 32 };
-// A longer array would hold up a safepoint, so it is left to the library's loop, which polls.
-enum { MAX_HASHED_ELEMENTS = 1 << 23 };
 
 _Thread_local bool leaf_is_in_raw_memory;
 
@@ -22,6 +20,7 @@ void leaf_set_in_raw_memory(bool is_in) {
 
 static int64_t copy_references(Object *source, int32_t source_start, Object *target, int32_t target_start,
                                int32_t count) {
+    if (count > MAX_CHECKED_AT_ONCE) return LEAF_DECLINED;
     const Class *component = object_class(target)->component, *last_accepted = component;
     Ref *to = ARRAY_ELEMENTS(Ref, target) + target_start;
     int64_t done = 0;
@@ -42,7 +41,7 @@ int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int
     const Class *from = object_class(source), *to = object_class(target);
     int shift = from->layout.element_shift;
     if (!class_is_array(from) || from->element_type != to->element_type ||
-        !has_range(source, shift, source_start, count) || !has_range(target, shift, target_start, count))
+        !has_short_range(source, shift, source_start, count) || !has_range(target, shift, target_start, count))
         return LEAF_DECLINED;
     if (from != to && !class_is_subtype(from, to))
         return copy_references(source, source_start, target, target_start, count);
@@ -56,6 +55,7 @@ int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int
 int64_t leaf_fill(Object *array, int32_t start, int32_t end, int64_t bits) {
     if (!array || start < 0 || end < start || end > array_length(array)) return LEAF_DECLINED;
     int shift = object_layout(array)->element_shift;
+    if (is_too_long(end - start, shift)) return LEAF_DECLINED;
     if (!shift || !bits || bits == -1) {
         untorn_set(ARRAY_ELEMENTS(char, array) + ((size_t)start << shift), (int)bits, (size_t)(end - start) << shift);
     } else if (shift == 1) {
@@ -85,7 +85,7 @@ static size_t common_prefix(const uint8_t *a, const uint8_t *b, size_t size) {
 // With no mismatch the result is the complement of the number of elements left unchecked.
 int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
                       int32_t shift) {
-    if (count < 0) return LEAF_DECLINED;
+    if (count < 0 || is_too_long(count, shift)) return LEAF_DECLINED;
     const uint8_t *left = (const uint8_t *)((uintptr_t)a + a_offset),
                   *right = (const uint8_t *)((uintptr_t)b + b_offset);
     leaf_set_in_raw_memory(true);
@@ -96,6 +96,7 @@ int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_
 
 int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
                          int64_t target_offset, int64_t size) {
+    if (is_too_long(size, 0)) return LEAF_DECLINED;
     leaf_set_in_raw_memory(true);
     memmove((void *)((uintptr_t)target + target_offset), (const void *)((uintptr_t)source + source_offset), size);
     leaf_set_in_raw_memory(false);
@@ -105,7 +106,7 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
 // Taking four elements at a time keeps most of the multiplications out of the chain that each step waits for.
 #define POLYNOMIAL_HASH(name, Type)                                                                              \
     int64_t name(const Object *array) {                                                                          \
-        if (!array || array_length(array) > MAX_HASHED_ELEMENTS) return LEAF_DECLINED;                           \
+        if (!array || array_length(array) * sizeof(Type) > MAX_BYTES_AT_ONCE) return LEAF_DECLINED;              \
         const Type *at = ARRAY_ELEMENTS(Type, array);                                                            \
         size_t left = array_length(array);                                                                       \
         uint32_t hash = 1;                                                                                       \

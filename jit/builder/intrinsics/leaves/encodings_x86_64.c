@@ -89,7 +89,7 @@ USES_VBMI static int64_t encode_base64(const Object *bytes, int32_t start, int32
                                        int32_t letters_start, int32_t is_for_url) {
     const int64_t groups = ((int64_t)end - start) / 3;
     if (groups * 3 != (int64_t)end - start || groups < 0 || groups > INT32_MAX / 4 ||
-        !has_range(bytes, 0, start, end - start) || !has_range(letters, 0, letters_start, (int32_t)groups * 4) ||
+        !has_range(bytes, 0, start, end - start) || !has_short_range(letters, 0, letters_start, (int32_t)groups * 4) ||
         bytes == letters)
         return LEAF_DECLINED;
     const __m512i alphabet =
@@ -124,13 +124,15 @@ USES_VBMI static inline __m512i pack_values(__m512i values) {
     return _mm512_permutexvar_epi8((__m512i)(positions / 3 * 4 + 2 - positions % 3), numbers);
 }
 
-// Decodes whole groups up to the first with any other byte, and returns how many bytes that gave.
+// Decodes whole groups up to the first with any other byte, and returns how many bytes that gave. It may stop
+// sooner, since the library calls it again for the rest.
 USES_VBMI static int64_t decode_base64(const Object *letters, int32_t start, int32_t end, Object *bytes,
                                        int32_t bytes_start, int32_t is_for_url) {
     if (end < start || !has_range(letters, 0, start, end - start) || !has_range(bytes, 0, bytes_start, 0) ||
         bytes == letters)
         return LEAF_DECLINED;
-    const int64_t groups = (end - start) / 4, room = (array_length(bytes) - bytes_start) / 3;
+    const int64_t groups = MIN(end - start, (int32_t)MAX_BYTES_AT_ONCE) / 4;
+    const int64_t room = (array_length(bytes) - bytes_start) / 3;
     const uint8_t second_last = is_for_url ? '-' : '+', last = is_for_url ? '_' : '/';
     const __m512i low_table = letter_values(positions, second_last, last);
     const __m512i high_table = letter_values(positions + (uint8_t)sizeof(Bytes), second_last, last);

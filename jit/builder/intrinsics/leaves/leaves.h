@@ -1,10 +1,11 @@
 // C versions of the library's loops over arrays, which compiled code calls as leaf functions.
 //
 // Each takes the arguments of the Java method that it stands for, six at most, and checks them itself. It returns
-// LEAF_DECLINED where the method might throw, having done nothing that calling the method would not do again.
+// LEAF_DECLINED where the method might throw, having done nothing that calling the method would not do again. A leaf
+// cannot reach a safepoint, so it also declines work that would take more than a few milliseconds.
 #pragma once
 
-#include "gc/object.h"
+#include "runtime/objects/pieces.h"
 
 #define LEAF_DECLINED INT64_MIN
 
@@ -14,13 +15,19 @@ static inline bool has_range(const Object *array, int shift, int32_t start, int3
     return ((int64_t)start + count) << shift <= (int64_t)array_length(array) << object_layout(array)->element_shift;
 }
 
-// A longer message would hold up a safepoint.
-#define MAX_MESSAGE_BYTES (16 << 20)
+// Whether so many units are more than a leaf may deal with.
+static inline bool is_too_long(int64_t count, int shift) {
+    return count > (int64_t)MAX_BYTES_AT_ONCE >> shift;
+}
+
+static inline bool has_short_range(const Object *array, int shift, int32_t start, int32_t count) {
+    return !is_too_long(count, shift) && has_range(array, shift, start, count);
+}
 
 // Whether a cipher's leaf can take a message: the output must be in the input's place or apart from it.
 static inline bool suits_cipher(const Object *in, int32_t in_start, int32_t size, const Object *out,
                                 int32_t out_start) {
-    return size <= MAX_MESSAGE_BYTES && has_range(in, 0, in_start, size) && has_range(out, 0, out_start, size) &&
+    return has_short_range(in, 0, in_start, size) && has_range(out, 0, out_start, size) &&
            (in != out || in_start == out_start || __builtin_abs(in_start - out_start) >= size);
 }
 
@@ -87,6 +94,6 @@ extern const MachineLeaf leaf_big_count_decimal_zeros, leaf_big_without_decimal_
 extern const MachineLeaf leaf_crc32_byte, leaf_crc32, leaf_crc32_direct, leaf_crc32c, leaf_crc32c_direct;
 extern const MachineLeaf leaf_adler32_byte, leaf_adler32, leaf_adler32_direct;
 extern const MachineLeaf leaf_md5, leaf_sha1, leaf_sha256, leaf_sha256_run, leaf_sha512;
-extern const MachineLeaf leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash, leaf_chacha;
+extern const MachineLeaf leaf_aes_encrypt, leaf_aes_decrypt, leaf_ghash, leaf_ghash_block, leaf_chacha;
 extern const MachineLeaf leaf_code_book_encrypt, leaf_code_book_decrypt;
 extern const MachineLeaf leaf_counter_mode, leaf_chain_encrypt, leaf_chain_decrypt;

@@ -12,8 +12,8 @@
 #include <string.h>
 
 enum { VECTOR = sizeof(__m128i), WORD = sizeof(uint64_t) };
-// A longer text would hold up a safepoint, so it is left to the library's loop, which polls.
-enum { MAX_HASHED_BYTES = 1 << 24 };
+// What a search for a string may spend on false candidates, in characters compared.
+enum { MAX_FALSE_WORK = 1 << 22, CANDIDATE_WORK = 4 };
 _Static_assert(sizeof(Array) >= VECTOR && OBJECT_ALIGNMENT >= WORD, "reads stay inside an array");
 
 static inline __m128i load(const void *start) {
@@ -43,14 +43,17 @@ int64_t leaf_bytes_equal(const Object *a, const Object *b) {
     if (!a || !b) return LEAF_DECLINED;
     const int32_t length = array_length(a);
     if (length != array_length(b)) return false;
-    if (length > 2 * VECTOR) return memcmp(ARRAY_ELEMENTS(char, a), ARRAY_ELEMENTS(char, b), length) == 0;
-    return first_difference(a, b, length) >= length;
+    if (length <= 2 * VECTOR) return first_difference(a, b, length) >= length;
+    if (is_too_long(length, 0)) return LEAF_DECLINED;
+    return memcmp(ARRAY_ELEMENTS(char, a), ARRAY_ELEMENTS(char, b), length) == 0;
 }
 
 static inline int64_t compare(const Object *a, const Object *b, int shift) {
     if (!a || !b) return LEAF_DECLINED;
     const int64_t a_length = array_length(a) >> shift, b_length = array_length(b) >> shift;
-    const int64_t shorter = MIN(a_length, b_length), at = first_difference(a, b, shorter << shift) >> shift;
+    const int64_t shorter = MIN(a_length, b_length);
+    if (is_too_long(shorter, shift)) return LEAF_DECLINED;
+    const int64_t at = first_difference(a, b, shorter << shift) >> shift;
     return at < shorter ? (int64_t)unit_at(a, shift, at) - unit_at(b, shift, at) : a_length - b_length;
 }
 
@@ -66,6 +69,7 @@ int64_t leaf_mixed_compare(const Object *latin1, const Object *utf16) {
     if (!latin1 || !utf16) return LEAF_DECLINED;
     const int64_t a_length = array_length(latin1), b_length = array_length(utf16) / 2;
     const int64_t shorter = MIN(a_length, b_length);
+    if (is_too_long(shorter, 1)) return LEAF_DECLINED;
     int64_t at = 0;
     for (; at + VECTOR <= shorter; at += VECTOR) {
         const __m128i bytes = load(ARRAY_ELEMENTS(char, latin1) + at), zero = _mm_setzero_si128();
@@ -91,7 +95,7 @@ static inline uint32_t hash_word(uint64_t word, int shift) {
 static inline int64_t hash_text(const Object *text, int shift) {
     if (!text) return LEAF_DECLINED;
     const int64_t size = array_length(text) >> shift << shift, head = (size - 1) % WORD + 1;
-    if (!size || size > MAX_HASHED_BYTES) return size ? LEAF_DECLINED : 0;
+    if (!size || is_too_long(size, 0)) return size ? LEAF_DECLINED : 0;
     const uint32_t fourth_power = 31 * 31 * 31 * 31, word_weight = shift ? fourth_power : fourth_power * fourth_power;
     uint32_t hash = hash_word(*ARRAY_ELEMENTS(uint64_t, text) << 8 * (WORD - head), shift);
     int64_t at = head;
@@ -136,35 +140,45 @@ static inline int64_t index_of_char(const Object *text, int shift, int32_t unit,
     return -1;
 }
 
+// A search of a long text mostly ends soon, so it is declined only once it has come this far.
+static inline int64_t end_of_search(int64_t start, int64_t end, int shift) {
+    return MIN(end, start + ((int64_t)MAX_BYTES_AT_ONCE >> shift));
+}
+
 int64_t leaf_latin1_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end) {
     if (start >= end || (uint32_t)unit > UINT8_MAX) return -1;
     if (!has_range(text, 0, start, end - start)) return LEAF_DECLINED;
     if (end - start <= VECTOR) return index_of_char(text, 0, unit, start, end);
-    const char *bytes = ARRAY_ELEMENTS(char, text), *found = memchr(bytes + start, unit, end - start);
-    return found ? found - bytes : -1;
+    const int64_t stop = end_of_search(start, end, 0);
+    const char *bytes = ARRAY_ELEMENTS(char, text), *found = memchr(bytes + start, unit, stop - start);
+    if (found) return found - bytes;
+    return stop < end ? LEAF_DECLINED : -1;
 }
 
 int64_t leaf_utf16_index_of_char(const Object *text, int32_t unit, int32_t start, int32_t end) {
     if (end < start || !has_range(text, 1, start, end - start)) return LEAF_DECLINED;
     if ((uint32_t)unit > UINT16_MAX) return -1;
     const uint16_t *units = ARRAY_ELEMENTS(uint16_t, text) + start;
-    const int64_t skipped = run_is_long(end - start) ? run_skip_other_chars(units, end - start, (uint16_t)unit) : 0;
-    return index_of_char(text, 1, unit, start + skipped, end);
+    const int64_t stop = end_of_search(start, end, 1);
+    const int64_t skipped = run_is_long(stop - start) ? run_skip_other_chars(units, stop - start, (uint16_t)unit) : 0;
+    const int64_t index = index_of_char(text, 1, unit, start + skipped, stop);
+    return index < 0 && stop < end ? LEAF_DECLINED : index;
 }
 
 // Candidates are the places where both the first and the last character match. A search that meets very many false
-// ones is declined, since it would take quadratic time with no safepoint.
+// ones is declined.
 __attribute__((always_inline)) static inline int64_t index_of(const Object *text, int shift, int32_t length,
                                                               const Object *part, int part_shift, int32_t part_length,
                                                               int32_t start) {
-    if (start < 0 || part_length < 1 || !has_range(text, shift, 0, length) ||
+    if (start < 0 || part_length < 1 || part_length > MAX_FALSE_WORK || !has_range(text, shift, 0, length) ||
         !has_range(part, part_shift, 0, part_length))
         return LEAF_DECLINED;
     const int64_t last = part_length - 1, reach = last << shift;
     if (start >= length - last) return -1;
-    const char *bytes = ARRAY_ELEMENTS(char, text), *limit = bytes + ((length - last) << shift);
+    const int64_t stop = end_of_search(start, length - last, shift);
+    const char *bytes = ARRAY_ELEMENTS(char, text), *limit = bytes + (stop << shift);
     const uint32_t first_unit = unit_at(part, part_shift, 0), last_unit = unit_at(part, part_shift, last);
-    int64_t budget = (int64_t)length + (1 << 20);
+    int64_t budget = MAX_FALSE_WORK;
     for (const char *at = bytes + ((int64_t)start << shift); at < limit; at += VECTOR) {
         uint32_t hits =
             find_in_vector(at, limit, shift, first_unit) & find_in_vector(at + reach, limit + reach, shift, last_unit);
@@ -174,11 +188,11 @@ __attribute__((always_inline)) static inline int64_t index_of(const Object *text
             while (matched < last && unit_at(text, shift, index + matched) == unit_at(part, part_shift, matched))
                 matched++;
             if (matched >= last) return index;
-            budget -= matched;
+            budget -= matched + CANDIDATE_WORK;
             if (budget < 0) return LEAF_DECLINED;
         }
     }
-    return -1;
+    return stop < length - last ? LEAF_DECLINED : -1;
 }
 
 int64_t leaf_latin1_index_of(const Object *text, int32_t length, const Object *part, int32_t part_length,
@@ -206,7 +220,7 @@ int64_t leaf_first_visible_char(const Object *symbols, const Object *string, int
 }
 
 int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count) {
-    if (!has_range(bytes, 0, start, count)) return LEAF_DECLINED;
+    if (!has_short_range(bytes, 0, start, count)) return LEAF_DECLINED;
     const char *at = ARRAY_ELEMENTS(char, bytes) + start, *end = at + count;
     for (; end - at > (ptrdiff_t)2 * VECTOR; at += (ptrdiff_t)2 * VECTOR)
         if (_mm_movemask_epi8(load(at) | load(at + VECTOR))) return true;
@@ -215,7 +229,7 @@ int64_t leaf_has_negatives(const Object *bytes, int32_t start, int32_t count) {
 }
 
 int64_t leaf_count_positives(const Object *bytes, int32_t start, int32_t count) {
-    if (!has_range(bytes, 0, start, count)) return LEAF_DECLINED;
+    if (!has_short_range(bytes, 0, start, count)) return LEAF_DECLINED;
     const char *first = ARRAY_ELEMENTS(char, bytes) + start, *at = first, *end = first + count;
     while (end - at > (ptrdiff_t)2 * VECTOR && !_mm_movemask_epi8(load(at) | load(at + VECTOR)))
         at += (ptrdiff_t)2 * VECTOR;
@@ -231,7 +245,8 @@ int64_t leaf_count_positives(const Object *bytes, int32_t start, int32_t count) 
 enum { GROUP = VECTOR / sizeof(uint16_t) };
 
 int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, int32_t target_start, int32_t count) {
-    if (!has_range(latin1, 0, source_start, count) || !has_range(utf16, 1, target_start, count)) return LEAF_DECLINED;
+    if (!has_range(latin1, 0, source_start, count) || !has_short_range(utf16, 1, target_start, count))
+        return LEAF_DECLINED;
     const uint8_t *source = ARRAY_ELEMENTS(uint8_t, latin1) + source_start;
     uint16_t *target = ARRAY_ELEMENTS(uint16_t, utf16) + target_start;
     if (count < GROUP) {
@@ -248,7 +263,8 @@ int64_t leaf_inflate(const Object *latin1, int32_t source_start, Object *utf16, 
 // Copies characters up to the first that is above `limit`. Returns how many.
 static inline int64_t narrow(const Object *utf16, int32_t source_start, Object *bytes, int32_t target_start,
                              int32_t count, int16_t limit) {
-    if (!has_range(utf16, 1, source_start, count) || !has_range(bytes, 0, target_start, count)) return LEAF_DECLINED;
+    if (!has_short_range(utf16, 1, source_start, count) || !has_range(bytes, 0, target_start, count))
+        return LEAF_DECLINED;
     const uint16_t *source = ARRAY_ELEMENTS(uint16_t, utf16) + source_start;
     uint8_t *target = ARRAY_ELEMENTS(uint8_t, bytes) + target_start;
     int64_t done = run_is_long(count) ? run_narrow(source, target, count, limit) : 0;
@@ -274,7 +290,8 @@ int64_t leaf_encode_latin1(const Object *utf16, int32_t source_start, Object *la
 }
 
 int64_t leaf_get_chars(const Object *utf16, int32_t start, int32_t end, Object *chars, int32_t target_start) {
-    if (end < start || !has_range(utf16, 1, start, end - start) || !has_range(chars, 1, target_start, end - start))
+    if (end < start || !has_short_range(utf16, 1, start, end - start) ||
+        !has_range(chars, 1, target_start, end - start))
         return LEAF_DECLINED;
     elements_move(ARRAY_ELEMENTS(uint16_t, chars) + target_start, ARRAY_ELEMENTS(uint16_t, utf16) + start,
                   (size_t)(end - start) << 1, 1);

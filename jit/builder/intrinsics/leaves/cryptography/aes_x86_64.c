@@ -12,6 +12,8 @@ enum { CIPHER_BLOCK_BYTES = 16, LEAST_ROUND_KEYS = 11 };
 // This many blocks go through the cipher or the hash side by side.
 enum { GROUP_BLOCKS = 8, GROUP_BYTES = GROUP_BLOCKS * CIPHER_BLOCK_BYTES };
 enum { VECTOR_BLOCKS = 4, BATCH_VECTORS = 4, BATCH_BLOCKS = BATCH_VECTORS * VECTOR_BLOCKS };
+// Encrypting a chain is slow, because each block waits for the one before.
+enum { MAX_CHAINED_BYTES = 4 << 20 };
 
 typedef unsigned __int128 Wide;
 
@@ -294,7 +296,7 @@ static inline int64_t chain(Object *mode, const Object *in, int32_t in_start, in
 USES("aes")
 static int64_t chain_encrypt(Object *mode, const Object *in, int32_t in_start, int32_t size, Object *out,
                              int32_t out_start) {
-    return chain(mode, in, in_start, size, out, out_start, false);
+    return size > MAX_CHAINED_BYTES ? LEAF_DECLINED : chain(mode, in, in_start, size, out, out_start, false);
 }
 
 USES("aes")
@@ -366,7 +368,7 @@ USES_BATCHES static __m128i hash_batches(__m128i hash, const __m128i *powers, co
 USES("pclmul")
 static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object *state, const Object *key) {
     if (blocks < 0 || blocks > INT32_MAX / CIPHER_BLOCK_BYTES ||
-        !has_range(bytes, 0, start, blocks * CIPHER_BLOCK_BYTES) || !has_range(state, 3, 0, 2) ||
+        !has_short_range(bytes, 0, start, blocks * CIPHER_BLOCK_BYTES) || !has_range(state, 3, 0, 2) ||
         !has_range(key, 3, 0, 2))
         return LEAF_DECLINED;
     __m128i hash = swap_halves(load_vector(ARRAY_ELEMENTS(char, state), 0)), powers[BATCH_BLOCKS];
@@ -391,6 +393,11 @@ static int64_t ghash(const Object *bytes, int32_t start, int32_t blocks, Object 
     return 0;
 }
 
+// The library's loop calls this for a message that is too long for the other.
+USES("pclmul") static int64_t ghash_block(const Object *bytes, int32_t start, Object *state, const Object *key) {
+    return ghash(bytes, start, 1, state, key);
+}
+
 const MachineLeaf leaf_aes_encrypt = {aes_encrypt, has_aes, .writes = true, {"K"}};
 const MachineLeaf leaf_aes_decrypt = {aes_decrypt, has_aes, .writes = true, {"K"}};
 const MachineLeaf leaf_code_book_encrypt = {code_book_encrypt, prepare_code_book, .writes = true, .may_decline = true};
@@ -399,3 +406,4 @@ const MachineLeaf leaf_counter_mode = {counter_mode, prepare_counter_mode, .writ
 const MachineLeaf leaf_chain_encrypt = {chain_encrypt, prepare_chaining_mode, .writes = true, .may_decline = true};
 const MachineLeaf leaf_chain_decrypt = {chain_decrypt, prepare_chaining_mode, .writes = true, .may_decline = true};
 const MachineLeaf leaf_ghash = {ghash, has_aes, .writes = true};
+const MachineLeaf leaf_ghash_block = {ghash_block, has_aes, .writes = true};

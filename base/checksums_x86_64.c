@@ -1,11 +1,11 @@
-// The leaf functions for CRC-32, CRC-32C and Adler-32.
+// Computes CRC-32, CRC-32C and Adler-32.
 //
 // A CRC is the remainder of the message, read as a polynomial, by the CRC's own. So 16 bytes can be dropped if their
 // product with the remainder of x^n is added to the bytes n bits further on. Four such lanes, or sixteen with
 // AVX-512, fold a long message into its last bytes, and tables finish it. All values have their bits reversed, as these
 // CRCs define them.
+#include "base/checksums.h"
 #include "base/processor.h"
-#include "jit/builder/intrinsics/leaves/leaves.h"
 
 #include <immintrin.h>
 #include <pthread.h>
@@ -46,10 +46,9 @@ static void fill_both(void) {
     fill_crc(&crc32c, 0x82f63b78);
 }
 
-static bool prepare(void) {
+void checksums_prepare(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_both);
-    return __builtin_cpu_supports("pclmul");
 }
 
 static uint32_t update_by_tables(const Crc *crc, uint32_t value, const uint8_t *bytes, size_t size) {
@@ -95,7 +94,7 @@ static bool has_wide_products(void) {
 
 __attribute__((target("pclmul"))) static uint32_t update(const Crc *crc, uint32_t value, const uint8_t *bytes,
                                                          size_t size) {
-    if (size < STRIDE) return update_by_tables(crc, value, bytes, size);
+    if (size < STRIDE || !__builtin_cpu_supports("pclmul")) return update_by_tables(crc, value, bytes, size);
     __m128i lanes[LANES];
     memcpy(lanes, bytes, STRIDE);
     lanes[0] ^= _mm_cvtsi32_si128((int)value);
@@ -112,29 +111,27 @@ __attribute__((target("pclmul"))) static uint32_t update(const Crc *crc, uint32_
 }
 
 // CRC32 keeps the complement of the remainder, and CRC32C the remainder itself.
-
-static int64_t crc32_of_byte(int32_t value, int32_t byte) {
-    return ~update_by_tables(&crc32, ~value, &(uint8_t){byte}, 1);
+uint32_t checksum_crc32(uint32_t value, const uint8_t *bytes, size_t size) {
+    return ~update(&crc32, ~value, bytes, size);
 }
 
-static int64_t crc32_of_bytes(int32_t value, const Object *bytes, int32_t start, int32_t count) {
-    if (!has_range(bytes, 0, start, count)) return LEAF_DECLINED;
-    return ~update(&crc32, ~value, ARRAY_ELEMENTS(uint8_t, bytes) + start, count);
-}
-
-static int64_t crc32c_of_bytes(int32_t value, const Object *bytes, int32_t start, int32_t end) {
-    if (end < start || !has_range(bytes, 0, start, end - start)) return LEAF_DECLINED;
-    return update(&crc32c, value, ARRAY_ELEMENTS(uint8_t, bytes) + start, end - start);
+uint32_t checksum_crc32c(uint32_t value, const uint8_t *bytes, size_t size) {
+    return update(&crc32c, value, bytes, size);
 }
 
 enum { ADLER_MODULUS = 65521, ADLER_VECTOR = sizeof(__m256i), ADLER_CHUNK = 1 << 16 };
 
-static bool has_avx2(void) {
-    return processor_usable_instructions() >= INSTRUCTIONS_AVX2;
+// Adler-32 is the sum of the bytes, and the sum of all of those sums.
+static inline uint32_t adler_by_bytes(uint64_t low, uint64_t high, const uint8_t *bytes, size_t size) {
+    for (size_t at = 0; at < size; at++) {
+        low += bytes[at];
+        high += low;
+    }
+    return (uint32_t)(high % ADLER_MODULUS << 16 | low % ADLER_MODULUS);
 }
 
-// Adler-32 is the sum of the bytes, and the sum of all of those sums. A chunk is short enough for no lane to overflow.
-__attribute__((target("avx2"))) static uint32_t adler_of_chunk(uint32_t value, const uint8_t *bytes, size_t size) {
+// A chunk is short enough for no lane to overflow.
+__attribute__((target("avx2"))) static uint32_t adler_by_vectors(uint32_t value, const uint8_t *bytes, size_t size) {
     const __m256i weights = _mm256_setr_epi8(32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14,
                                              13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1);
     __m256i sums = {0}, earlier = {0}, weighted = {0};
@@ -149,55 +146,15 @@ __attribute__((target("avx2"))) static uint32_t adler_of_chunk(uint32_t value, c
     uint64_t low = (uint16_t)value, high = (value >> 16) + low * at;
     high += __builtin_reduce_add(earlier * ADLER_VECTOR + (weighted >> 32) + (weighted & UINT32_MAX));
     low += __builtin_reduce_add(sums);
-    for (; at < size; at++) {
-        low += bytes[at];
-        high += low;
+    return adler_by_bytes(low, high, bytes + at, size - at);
+}
+
+uint32_t checksum_adler32(uint32_t value, const uint8_t *bytes, size_t size) {
+    const bool uses_vectors = size >= ADLER_VECTOR && processor_usable_instructions() >= INSTRUCTIONS_AVX2;
+    for (size_t at = 0; at < size; at += ADLER_CHUNK) {
+        const size_t count = MIN(size - at, (size_t)ADLER_CHUNK);
+        value = uses_vectors ? adler_by_vectors(value, bytes + at, count)
+                             : adler_by_bytes((uint16_t)value, value >> 16, bytes + at, count);
     }
-    return (uint32_t)(high % ADLER_MODULUS << 16 | low % ADLER_MODULUS);
-}
-
-static uint32_t adler(uint32_t value, const uint8_t *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += ADLER_CHUNK)
-        value = adler_of_chunk(value, bytes + at, MIN(size - at, (size_t)ADLER_CHUNK));
     return value;
 }
-
-static int64_t adler32_of_byte(int32_t value, int32_t byte) {
-    return adler(value, &(uint8_t){byte}, 1);
-}
-
-static int64_t adler32_of_bytes(int32_t value, const Object *bytes, int32_t start, int32_t count) {
-    if (!has_range(bytes, 0, start, count)) return LEAF_DECLINED;
-    return adler(value, ARRAY_ELEMENTS(uint8_t, bytes) + start, count);
-}
-
-// The sum of part of a direct buffer: a CRC, or with none Adler-32. A mapped file may have to be read meanwhile.
-static int64_t sum_of_memory(const Crc *crc, uint32_t value, const uint8_t *address, int32_t start, int64_t count) {
-    if (!address || count < 0 || count > MAX_MESSAGE_BYTES) return LEAF_DECLINED;
-    leaf_set_in_raw_memory(true);
-    value = crc ? update(crc, value, address + start, count) : adler(value, address + start, count);
-    leaf_set_in_raw_memory(false);
-    return value;
-}
-
-static int64_t crc32_of_memory(int32_t value, const uint8_t *address, int32_t start, int32_t count) {
-    const int64_t remainder = sum_of_memory(&crc32, ~value, address, start, count);
-    return remainder == LEAF_DECLINED ? LEAF_DECLINED : ~remainder;
-}
-
-static int64_t crc32c_of_memory(int32_t value, const uint8_t *address, int32_t start, int32_t end) {
-    return sum_of_memory(&crc32c, value, address, start, (int64_t)end - start);
-}
-
-static int64_t adler32_of_memory(int32_t value, const uint8_t *address, int32_t start, int32_t count) {
-    return sum_of_memory(NULL, value, address, start, count);
-}
-
-const MachineLeaf leaf_adler32_byte = {adler32_of_byte, has_avx2};
-const MachineLeaf leaf_adler32 = {adler32_of_bytes, has_avx2};
-const MachineLeaf leaf_adler32_direct = {adler32_of_memory, has_avx2, .may_decline = true};
-const MachineLeaf leaf_crc32_direct = {crc32_of_memory, prepare, .may_decline = true};
-const MachineLeaf leaf_crc32c_direct = {crc32c_of_memory, prepare, .may_decline = true};
-const MachineLeaf leaf_crc32_byte = {crc32_of_byte, prepare};
-const MachineLeaf leaf_crc32 = {crc32_of_bytes, prepare};
-const MachineLeaf leaf_crc32c = {crc32c_of_bytes, prepare};
