@@ -143,6 +143,13 @@ NodeId ir_refold(Graph *graph, NodeId id) {
     return result;
 }
 
+bool ir_is_plain_arithmetic(const Graph *graph, NodeId id) {
+    const Node *node = ir_node(graph, id);
+    if (!ir_is_division(node->op)) return ir_op_is(node->op, IR_IS_PURE);
+    NodeId divisor = ir_input(graph, id, 1);
+    return type_is_floating(node->type) || (ir_is_constant(graph, divisor) && !ir_is_value(graph, divisor, 0));
+}
+
 NodeId ir_unary(const Cursor *cursor, IrOp op, BasicType type, NodeId value) {
     return IR_EMIT(cursor, ((Node){.op = op, .type = type}), value);
 }

@@ -12,6 +12,18 @@ static inline bool ir_is_value(const Graph *graph, NodeId id, int64_t bits) {
     return ir_is_constant(graph, id) && ir_node(graph, id)->constant == bits;
 }
 
+// A quotient or a remainder.
+static inline bool ir_is_division(IrOp op) {
+    return op >= IR_DIV && op <= IR_UREM;
+}
+
+static inline bool ir_uses_divider(IrOp op) {
+    return ir_is_division(op) || op == IR_SQRT;
+}
+
+// Whether a node depends on its inputs alone, and is harmless wherever it runs.
+bool ir_is_plain_arithmetic(const Graph *graph, NodeId id);
+
 static inline bool ir_is_allocation(const Graph *graph, NodeId id) {
     return ir_op(graph, id) == IR_NEW_INSTANCE || ir_op(graph, id) == IR_NEW_ARRAY;
 }

@@ -37,8 +37,7 @@ static NodeId fold_integers(Graph *graph, const Node *shape, BasicType type, int
     int width = type == T_INT ? 32 : 64, count = right & (width - 1);
     uint64_t mask = UINT64_MAX >> (64 - width), bits = left & mask;
     __int128 a = left, b = right, result;
-    bool divides = shape->op == IR_DIV || shape->op == IR_REM || shape->op == IR_UDIV || shape->op == IR_UREM;
-    if (divides && b == 0) return NOT_FOLDED;
+    if (ir_is_division(shape->op) && b == 0) return NOT_FOLDED;
     switch (shape->op) {
     case IR_ADD: result = a + b; break;
     case IR_SUB: result = a - b; break;

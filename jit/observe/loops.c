@@ -18,7 +18,7 @@ static uint32_t header_origin(const Observation *observation, const Flow *flow, 
 static void measure_body(const Observation *observation, const Flow *flow, LoopId loop, LoopRecord *record) {
     const CodeOrigin *header = observation_origin(observation, record->origin);
     int last_bci = header->bci;
-    NEST_EACH_BLOCK(block, &flow->loops[loop]) {
+    NEST_EACH_BLOCK (block, &flow->loops[loop]) {
         IR_EACH_NODE (id, flow->graph, block) {
             const Node *node = ir_node(flow->graph, id);
             record->array_accesses +=

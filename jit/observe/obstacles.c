@@ -156,7 +156,7 @@ static Obstacle obstacle_of(const Search *search, NodeId id) {
     case IR_DIV:
     case IR_REM:
     case IR_UDIV:
-    case IR_UREM: return is_plain_arithmetic(graph, id) ? OBSTACLE_NONE : OBSTACLE_DIVISION;
+    case IR_UREM: return ir_is_plain_arithmetic(graph, id) ? OBSTACLE_NONE : OBSTACLE_DIVISION;
     default: break;
     }
     if (node->ordering != ORDERING_PLAIN) return OBSTACLE_ORDERED;
@@ -184,13 +184,13 @@ static bool check_block(Search *search, BlockId block) {
 Judgement obstacles_find(Observation *observation, const Flow *flow, LoopId loop, Tier tier) {
     const Graph *graph = flow->graph;
     Search search = {flow, graph, loop, &flow->loops[loop]};
-    NEST_EACH_BLOCK(block, search.shape) {
+    NEST_EACH_BLOCK (block, search.shape) {
         IR_EACH_NODE (id, graph, block)
             if (ir_op(graph, id) == IR_STORE_ELEMENT && search.stores.count < MAX_COMPARED_STORES)
                 vec_push(&search.stores, id);
     }
     bool is_counted = false;
-    NEST_EACH_BLOCK(block, search.shape) is_counted |= check_block(&search, block);
+    NEST_EACH_BLOCK (block, search.shape) is_counted |= check_block(&search, block);
     if (!is_counted && (tier == TIER_LLVM || search.shape->trips >= LEAST_TRIPS_COUNTED_IN_TIER1))
         note(&search, OBSTACLE_UNCOUNTED, 0);
     vec_free(&search.stores);

@@ -64,9 +64,6 @@ bool refold_node(Compilation *compilation, NodeId id);
 uint32_t *count_uses(Graph *graph);
 bool remove_unused(Graph *graph, const uint32_t *uses);
 
-// Whether a node depends on its inputs alone, and is harmless wherever it runs.
-bool is_plain_arithmetic(const Graph *graph, NodeId id);
-
 // The allocation that starts the group of merged ones that a node is in. It is 0 for any other kind of node.
 NodeId first_merged_allocation(const Graph *graph, NodeId id);
 

@@ -134,6 +134,7 @@ bool optimize_loops(Compilation *compilation) {
         // Tier 1's polls cost it little, and are where it is sampled and where it moves on to LLVM's code.
         if (compilation->tier != TIER_FAST && pass_is_enabled("polls")) plan_polls(loop, loops);
     }
+    if (compilation->tier != TIER_FAST) poll_before_loops(flow, loops);
     for (LoopId id = 1; id <= flow->loop_count; id++) {
         if (loops[id].strip_trips) cut_into_strips(&loops[id]);
         if (loops[id].stall_count) poll_at_stalls(&loops[id]);

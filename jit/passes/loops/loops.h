@@ -27,6 +27,7 @@ typedef struct {
     bool is_cautious;    // A hoisted check has failed here before.
     Count count;
     double work_without_poll; // The most that one run of the loop does between polls.
+    bool runs_without_poll;   // All of its trips may pass with none.
     int64_t strip_trips;      // If the loop is to be cut into strips, their length.
     BlockId *stalls;          // The predecessors of the latch that are to poll in place of the header.
     uint32_t stall_count;
@@ -79,11 +80,17 @@ NodeId count_distance(const Cursor *cursor, const Count *count, NodeId from);
 
 void predicate_checks(LoopPlan *loop);
 
-// `loops` holds the plans of the inner loops, by their ids.
+// How many simple operations may run between two polls: about a millisecond's worth, and a few at worst.
+#define WORK_BUDGET (1 << 21)
+
+// These two take the plans of the inner loops, by their ids. The work is that of the longest way through a trip.
+double loop_work_of_trip(const LoopPlan *loop, const LoopPlan *loops);
 void plan_polls(LoopPlan *loop, const LoopPlan *loops);
+// Once all are planned, polls before each loop that has none and comes after a call or after several others.
+void poll_before_loops(const Flow *flow, const LoopPlan *loops);
 // This adds blocks that the flow does not describe, so it comes after all plans.
 void cut_into_strips(const LoopPlan *loop);
-// Whether the header's poll can go, once the stalls have one.
+// Whether the header's poll can go, once the stalls have one. If so, it has added the guard that this relies on.
 bool find_progress(LoopPlan *loop, double trip_work);
 // This also comes after all plans.
 void poll_at_stalls(const LoopPlan *loop);

@@ -5,38 +5,15 @@
 // into strips: an outer loop polls, and the original runs a bounded number of trips at a time.
 #include "jit/passes/loops/loops.h"
 
-#include <math.h>
-
-// How many simple operations may run between two polls.
-#define WORK_BUDGET (1 << 21)
 // A bound on the trips is guessed only if it is this many times their average.
 #define GUESS_MARGIN 16
 #define MIN_STRIP_TRIPS 16
 // In a loop this short, it matters that the last test of its condition comes without a poll.
 #define MAX_TRIPS_TO_POLL_LATE 24
-// For allocations and mathematical functions.
-#define COSTLY_WORK 50
-
-static double work_of_node(const Node *node) {
-    switch (node->op) {
-    case IR_COPY:
-    case IR_NEW_ARRAY: return INFINITY;
-    case IR_LEAF_CALL: return node->mode == LEAF_PURE ? COSTLY_WORK : INFINITY;
-    case IR_BOX:
-    case IR_NEW_INSTANCE:
-    case IR_MONITOR_ENTER: return COSTLY_WORK;
-    default: return 1;
-    }
-}
-
-static double work_of_trip(const LoopPlan *loop, const LoopPlan *loops) {
-    double work = 0;
-    LOOP_EACH_OWN_BLOCK (block, loop)
-        IR_EACH_NODE (id, loop->graph, block) work += work_of_node(ir_node(loop->graph, id));
-    for (LoopId inner = 1; inner < loop->id; inner++)
-        if (loops[inner].shape->parent == loop->id) work += loops[inner].work_without_poll ?: INFINITY;
-    return work;
-}
+// Loops that follow each other seldom all take what they may.
+#define MAX_WORK_IN_SEQUENCE (4.0 * WORK_BUDGET)
+// A return does not poll, so a deep recursion does this much in each frame on its way back.
+#define MAX_WORK_AFTER_CALL 512
 
 static bool always_polls_elsewhere(const LoopPlan *loop) {
     for (BlockId block = loop->latch; block != loop->preheader; block = loop->flow->blocks[block].dominator)
@@ -115,10 +92,15 @@ static void remove_poll(LoopPlan *loop) {
     COUNT("jit.removed_polls");
 }
 
+static void run_without_poll(LoopPlan *loop, double work) {
+    loop->runs_without_poll = true;
+    loop->work_without_poll = work;
+    remove_poll(loop);
+}
+
 static void plan_uncounted_polls(LoopPlan *loop, double work) {
     if (find_progress(loop, work)) {
-        loop->work_without_poll = INFINITY;
-        remove_poll(loop);
+        run_without_poll(loop, WORK_BUDGET);
         COUNT("jit.progressing_loops");
     } else if (loop->shape->trips < MAX_TRIPS_TO_POLL_LATE) {
         poll_at_latch(loop);
@@ -126,7 +108,7 @@ static void plan_uncounted_polls(LoopPlan *loop, double work) {
 }
 
 void plan_polls(LoopPlan *loop, const LoopPlan *loops) {
-    double work = work_of_trip(loop, loops), affordable_trips = WORK_BUDGET / work;
+    double work = loop_work_of_trip(loop, loops), affordable_trips = WORK_BUDGET / work;
     loop->work_without_poll = work;
     if (always_polls_elsewhere(loop)) {
         remove_poll(loop);
@@ -138,16 +120,41 @@ void plan_polls(LoopPlan *loop, const LoopPlan *loops) {
     }
     double trips = most_trips(loop);
     if (trips <= affordable_trips) {
-        loop->work_without_poll = work * trips;
-        remove_poll(loop);
+        run_without_poll(loop, work * trips);
     } else if (seems_shorter_than(loop, affordable_trips)) {
-        loop->work_without_poll = WORK_BUDGET;
         guard_trips(loop, affordable_trips);
-        remove_poll(loop);
+        run_without_poll(loop, WORK_BUDGET);
     } else if (affordable_trips >= MIN_STRIP_TRIPS && (is_tested_last(loop) || is_tested_first(loop))) {
         loop->work_without_poll = WORK_BUDGET;
         // A power of two leaves no remainder for a vectorized or unrolled loop.
         loop->strip_trips = 1L << (63 - __builtin_clzl((uint64_t)affordable_trips));
+    }
+}
+
+// `work` is what may have run since the last poll. Returns the same for the loop's end.
+static double poll_before_if_due(const LoopPlan *loop, double work) {
+    if (work + loop->work_without_poll <= MAX_WORK_IN_SEQUENCE) return work + loop->work_without_poll;
+    Node poll = *ir_node(loop->graph, loop->poll);
+    poll.state = loop_state_at_entry(loop);
+    ir_insert(&loop->entry, poll, NULL, 0);
+    COUNT("jit.polls_before_loops");
+    return loop->work_without_poll;
+}
+
+void poll_before_loops(const Flow *flow, const LoopPlan *loops) {
+    const Graph *graph = flow->graph;
+    AUTO_FREE double *work_at_end = memory_zeroed(graph->blocks.count * sizeof *work_at_end);
+    IR_EACH_BLOCK (block, graph) {
+        double work = 0;
+        VEC_EACH (from, &ir_block(graph, block)->predecessors) work = MAX(work, work_at_end[*from]);
+        const LoopPlan *loop = &loops[flow->blocks[block].loop];
+        if (loop->runs_without_poll && block == loop->shape->header && !loops[loop->shape->parent].runs_without_poll)
+            work = poll_before_if_due(loop, work);
+        IR_EACH_NODE (id, graph, block) {
+            if (ir_op(graph, id) == IR_POLL) work = 0;
+            if (ir_op(graph, id) == IR_CALL) work = MAX_WORK_IN_SEQUENCE - MAX_WORK_AFTER_CALL;
+        }
+        work_at_end[block] = work;
     }
 }
 

@@ -1,15 +1,15 @@
 // Takes the poll off the ways round an uncounted loop that move on through an array.
 //
-// If a trip checks an index against an array's length and then raises it, such trips cannot follow each other for
-// longer than a pass over the array takes, which is also how long a copy of it runs without a poll. So a search needs
-// no poll, and an interpreter needs one only where it jumps.
+// If a trip checks an index against an array's length and then raises it, no more such trips can follow each other than
+// the array has elements. A guard before the loop holds those to a number that takes a few milliseconds. So a search
+// needs no poll, and an interpreter needs one only where it jumps.
 #include "jit/passes/loops/loops.h"
 
 // A trip that may do more keeps its poll.
 #define MAX_TRIP_WORK 2000
 #define MAX_LATCH_NODES 8
-// A bound that is not known to be an array's counts up to this.
-#define MAX_OTHER_LENGTH (1 << 24)
+// The bound is on the array, whose end a loop seldom gets near, so it is more generous than one on the trips.
+#define MAX_PASS_WORK (4.0 * WORK_BUDGET)
 
 static bool is_latch_phi(const LoopPlan *loop, NodeId id) {
     return ir_op(loop->graph, id) == IR_PHI && ir_node(loop->graph, id)->block == loop->latch;
@@ -28,30 +28,37 @@ static int64_t step_by_edge(const LoopPlan *loop, NodeId phi, uint32_t edge) {
     return step == (int16_t)step ? step : 0;
 }
 
-static bool is_array_length(const Graph *graph, NodeId id) {
-    return ir_op(graph, ir_uncast(graph, id)) == IR_ARRAY_LENGTH || ir_range(graph, id).high <= MAX_OTHER_LENGTH;
-}
-
-static bool is_checked_above(const LoopPlan *loop, NodeId phi, BlockId block) {
+// The invariant length that the phi is checked against on every way to the end of the block, or 0.
+static NodeId length_checked_above(const LoopPlan *loop, NodeId phi, BlockId block) {
     const Graph *graph = loop->graph;
+    NodeId first = 0;
     for (; block != loop->preheader; block = loop->flow->blocks[block].dominator)
-        IR_EACH_NODE (id, graph, block)
-            if (ir_op(graph, id) == IR_CHECK_BOUNDS && is_array_length(graph, ir_input(graph, id, 1)) &&
+        for (NodeId id = ir_block(graph, block)->last; id; id = ir_node(graph, id)->previous)
+            if (ir_op(graph, id) == IR_CHECK_BOUNDS && loop_is_invariant(loop, ir_input(graph, id, 1)) &&
                 ir_uncast(graph, ir_as_sum(graph, ir_uncast(graph, id)).base) == phi)
-                return true;
-    return false;
+                first = ir_input(graph, id, 1);
+    return first;
 }
 
-// Lists the predecessors of the latch from which a trip may not have moved the phi in this direction.
-static uint32_t list_stalls(const LoopPlan *loop, NodeId phi, int direction, BlockId *stalls) {
-    uint32_t count = 0;
-    bool is_always_checked = is_checked_above(loop, phi, loop->latch);
-    for (uint32_t edge = 0; edge < ir_block(loop->graph, loop->latch)->predecessors.count; edge++) {
+typedef struct {
+    BlockId *stalls; // The predecessors of the latch from which a trip may not have moved on.
+    uint32_t stall_count;
+    NodeId length; // That the other trips have checked the index against.
+} Progress;
+
+static Progress progress_of(const LoopPlan *loop, NodeId phi, int direction) {
+    uint32_t edges = ir_block(loop->graph, loop->latch)->predecessors.count;
+    NodeId common_length = length_checked_above(loop, phi, loop->latch);
+    Progress progress = {arena_array(&loop->flow->arena, BlockId, edges)};
+    for (uint32_t edge = 0; edge < edges; edge++) {
         BlockId from = ir_predecessor(loop->graph, loop->latch, edge);
-        if (step_by_edge(loop, phi, edge) * direction <= 0 || !(is_always_checked || is_checked_above(loop, phi, from)))
-            stalls[count++] = from;
+        NodeId length = 0;
+        if (step_by_edge(loop, phi, edge) * direction > 0)
+            length = common_length ?: length_checked_above(loop, phi, from);
+        progress.length = progress.length ?: length;
+        if (!length || length != progress.length) progress.stalls[progress.stall_count++] = from;
     }
-    return count;
+    return progress;
 }
 
 // Then the state at the next trip's start can be computed before the latch.
@@ -64,20 +71,29 @@ static bool has_pure_latch(const LoopPlan *loop) {
     return true;
 }
 
+static bool guess_is_short(LoopPlan *loop, NodeId length, double trip_work) {
+    NodeId most = ir_constant(loop->graph, T_INT, (int64_t)(MAX_PASS_WORK / trip_work));
+    NodeId is_short = ir_compare(&loop->entry, COND_LE, length, most);
+    if (ir_is_constant(loop->graph, is_short)) return ir_is_value(loop->graph, is_short, 1);
+    if (loop_has_trapped(loop, TRAP_VALUE_GUESS)) return false;
+    loop_add_guard(loop, is_short, loop_trap(loop, TRAP_VALUE_GUESS));
+    return true;
+}
+
 bool find_progress(LoopPlan *loop, double trip_work) {
     const Graph *graph = loop->graph;
     if (trip_work > MAX_TRIP_WORK || loop->latch == loop->shape->header) return false;
-    uint32_t edges = ir_block(graph, loop->latch)->predecessors.count, fewest = has_pure_latch(loop) ? edges : 1;
+    Progress best = {.stall_count = has_pure_latch(loop) ? ir_block(graph, loop->latch)->predecessors.count : 1};
     IR_EACH_PHI (phi, graph, loop->shape->header) {
         for (int direction = -1; direction <= 1 && ir_type(graph, phi) == T_INT; direction += 2) {
-            BlockId *stalls = arena_array(&loop->flow->arena, BlockId, edges);
-            uint32_t count = list_stalls(loop, phi, direction, stalls);
-            if (count >= fewest) continue;
-            loop->stalls = stalls;
-            loop->stall_count = fewest = count;
+            Progress progress = progress_of(loop, phi, direction);
+            if (progress.stall_count < best.stall_count) best = progress;
         }
     }
-    return loop->stalls;
+    if (!best.length || !guess_is_short(loop, best.length, trip_work)) return false;
+    loop->stalls = best.stalls;
+    loop->stall_count = best.stall_count;
+    return true;
 }
 
 typedef struct {

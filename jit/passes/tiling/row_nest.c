@@ -52,9 +52,7 @@ static bool accept(RowNest *nest, Level level, NodeId id) {
         if (level != LEVEL_INNER || is_in_header || nest->store) return false;
         nest->store = id;
         return node->aux != ALIAS_ANY && node->mode != T_REF;
-    default:
-        return is_plain_arithmetic(nest->graph, id) ||
-               (level != LEVEL_INNER && node->op >= IR_DIV && node->op <= IR_UREM);
+    default: return ir_is_plain_arithmetic(nest->graph, id) || (level != LEVEL_INNER && ir_is_division(node->op));
     }
 }
 
@@ -74,7 +72,7 @@ static bool list_nodes(RowNest *nest, Level level) {
         }
         IR_EACH_NODE (id, graph, block) {
             IrOp op = ir_op(graph, id);
-            if (op == IR_JUMP || (is_past_inner && is_plain_arithmetic(graph, id))) continue;
+            if (op == IR_JUMP || (is_past_inner && ir_is_plain_arithmetic(graph, id))) continue;
             if (is_past_inner || !accept(nest, level, id)) return false;
             if (op != IR_POLL) vec_push(&nest->nodes[level], id);
         }

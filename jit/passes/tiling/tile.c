@@ -22,8 +22,9 @@
 #define MIN_WIDTH 16
 // For each run of the method.
 #define MIN_INNER_FREQUENCY 500
-// The trips of the jammed loop, were it not unrolled for sweeps, that a group may make without a poll.
-#define MAX_GROUP_TRIPS (1 << 23)
+// The simple operations that one row of a group may take, since a group has no poll.
+#define MAX_ROW_WORK (1 << 26)
+#define DIVISION_WORK 32
 #define RETREAT_PROBABILITY 1e-4F
 #define MAX_INPUTS 3
 #define MAX_ROWS 8
@@ -269,6 +270,12 @@ static NodeId thread_field(const Tiler *tiler, size_t offset) {
     return ir_insert(&tiler->at, (Node){IR_LOAD_THREAD, T_LONG, .constant = (int64_t)offset}, NULL, 0);
 }
 
+static int work_of_element(const RowNest *nest) {
+    int work = 0;
+    VEC_EACH (id, &nest->nodes[LEVEL_INNER]) work += ir_uses_divider(ir_op(nest->graph, *id)) ? DIVISION_WORK : 1;
+    return MAX(work, 1);
+}
+
 static void rehearse(Tiler *tiler) {
     Graph *graph = tiler->graph;
     const Cursor *at = &tiler->at;
@@ -288,7 +295,7 @@ static void rehearse(Tiler *tiler) {
     NodeId is_first = ir_compare(at, COND_EQ, sweep, zero);
     require(tiler, COND_NE, ir_binary(at, IR_OR, is_first, ir_compare(at, COND_EQ, width, last_width)), zero);
     require(tiler, COND_GT, width, none);
-    require(tiler, COND_LE, more_work, ir_constant(graph, T_LONG, MAX_GROUP_TRIPS));
+    require(tiler, COND_LE, more_work, ir_constant(graph, T_LONG, MAX_ROW_WORK / work_of_element(tiler->nest)));
     ir_add_input(graph, sweep, next);
     ir_add_input(graph, last_width, width);
     ir_add_input(graph, work, more_work);
@@ -345,23 +352,25 @@ static void add_jammed_loop(Tiler *tiler, int sweeps) {
     BlockId original = row_nest_header(nest, LEVEL_INNER);
     NodeId limit = ir_binary(at, IR_ADD, input_at(tiler, nest->counter, LOOP_ENTRY, (Place){0}), tiler->width);
     BlockId header = open_loop(tiler), end = ir_add_block(graph);
-    IR_EACH_PHI (phi, graph, original) EACH_PLACE(place, tiler, sweeps)
-    if (needs_copy(tiler, phi, place))
-        define(tiler, phi, place, add_phi(tiler, header, input_at(tiler, phi, LOOP_ENTRY, place)));
+    IR_EACH_PHI (phi, graph, original)
+        EACH_PLACE (place, tiler, sweeps)
+            if (needs_copy(tiler, phi, place))
+                define(tiler, phi, place, add_phi(tiler, header, input_at(tiler, phi, LOOP_ENTRY, place)));
     leave_unless(tiler, ir_compare(at, COND_LT, value_at(tiler, nest->counter, (Place){0}), limit), end,
                  share_of_exit(trips_of(nest, LEVEL_INNER)));
     ir_node(graph, ir_block(graph, header)->last)->flags |= NODE_ENDS_COUNT;
 
     NodeId elements[MAX_ROWS] = {0};
-    EACH_PLACE(place, tiler, sweeps) update_element(tiler, place, &elements[place.row]);
-    EACH_PLACE(place, tiler, 1) {
+    EACH_PLACE (place, tiler, sweeps) update_element(tiler, place, &elements[place.row]);
+    EACH_PLACE (place, tiler, 1) {
         NodeId inputs[] = {input_at(tiler, nest->store, 0, place), input_at(tiler, nest->store, 1, place),
                            elements[place.row]};
         ir_insert(at, *ir_node(graph, nest->store), inputs, COUNT_OF(inputs));
     }
-    IR_EACH_PHI (phi, graph, original) EACH_PLACE(place, tiler, sweeps)
-    if (needs_copy(tiler, phi, place))
-        ir_add_input(graph, value_at(tiler, phi, place), input_at(tiler, phi, LOOP_BACK_EDGE, place));
+    IR_EACH_PHI (phi, graph, original)
+        EACH_PLACE (place, tiler, sweeps)
+            if (needs_copy(tiler, phi, place))
+                ir_add_input(graph, value_at(tiler, phi, place), input_at(tiler, phi, LOOP_BACK_EDGE, place));
     close_loop(tiler, header, end);
 }
 

@@ -35,14 +35,10 @@ typedef struct {
     int lanes, register_bytes;
 } Estimate;
 
-static bool is_division(IrOp op) {
-    return (op >= IR_DIV && op <= IR_UREM) || op == IR_SQRT;
-}
-
 static double cost_of_node(const Graph *graph, NodeId id) {
     const Node *node = ir_node(graph, id);
     if (node->op == IR_PHI || node->op == IR_JUMP) return 0;
-    if (is_division(node->op)) return type_is_floating(node->type) ? DIVISION_COST : 4;
+    if (ir_uses_divider(node->op)) return type_is_floating(node->type) ? DIVISION_COST : 4;
     return node->op == IR_LEAF_CALL ? 100 : 1;
 }
 
@@ -74,19 +70,19 @@ static bool is_integer_reduction(const Graph *graph, NodeId phi) {
 // do not overlap, and a wide group is more likely to hold both places.
 static bool works_in_place(const Nest *nest) {
     const Graph *graph = nest->graph;
-    NEST_EACH_BLOCK(block, nest->shape)
-    IR_EACH_NODE (id, graph, block)
-        VEC_EACH (store, &nest->cells)
-            if (ir_op(graph, id) == IR_LOAD_ELEMENT && ir_input(graph, id, 0) == ir_input(graph, *store, 0) &&
-                nest_find_cell(nest, id) < 0)
-                return true;
+    NEST_EACH_BLOCK (block, nest->shape)
+        IR_EACH_NODE (id, graph, block)
+            VEC_EACH (store, &nest->cells)
+                if (ir_op(graph, id) == IR_LOAD_ELEMENT && ir_input(graph, id, 0) == ir_input(graph, *store, 0) &&
+                    nest_find_cell(nest, id) < 0)
+                    return true;
     return false;
 }
 
 // Whether a trip is known to read what one shortly before it has stored, so that every group would retreat.
 static bool feeds_itself(const Nest *nest) {
     const Graph *graph = nest->graph;
-    NEST_EACH_BLOCK(block, nest->shape) {
+    NEST_EACH_BLOCK (block, nest->shape) {
         IR_EACH_NODE (id, graph, block) {
             VEC_EACH (store, &nest->cells) {
                 if (ir_op(graph, id) != IR_LOAD_ELEMENT || ir_input(graph, id, 0) != ir_input(graph, *store, 0))
@@ -131,7 +127,7 @@ static double runs_per_trip(const Flow *flow, LoopId loop, BlockId block) {
 static double scalar_cost(const Nest *nest, LoopId loop) {
     const Flow *flow = nest->flow;
     double cost = 0;
-    NEST_EACH_BLOCK(block, &flow->loops[loop]) {
+    NEST_EACH_BLOCK (block, &flow->loops[loop]) {
         LoopId inner = nest_loop_of(nest, block);
         double runs = runs_per_trip(flow, loop, block);
         if (inner == loop) {
@@ -157,7 +153,7 @@ static bool is_done_by_lanes(const Graph *graph, NodeId id) {
     const Node *node = ir_node(graph, id);
     if (node->op == IR_CONVERT)
         return !type_is_floating(node->type) && type_is_floating(ir_type(graph, ir_input(graph, id, 0)));
-    return node->type == T_LONG && (is_division(node->op) || node->op == IR_MUL_HIGH);
+    return node->type == T_LONG && (ir_uses_divider(node->op) || node->op == IR_MUL_HIGH);
 }
 
 static double vector_cost_of_node(const Estimate *estimate, NodeId id) {
@@ -180,7 +176,7 @@ static double vector_cost(const Estimate *estimate, LoopId loop) {
     const Nest *nest = estimate->nest;
     const Flow *flow = nest->flow;
     double cost = 0;
-    NEST_EACH_BLOCK(block, &flow->loops[loop]) {
+    NEST_EACH_BLOCK (block, &flow->loops[loop]) {
         LoopId inner = nest_loop_of(nest, block);
         if (inner == loop) {
             IR_EACH_NODE (id, nest->graph, block) cost += vector_cost_of_node(estimate, id);
@@ -201,7 +197,7 @@ static double vector_cost(const Estimate *estimate, LoopId loop) {
 static bool fits_in_registers(const Estimate *estimate) {
     const Nest *nest = estimate->nest;
     int most = 0;
-    NEST_EACH_BLOCK(block, nest->shape) {
+    NEST_EACH_BLOCK (block, nest->shape) {
         int carried = 0;
         IR_EACH_NODE (id, nest->graph, block) {
             if (nest->spreads[id] != SPREAD_VARYING || !ir_type(nest->graph, id)) continue;
@@ -247,10 +243,7 @@ static double cost_of_run(const Estimate *estimate, bool is_masked, double trips
 // Making a mask from the count is slow beside a small body, and so is an access under it.
 static bool is_worth_doubling(const Nest *nest, int lanes, double trips) {
     const Graph *graph = nest->graph;
-    int nodes = 0;
-    NEST_EACH_BLOCK(block, nest->shape)
-    IR_EACH_NODE (id, graph, block) nodes++;
-    return flow_is_innermost(nest->flow, nest->loop) && nodes <= MAX_DOUBLED_NODES &&
+    return flow_is_innermost(nest->flow, nest->loop) && nest->node_count <= MAX_DOUBLED_NODES &&
            (nest->exit_count > 1 || trips >= 2 * lanes) &&
            nest_compares_counter(nest, ir_input(graph, ir_block(graph, nest->shape->header)->last, 0));
 }
@@ -261,7 +254,7 @@ Widening choose_widening(const Nest *nest) {
     Widening best = {.is_masked = instructions == INSTRUCTIONS_AVX512 && !nest->has_scattered_loads};
     int most_lanes = nest->has_scattered_loads ? MAX_SCATTERED_LANES : MAX_LANES;
     if (flags.ForceVectorLanes) {
-        best.lanes = (int)MIN(flags.ForceVectorLanes, most_lanes);
+        best.lanes = (int)MIN(MAX(flags.ForceVectorLanes, 2), most_lanes);
         best.tries_full = best.is_masked && is_worth_doubling(nest, best.lanes, INFINITY);
         best.saving = INFINITY;
         return best;

@@ -5,13 +5,6 @@
 #define MAX_CELLS 8
 #define MAX_INDEX_DEPTH 8
 
-bool is_plain_arithmetic(const Graph *graph, NodeId id) {
-    const Node *node = ir_node(graph, id);
-    if (node->op < IR_DIV || node->op > IR_UREM) return ir_op_is(node->op, IR_IS_PURE);
-    NodeId divisor = ir_input(graph, id, 1);
-    return type_is_floating(node->type) || (ir_is_constant(graph, divisor) && !ir_is_value(graph, divisor, 0));
-}
-
 static BlockId preheader_of(const Nest *nest, LoopId loop) {
     return ir_predecessor(nest->graph, nest->flow->loops[loop].header, LOOP_ENTRY);
 }
@@ -25,7 +18,7 @@ static bool share_out_exits(Nest *nest, LoopId loop) {
     const Loop *shape = &nest->flow->loops[loop];
     double rest = nest->blocks[preheader_of(nest, loop)].share;
     BlockId last = 0;
-    NEST_EACH_BLOCK(block, shape) {
+    NEST_EACH_BLOCK (block, shape) {
         VEC_EACH (edge, &ir_block(nest->graph, block)->successors) {
             if (!nest_contains(nest, edge->target) || flow_loop_contains(nest->flow, loop, edge->target)) continue;
             if (nest_loop_of(nest, block) != loop || nest_loop_of(nest, edge->target) != shape->parent) return false;
@@ -55,7 +48,7 @@ static void find_twin(Nest *nest, BlockId block) {
 
 // A way out of the whole nest takes no share, since it ends the group.
 static bool share_out_paths(Nest *nest) {
-    NEST_EACH_BLOCK(block, nest->shape) {
+    NEST_EACH_BLOCK (block, nest->shape) {
         NestBlock *facts = &nest->blocks[block];
         LoopId loop = nest_loop_of(nest, block);
         if (flow_is_header(nest->flow, block)) {
@@ -168,7 +161,7 @@ static bool spread_through(Nest *nest, BlockId block, bool is_first_round) {
 static void find_spreads(Nest *nest) {
     for (bool is_first_round = true, changed = true; changed; is_first_round = false) {
         changed = is_first_round;
-        NEST_EACH_BLOCK(block, nest->shape) changed |= spread_through(nest, block, is_first_round);
+        NEST_EACH_BLOCK (block, nest->shape) changed |= spread_through(nest, block, is_first_round);
     }
 }
 
@@ -202,7 +195,7 @@ static bool is_early(const Nest *nest, NodeId id, int depth) {
     const Node *node = ir_node(nest->graph, id);
     if (!flow_is_in_loop(nest->flow, nest->loop, id)) return true;
     if (node->op == IR_PHI) return node->block == nest->shape->header;
-    if (depth > MAX_INDEX_DEPTH || !is_plain_arithmetic(nest->graph, id)) return false;
+    if (depth > MAX_INDEX_DEPTH || !ir_is_plain_arithmetic(nest->graph, id)) return false;
     for (uint32_t i = 0; i < node->input_count; i++)
         if (!is_early(nest, ir_input(nest->graph, id, i), depth + 1)) return false;
     return true;
@@ -257,12 +250,13 @@ static bool accept_serial(Nest *nest, NodeId id) {
     VEC_EACH (edge, &ir_block(graph, node->block)->successors)
         if (id == ir_block(graph, node->block)->last && nest_loop_of(nest, edge->target) != nest->loop) return false;
     bool is_harmless =
-        node->op == IR_PHI || node->op == IR_JUMP || node->op == IR_BRANCH || is_plain_arithmetic(graph, id);
+        node->op == IR_PHI || node->op == IR_JUMP || node->op == IR_BRANCH || ir_is_plain_arithmetic(graph, id);
     return is_harmless && nest_loop_of(nest, node->block) == nest->loop;
 }
 
 static bool accept(Nest *nest, NodeId id) {
     const Node *node = ir_node(nest->graph, id);
+    nest->division_count += ir_uses_divider(node->op);
     if (node->ordering != ORDERING_PLAIN || node->lanes || !has_usable_references(nest, id)) return false;
     if (nest->spreads[id] == SPREAD_SERIAL || nest->blocks[node->block].control == SPREAD_SERIAL)
         return accept_serial(nest, id) && !nest_is_scattered(nest, id);
@@ -283,9 +277,7 @@ static bool accept(Nest *nest, NodeId id) {
     case IR_LOAD_ELEMENT: return node->aux != ALIAS_ANY;
     case IR_STORE_ELEMENT: return node->aux != ALIAS_ANY && accept_store(nest, id);
     case IR_LEAF_CALL: return node->mode == LEAF_PURE && node->type && !nest->spreads[id];
-    default:
-        return is_plain_arithmetic(nest->graph, id) ||
-               (node->op >= IR_DIV && node->op <= IR_UREM && !nest->spreads[id]);
+    default: return ir_is_plain_arithmetic(nest->graph, id) || (ir_is_division(node->op) && !nest->spreads[id]);
     }
 }
 
@@ -294,21 +286,21 @@ static bool accept(Nest *nest, NodeId id) {
 static bool is_counted_first(const Graph *graph, BlockId header) {
     IR_EACH_NODE (id, graph, header) {
         const Node *node = ir_node(graph, id);
-        if (node->op != IR_PHI && node->op != IR_POLL && !is_plain_arithmetic(graph, id))
+        if (node->op != IR_PHI && node->op != IR_POLL && !ir_is_plain_arithmetic(graph, id))
             return node->op == IR_BRANCH && (node->flags & NODE_ENDS_COUNT);
     }
     return false;
 }
 
 // Rules out most loops before anything is allocated.
-static bool is_candidate(const Graph *graph, const Loop *shape) {
-    int count = 0;
-    if (!is_counted_first(graph, shape->header)) return false;
-    NEST_EACH_BLOCK(block, shape)
-    IR_EACH_NODE (id, graph, block)
-        if (++count > MAX_NEST_NODES || ir_op(graph, id) == IR_SWITCH ||
-            (ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT) && ir_op(graph, id) != IR_POLL))
-            return false;
+static bool is_candidate(Nest *nest) {
+    const Graph *graph = nest->graph;
+    if (!is_counted_first(graph, nest->shape->header)) return false;
+    NEST_EACH_BLOCK (block, nest->shape)
+        IR_EACH_NODE (id, graph, block)
+            if (++nest->node_count > MAX_NEST_NODES || ir_op(graph, id) == IR_SWITCH ||
+                (ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT) && ir_op(graph, id) != IR_POLL))
+                return false;
     return true;
 }
 
@@ -321,16 +313,16 @@ static bool steps_by(const Nest *nest, int step) {
 bool nest_analyze(Nest *nest, const Flow *flow, LoopId loop) {
     Graph *graph = flow->graph;
     *nest = (Nest){graph, flow, loop, &flow->loops[loop]};
-    if (!is_candidate(graph, nest->shape)) return false;
+    if (!is_candidate(nest)) return false;
     nest->is_descending = steps_by(nest, -1) && !steps_by(nest, 1);
     nest->spreads = arena_array(&nest->arena, Spread, graph->nodes.count);
     nest->blocks = arena_array(&nest->arena, NestBlock, graph->blocks.count);
     nest->is_divergent = arena_array(&nest->arena, bool, flow->loop_count + 1);
     if (!share_out_paths(nest)) return false;
     find_spreads(nest);
-    NEST_EACH_BLOCK(block, nest->shape)
-    IR_EACH_NODE (id, graph, block)
-        if (!accept(nest, id)) return false;
+    NEST_EACH_BLOCK (block, nest->shape)
+        IR_EACH_NODE (id, graph, block)
+            if (!accept(nest, id)) return false;
     return true;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     bool has_scattered_loads; // Some load reads each lane by itself, which needs every lane to be active.
     bool is_descending; // It counts down, and its first trip takes the last lane, so that the lanes follow memory.
     bool has_inner_polls, has_serial_values;
-    int guard_count, exit_count;
+    int node_count, division_count, guard_count, exit_count;
     Arena arena;
 } Nest;
 

@@ -83,8 +83,8 @@ void run_serial_values(Widener *widener) {
         ir_add_input(graph, widener->values[phi].scalar, phi);
         vec_push(&carried, phi);
     }
-    NEST_EACH_BLOCK(block, nest->shape)
-    if (nest_loop_of(nest, block) == nest->loop) run_block(&trip, block);
+    NEST_EACH_BLOCK (block, nest->shape)
+        if (nest_loop_of(nest, block) == nest->loop) run_block(&trip, block);
     VEC_EACH (phi, &carried)
         ir_add_input(graph, widener->values[*phi].scalar, value_of(&trip, ir_input(graph, *phi, LOOP_BACK_EDGE)));
     VEC_EACH (phi, &carried)

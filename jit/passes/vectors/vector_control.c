@@ -184,7 +184,7 @@ static void add_live_out(Widener *widener, InnerLoop *loop, NodeId id) {
 static void find_live_outs(Widener *widener, InnerLoop *loop) {
     const Graph *graph = widener->graph;
     const Flow *flow = widener->nest->flow;
-    NEST_EACH_BLOCK(block, widener->nest->shape) {
+    NEST_EACH_BLOCK (block, widener->nest->shape) {
         if (flow_loop_contains(flow, loop->id, block)) continue;
         IR_EACH_NODE (id, graph, block)
             for (uint32_t i = 0; i < ir_node(graph, id)->input_count; i++)
@@ -206,7 +206,7 @@ static void find_variables(Widener *widener, InnerLoop *loop) {
     VEC_EACH (out, &loop->live_outs) add_variable(widener, loop, &out->captured);
     for (uint32_t i = 0; i < nest->cells.count; i++) add_variable(widener, loop, &widener->cells[i].read_bits);
     if (widener->fuel) add_variable(widener, loop, &widener->fuel);
-    NEST_EACH_BLOCK(block, &nest->flow->loops[loop->id]) {
+    NEST_EACH_BLOCK (block, &nest->flow->loops[loop->id]) {
         for (uint32_t edge = 0; edge < ir_block(graph, block)->successors.count; edge++) {
             BlockId target = ir_successor(graph, block, edge);
             if (!nest_contains(nest, target) || flow_loop_contains(nest->flow, loop->id, target)) continue;
@@ -286,7 +286,7 @@ static void widen_inner_loop(Widener *widener, LoopId id) {
 static void widen_blocks(Widener *widener, InnerLoop *loop) {
     const Graph *graph = widener->graph;
     const Flow *flow = widener->nest->flow;
-    NEST_EACH_BLOCK(block, &flow->loops[loop->id]) {
+    NEST_EACH_BLOCK (block, &flow->loops[loop->id]) {
         LoopId inner = flow->blocks[block].loop;
         if (inner != loop->id) {
             if (flow_is_header(flow, block) && flow->loops[inner].parent == loop->id) widen_inner_loop(widener, inner);

@@ -208,7 +208,7 @@ void widen_node(Widener *widener, NodeId id) {
         if (op == IR_LOAD_ELEMENT)
             note_element_read(widener, id, widener_scalar(widener, ir_input(widener->graph, id, 0)),
                               widener_scalar(widener, ir_input(widener->graph, id, 1)));
-        bool is_safe = nest->blocks[widener->block].is_whole || is_plain_arithmetic(widener->graph, id);
+        bool is_safe = nest->blocks[widener->block].is_whole || ir_is_plain_arithmetic(widener->graph, id);
         *wide = (Wide){is_safe ? copy_as_scalar(widener, id, 0) : copy_if_wanted(widener, id)};
     } else if (nest_is_scattered(nest, id)) {
         *wide = scatter(widener, id);

@@ -11,8 +11,9 @@
 #define MAX_WIDENED_NESTS 6
 // A nest must save this share of the method's work to be worth its code.
 #define MIN_SAVED_SHARE 0.01
-// The trips of inner loops in one group, if they have polls: a few milliseconds.
-#define FUEL (1 << 20)
+// The simple operations that the inner loops of one group may take, if they have polls: a few milliseconds.
+#define FUEL (1 << 24)
+#define DIVISION_WORK 32
 
 // What an induction variable is so many trips further on.
 static NodeId stepped(Widener *widener, NodeId phi, NodeId trips) {
@@ -96,7 +97,8 @@ static void heed_requests(Widener *widener, BlockId for_poll) {
         widener_add(widener, (Node){IR_LOAD_THREAD, T_LONG, .constant = offsetof(Thread, poll_limit)}, NULL, 0);
     widener_leave_if(widener, ir_compare(&widener->at, COND_EQ, limit, ir_constant(graph, T_LONG, -1)), for_poll,
                      1e-4F);
-    widener->fuel = ir_constant(graph, T_INT, FUEL);
+    int trip_work = widener->nest->node_count + (DIVISION_WORK * widener->nest->division_count);
+    widener->fuel = ir_constant(graph, T_INT, FUEL / trip_work);
 }
 
 static void add_group(Widener *widener, BlockId start, BlockId for_poll) {
@@ -130,7 +132,7 @@ void widen_nest(const Nest *nest, Widening widening) {
     widener.unless_full = widening.is_masked ? 0 : widener.retreat;
     add_group(&widener, last_resort, for_poll);
     // The inner loops of ordinary trips will seldom run now.
-    NEST_EACH_BLOCK(block, nest->shape) ir_node(graph, ir_block(graph, block)->last)->flags &= ~NODE_ENDS_COUNT;
+    NEST_EACH_BLOCK (block, nest->shape) ir_node(graph, ir_block(graph, block)->last)->flags &= ~NODE_ENDS_COUNT;
     connect(&widener, start, for_poll);
     arena_free(&widener.arena);
 }
@@ -138,7 +140,7 @@ void widen_nest(const Nest *nest, Widening widening) {
 static void count_widening(const Nest *nest) {
     COUNT("jit.vectorized_loops");
     bool is_outer = false, is_divergent = false;
-    NEST_EACH_BLOCK(block, nest->shape) {
+    NEST_EACH_BLOCK (block, nest->shape) {
         is_outer |= nest_loop_of(nest, block) != nest->loop;
         is_divergent |= nest->is_divergent[nest_loop_of(nest, block)];
     }
