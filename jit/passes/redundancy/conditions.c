@@ -249,6 +249,15 @@ static bool is_masked_by(const Graph *graph, NodeId index, NodeId length) {
     return false;
 }
 
+// Whether the check could leave its loop, while the anchor that would stand in for it would hold its load there.
+static bool is_better_hoisted(const Reasoner *reasoner, NodeId index, NodeId length) {
+    const Flow *flow = reasoner->flow;
+    const Fact *fact = &reasoner->facts.items[reasoner->evidence];
+    LoopId loop = flow->blocks[reasoner->block].loop;
+    return loop && reasoner->is_joint && fact->check && flow_loop_contains(flow, loop, fact->block) &&
+           !flow_is_in_loop(flow, loop, index) && !flow_is_in_loop(flow, loop, length);
+}
+
 static bool visit_bounds_check(Reasoner *reasoner, NodeId id) {
     Graph *graph = reasoner->graph;
     NodeId index = ir_input(graph, id, 0), length = ir_input(graph, id, 1);
@@ -256,7 +265,9 @@ static bool visit_bounds_check(Reasoner *reasoner, NodeId id) {
                              decide_comparison(reasoner, COND_GE, length, ir_constant(graph, T_INT, 0)) == VERDICT_TRUE;
     bool is_within = is_masked_by(graph, index, length) &&
                      decide_comparison(reasoner, COND_GT, length, ir_constant(graph, T_INT, 0)) == VERDICT_TRUE;
-    if (is_within || (is_length_natural && decide_comparison(reasoner, COND_ULT, index, length) == VERDICT_TRUE)) {
+    if (!is_within && is_length_natural)
+        is_within = decide_comparison(reasoner, COND_ULT, index, length) == VERDICT_TRUE;
+    if (is_within && !is_better_hoisted(reasoner, index, length)) {
         Cursor cursor = ir_before(graph, id);
         ir_replace(graph, id,
                    IR_EMIT(&cursor, ((Node){.op = IR_CAST, .type = T_INT}), index, source_of_evidence(reasoner)));
