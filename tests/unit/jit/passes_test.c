@@ -258,7 +258,7 @@ static void lowering_leaves_no_high_operation(void **state) {
     sketch_run(sketch, finish_lowering);
     for (IrOp op = 0; op < IR_OP_COUNT; op++)
         if (ir_op_is(op, IR_IS_HIGH)) assert_int_equal(sketch_count(sketch, op), 0);
-    assert_int_equal(sketch_count(sketch, IR_COMPARE_EXCHANGE), 2);
+    assert_int_equal(sketch_count(sketch, IR_COMPARE_EXCHANGE), 1);
     assert_int_equal(ir_state_value(sketch->graph, locked, 0), 0);
 }
 
