@@ -69,6 +69,8 @@ Object *heap_allocate(Tlab *tlab, const Layout *layout, int32_t length);
 Object *heap_allocate_to_fill(Tlab *tlab, const Layout *layout, int32_t length, size_t filled);
 // For an array that has just come from there, with no safepoint since: its elements are zero beyond this many bytes.
 size_t heap_stale_bytes(const Object *array);
+// Zeroes a large range of an array's elements, given in bytes.
+void heap_zero_elements(Object *array, size_t start, size_t size);
 // Like heap_allocate, but gives NULL where that would collect.
 Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length);
 // A mirror goes straight to the old generation.

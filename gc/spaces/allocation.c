@@ -146,10 +146,17 @@ Object *heap_allocate_to_fill(Tlab *tlab, const Layout *layout, int32_t length, 
     return allocate_object((Request){tlab, .filled = filled}, layout, length);
 }
 
+static const Space *space_of_new(const Object *object) {
+    return heap_is_young(object) ? &heap.eden : &heap.old;
+}
+
 size_t heap_stale_bytes(const Object *array) {
-    const char *elements = ARRAY_ELEMENTS(char, array);
-    const char *touched = heap_is_young(array) ? heap.eden.touched : heap.old.touched;
+    const char *elements = ARRAY_ELEMENTS(char, array), *touched = space_of_new(array)->touched;
     return touched > elements ? (size_t)(touched - elements) : 0;
+}
+
+void heap_zero_elements(Object *array, size_t start, size_t size) {
+    space_zero_large(space_of_new(array), ARRAY_ELEMENTS(char, array) + start, size);
 }
 
 Object *heap_allocate_if_room(Tlab *tlab, const Layout *layout, int32_t length) {

@@ -161,7 +161,7 @@ static void zero_past_cache(void *start, size_t size) {
     _mm_sfence();
 }
 
-static __attribute__((noinline)) void zero_large(const Space *space, char *start, size_t size) {
+__attribute__((noinline)) void space_zero_large(const Space *space, char *start, size_t size) {
     WorkPiece *zero = space_capacity(space) > LARGEST_CACHED_SPACE ? zero_past_cache : zero_in_cache;
     if (!work_begin(0)) {
         zero(start, size);
@@ -177,7 +177,7 @@ void space_zero(const Space *space, char *start, const char *end) {
     if (LIKELY((size_t)(end - start) < SMALLEST_SHARED_ZEROING))
         memset(start, 0, (size_t)(end - start));
     else
-        zero_large(space, start, (size_t)(end - start));
+        space_zero_large(space, start, (size_t)(end - start));
 }
 
 void space_set_top(Space *space, char *top) {

@@ -85,6 +85,8 @@ Claim space_claim(Space *space, size_t size, bool aligned);
 Claim space_claim_buffer(Space *space, size_t least, size_t wanted);
 // Zeroes memory that was claimed since the last collection.
 void space_zero(const Space *space, char *start, const char *end);
+// Zeroes many bytes, whatever they hold, with any workers that are free.
+void space_zero_large(const Space *space, char *start, size_t size);
 void space_set_top(Space *space, char *top);
 // Gives back the memory beyond the new capacity.
 void space_set_capacity(Space *space, size_t capacity);

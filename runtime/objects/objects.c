@@ -27,7 +27,10 @@ static Object *allocate_in_pieces(const Class *klass, int32_t length, size_t fil
     Handle array = handle_new(heap_allocate_to_fill(&thread_current()->tlab, &interim->layout, length, size));
     if (!array) return NULL;
     const size_t stale = MIN(heap_stale_bytes(*array), size);
-    if (stale > filled) pieces_set((MovingAddress){array, sizeof(Array) + filled}, 0, stale - filled);
+    for (size_t start = filled; start < stale; start += MAX_BYTES_AT_ONCE) {
+        pieces_pause();
+        heap_zero_elements(*array, start, MIN(stale - start, MAX_BYTES_AT_ONCE));
+    }
     (*array)->layout = (uint32_t)(uintptr_t)&klass->layout;
     return *array;
 }
@@ -36,7 +39,7 @@ static Object *allocate_in_pieces(const Class *klass, int32_t length, size_t fil
 static Object *allocate(const Class *klass, int32_t length, size_t filled) {
     safepoint_stress();
     safepoint_poll();
-    Object *object = UNLIKELY((size_t)length << klass->layout.element_shift > filled + PIECE_BYTES)
+    Object *object = UNLIKELY((size_t)length << klass->layout.element_shift > filled + MAX_BYTES_AT_ONCE)
                          ? allocate_in_pieces(klass, length, filled)
                          : heap_allocate_to_fill(&thread_current()->tlab, &klass->layout, length, filled);
     if (UNLIKELY(!object)) throw_out_of_memory("Java heap space");

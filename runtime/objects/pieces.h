@@ -3,7 +3,7 @@
 
 #include "runtime/objects/handles.h"
 
-// The most that compiled code copies, fills or scans in one step. It leaves more to the method that it stands for.
+// The most that is zeroed in one step, or that compiled code copies, fills or scans. That leaves more to the library.
 #define MAX_BYTES_AT_ONCE (16 * MIB)
 // The same for a copy that checks each element's class, which can miss the cache each time.
 #define MAX_CHECKED_AT_ONCE (1 << 18)

@@ -1,4 +1,4 @@
-// flags: -Xmn96m -XX:SurvivorRatio=1
+// flags: -Xmn160m -XX:SurvivorRatio=1
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -45,6 +45,16 @@ public class MemLongArrays {
         }
         System.out.print(' ');
         System.out.println(sum);
+    }
+
+    /** Later rounds get memory that has been used. */
+    static void allocations() {
+        for (int i = 0; i < 4; i++) {
+            byte[] bytes = new byte[4 * SIZE];
+            print("new", bytes);
+            for (int part = 0; part < 4; part++) System.arraycopy(marked(), 0, bytes, part * SIZE, SIZE);
+            if (i % 2 == 1) print("new objects", new Object[SIZE]);
+        }
     }
 
     static void copies() {
@@ -95,12 +105,7 @@ public class MemLongArrays {
     }
 
     public static void main(String[] args) throws ReflectiveOperationException {
-        // Later rounds get memory that has been used.
-        for (int i = 0; i < 12; i++) {
-            byte[] bytes = new byte[SIZE];
-            if (i % 4 == 3) print("new", bytes);
-            System.arraycopy(marked(), 0, bytes, 0, SIZE);
-        }
+        allocations();
         System.out.println(sum(new CRC32C(), marked()));
         System.out.println(sum(new Adler32(), marked()));
         copies();
