@@ -1,4 +1,5 @@
-// Runs a builtin or a JNI method in a frame of its own. The interpreter and compiled code both call this way.
+// Runs a builtin or a JNI method in a frame of its own. The interpreter calls this way, and so does compiled code
+// unless the method has an entry of its own.
 #pragma once
 
 #include "runtime/frames/frame.h"

@@ -24,7 +24,6 @@
 #include <string.h>
 
 #define BUCKET_COUNT 2048
-#define NANOS_PER_MILLI 1000000
 // A thread that spins doubles its pauses, so that the owner can keep the object's cache line for many turns.
 #define SHORTEST_BACKOFF 4
 #define LONGEST_BACKOFF 128

@@ -1,4 +1,4 @@
-// Java's monitors, parking, sleeping and interrupts.
+// Java's monitors.
 //
 // An object's header says only that it is locked; the owner is the thread that has it on its lock stack. To enter,
 // set STATUS_LOCKED by compare-and-swap and push the object; or, if the stack has it already, push it as recursive.
@@ -39,11 +39,3 @@ void monitor_wait(Handle object, int64_t millis);
 void monitor_notify(Object *object, bool all);
 // For the VM's own use of a monitor that it holds. An interrupt stays pending.
 void monitor_wait_uninterruptibly(Handle object);
-
-// Throws InterruptedException as Thread.sleep does.
-void thread_sleep(int64_t nanos);
-// As Unsafe.park and unpark.
-void thread_park(bool is_absolute, int64_t time);
-void thread_unpark(Thread *thread);
-// Wakes a thread whose `interrupted` field has been set.
-void thread_interrupt(Thread *thread);

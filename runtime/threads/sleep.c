@@ -3,12 +3,10 @@
 
 #include "runtime/classes/known.h"
 #include "runtime/objects/exceptions.h"
-#include "runtime/threads/monitor.h"
 #include "runtime/threads/safepoint.h"
 
 #include <sched.h>
 
-#define NANOS_PER_MILLI 1000000
 // A thread that is handed work back within microseconds does better to stay awake than to be woken by the kernel. It
 // spins, and then offers its processor to other threads for a while.
 #define LINGERING_SPINS 30

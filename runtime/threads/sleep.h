@@ -1,8 +1,18 @@
-// What blocking on a monitor shares with parking and sleeping.
+// Parking, sleeping and interrupts, and what blocking on a monitor shares with them.
 #pragma once
 
 #include "runtime/threads/futex.h"
 #include "runtime/threads/thread.h"
+
+#define NANOS_PER_MILLI 1000000
+
+// Throws InterruptedException as Thread.sleep does.
+void thread_sleep(int64_t nanos);
+// As Unsafe.park and unpark.
+void thread_park(bool is_absolute, int64_t time);
+void thread_unpark(Thread *thread);
+// Wakes a thread whose `interrupted` field has been set.
+void thread_interrupt(Thread *thread);
 
 // Sleeps, safely, unless the thread has been woken since its `wakeups` were `seen`. It may return early.
 void sleep_until(Thread *thread, uint32_t seen, int64_t deadline);

@@ -1,4 +1,4 @@
-// Calls the C function of a JNI method.
+// Calls the C function of a JNI method with the arguments in its frame.
 #pragma once
 
 #include "src/entry.h"

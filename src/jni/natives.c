@@ -9,7 +9,22 @@
 
 #include <string.h>
 
-static __attribute__((noinline)) Value call_on_os_stack(Method *method, Value *args);
+typedef struct {
+    Method *method;
+    Value *args;
+    Value result;
+} NativeCall;
+
+static void make_call(void *argument) {
+    NativeCall *call = argument;
+    call->result = native_call(call->method, call->args);
+}
+
+__attribute__((noinline)) static Value call_on_os_stack(Method *method, Value *args) {
+    NativeCall call = {method, args};
+    continuation_call_on_os_stack(make_call, &call);
+    return call.result;
+}
 
 Value native_call(Method *method, Value *args) {
     if (UNLIKELY(continuation_hides_os_stack(thread_current()))) return call_on_os_stack(method, args);
@@ -32,23 +47,6 @@ Value native_call(Method *method, Value *args) {
     const Value result = thread->exception ? NO_VALUE : native_result(method->result_type, raw);
     jni_leave_frame(&frame);
     return result;
-}
-
-typedef struct {
-    Method *method;
-    Value *args;
-    Value result;
-} NativeCall;
-
-static void make_call(void *argument) {
-    NativeCall *call = argument;
-    call->result = native_call(call->method, call->args);
-}
-
-static Value call_on_os_stack(Method *method, Value *args) {
-    NativeCall call = {method, args};
-    continuation_call_on_os_stack(make_call, &call);
-    return call.result;
 }
 
 static void warn_if_hijacked(const Method *method) {

@@ -9,6 +9,7 @@
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
 #include "runtime/threads/monitor.h"
+#include "runtime/threads/sleep.h"
 #include "src/jni/jni_internal.h"
 #include "src/library/reflection.h"
 #include "src/options/options.h"

@@ -3,7 +3,7 @@
 #include "runtime/classes/loader.h"
 #include "runtime/objects/pieces.h"
 #include "runtime/objects/strings.h"
-#include "runtime/threads/monitor.h"
+#include "runtime/threads/sleep.h"
 #include "src/library/builtins.h"
 #include "src/library/loading.h"
 #include "src/library/reflection.h"
