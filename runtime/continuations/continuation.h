@@ -46,11 +46,3 @@ bool continuation_resume(Continuation *continuation);
 Pinning continuation_pinning(const Thread *thread, const JavaStack *stack);
 // Parks the calling continuation, which must not be pinned. It may return on another thread.
 void continuation_yield(void);
-
-// Whether the thread is on a continuation's native stack, which has no guard page and is unknown to native code.
-static inline bool continuation_hides_os_stack(const Thread *thread) {
-    return thread->stack.os_stack.pointer;
-}
-
-// Calls native code from such a stack, on the rest of the OS thread's.
-void continuation_call_on_os_stack(void (*function)(void *argument), void *argument);

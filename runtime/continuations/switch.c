@@ -1,6 +1,7 @@
 // Mounts and parks continuations.
 #include "base/jdk.h"
 #include "runtime/continuations/continuation.h"
+#include "runtime/continuations/os_stack.h"
 #include "runtime/continuations/roots.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/interpreter/call.h"
@@ -9,22 +10,12 @@
 void native_stack_exchange(void **other);
 // The same where `*other` is the start of an empty stack. The function must not return.
 void native_stack_begin(void **other, void (*function)(void *argument), void *argument);
-// Calls a function with the stack pointer at `free_below`.
-void native_stack_call(void *free_below, void (*function)(void *argument), void *argument);
 
 // A sampler's signal handler reads the stack of the thread that it interrupts.
 static void set_switching(bool is_switching) {
     atomic_signal_fence(memory_order_seq_cst);
     thread_current()->is_switching = is_switching;
     atomic_signal_fence(memory_order_seq_cst);
-}
-
-// If a request has raised the poll limit, answering it will set the new one. A request from another thread at this very
-// moment may be overwritten, but those that come to a running thread, for a safepoint or a sample, are made again.
-static void follow_native_limit(Thread *thread) {
-    atomic_store_explicit(&thread->poll_limit, thread->stack.native_limit, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY(thread->requests)) thread->poll_limit = UINTPTR_MAX;
 }
 
 // The native stack must change next.
@@ -50,7 +41,7 @@ static void mount(Continuation *continuation) {
     continuation->outer_jni_locks = thread->jni_locks.count;
     continuation->stack.outer = &continuation->stack;
     continuation->stack.os_stack =
-        continuation_hides_os_stack(thread)
+        os_stack_is_hidden(thread)
             ? caller->os_stack
             : (SuspendedStack){&continuation->stack_pointer, caller->native_limit, caller->native_end};
     if (!continuation->is_recent) continuations_list_as_recent(continuation);
@@ -107,23 +98,4 @@ Pinning continuation_pinning(const Thread *thread, const JavaStack *stack) {
         return PINNED_BY_MONITOR;
     // The first is run_to_end's.
     return stack->calls_from_c > 1 ? PINNED_BY_NATIVE : NOT_PINNED;
-}
-
-static void exchange_limits(Thread *thread, SuspendedStack other) {
-    JavaStack *stack = &thread->stack;
-    stack->native_limit = other.limit;
-    stack->native_end = other.end;
-    follow_native_limit(thread);
-}
-
-// Java code that the function calls stays on the OS thread's stack, and is pinned there.
-void continuation_call_on_os_stack(void (*function)(void *argument), void *argument) {
-    Thread *thread = thread_current();
-    JavaStack *stack = &thread->stack;
-    const SuspendedStack os_stack = stack->os_stack, own = {NULL, stack->native_limit, stack->native_end};
-    stack->os_stack.pointer = NULL;
-    exchange_limits(thread, os_stack);
-    native_stack_call(*os_stack.pointer, function, argument);
-    exchange_limits(thread, own);
-    stack->os_stack = os_stack;
 }

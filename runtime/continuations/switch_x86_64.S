@@ -1,4 +1,4 @@
-// Changes of the native stack. switch.c declares these.
+// Changes of the native stack. switch.c and os_stack.h declare these.
 #include "base/assembly_x86_64.inc"
 
 .macro FRAMED name
@@ -33,11 +33,13 @@ FRAMED native_stack_begin
     ud2
 END native_stack_begin
 
-FRAMED native_stack_call
-    mov rsp, rdi
+FRAMED os_stack_relay
+    mov rsp, gs:[8]
     and rsp, -16
-    mov rdi, rdx
-    call rsi
+    .irp index, 7, 6, 5, 4, 3, 2, 1, 0
+    push qword ptr [rbp + 16 + 8 * \index]
+    .endr
+    call qword ptr gs:[0]
     leave
     ret
-END native_stack_call
+END os_stack_relay

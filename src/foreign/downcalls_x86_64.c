@@ -7,7 +7,7 @@
 // makes only the plainest calls. That leaves others to call_from_registers, which leaves those with arguments on the
 // stack to the builtin.
 #include "base/counters.h"
-#include "runtime/continuations/continuation.h"
+#include "runtime/continuations/os_stack.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/register_entry_x86_64.h"
 #include "src/entry.h"
@@ -108,8 +108,7 @@ static inline int64_t read_source(const int64_t *integers, Source source) {
 
 // This is the poll and the stack check.
 PART_OF_ENTRY bool can_call(const Thread *thread, void **frame_pointer) {
-    return !continuation_hides_os_stack(thread) && (uintptr_t)frame_pointer >= thread->poll_limit &&
-           thread->stack.top_frame->sp < thread->stack.slots_limit;
+    return (uintptr_t)frame_pointer >= thread->poll_limit && thread->stack.top_frame->sp < thread->stack.slots_limit;
 }
 
 // A function ignores the registers that it does not expect.
@@ -117,8 +116,7 @@ PART_OF_ENTRY bool can_call(const Thread *thread, void **frame_pointer) {
     ((Type (*)(int64_t, ...))(function))((c)[0], (c)[1], (c)[2], (c)[3], (c)[4], (c)[5], FLOAT_OPERANDS)
 
 // Stores a struct that comes back in two registers.
-PART_OF_ENTRY void call_into_buffer(int64_t function, const int64_t *c, CResult result, Value *buffer,
-                                    FLOAT_PARAMETERS) {
+PART_OF_ENTRY void call_into_buffer(void *function, const int64_t *c, CResult result, Value *buffer, FLOAT_PARAMETERS) {
     typedef struct {
         int64_t first, second;
     } Integers;
@@ -150,7 +148,7 @@ static REGISTER_ENTRY(call_from_registers) {
     Thread *thread = thread_current();
     void **frame_pointer = __builtin_frame_address(0);
     if (UNLIKELY(!downcall->fits_registers || !can_call(thread, frame_pointer))) PASS_CALL_TO(entry_of_runtime);
-    const int64_t function = integers[downcall->function.value];
+    const OsStackCall os_call = os_stack_begin_call(thread, (void *)integers[downcall->function.value]);
     Value *result_buffer = (Value *)read_source(integers, downcall->result_buffer);
     int32_t *errno_buffer = (int32_t *)read_source(integers, downcall->errno_buffer);
     int64_t c[C_INTEGER_COUNT];
@@ -161,15 +159,16 @@ static REGISTER_ENTRY(call_from_registers) {
     const bool was_in_native = exit && thread_enter_native(thread);
     RegisterResults results = {0};
     if (result_buffer) {
-        call_into_buffer(function, c, result, result_buffer, FLOAT_OPERANDS);
+        call_into_buffer(os_call.function, c, result, result_buffer, FLOAT_OPERANDS);
     } else {
-        results = CALL_RETURNING(RegisterResults, function, c);
+        results = CALL_RETURNING(RegisterResults, os_call.function, c);
     }
     if (errno_buffer) __builtin_memcpy(errno_buffer, &errno, sizeof errno);
     if (exit) {
         thread_leave_native(thread, was_in_native);
         thread->stack.top_frame = exit->caller;
     }
+    os_stack_end_call(thread, os_call);
     return results;
 }
 
@@ -177,9 +176,11 @@ PART_OF_ENTRY RegisterResults call_plainly(Thread *thread, void **frame_pointer,
                                            FLOAT_PARAMETERS) {
     Frame *caller = thread->stack.top_frame;
     frame_push_boundary(&thread->stack, FRAME_EXIT, frame_pointer);
+    const OsStackCall os_call = os_stack_begin_call(thread, (void *)function);
     const bool was_in_native = thread_enter_native(thread);
-    const RegisterResults results = CALL_RETURNING(RegisterResults, function, c);
+    const RegisterResults results = CALL_RETURNING(RegisterResults, os_call.function, c);
     thread_leave_native(thread, was_in_native);
+    os_stack_end_call(thread, os_call);
     thread->stack.top_frame = caller;
     return results;
 }
@@ -245,11 +246,7 @@ static Value link_to_native(Value *args) {
     // A request that has been withdrawn leaves the limit raised, which would bring every call here.
     if (thread->poll_limit == UINTPTR_MAX) safepoint_answer_requests();
     if (thread->exception) return NO_VALUE;
-    if (continuation_hides_os_stack(thread)) {
-        continuation_call_on_os_stack(call_generally, &call);
-    } else {
-        call_generally(&call);
-    }
+    os_stack_call(call_generally, &call);
     return call.result;
 }
 

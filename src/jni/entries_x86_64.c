@@ -5,7 +5,7 @@
 // JNIEnv and the class. Of all the arguments, only references are stored in the method's frame, where the collector
 // finds them and where the function's jobjects point.
 #include "base/counters.h"
-#include "runtime/continuations/continuation.h"
+#include "runtime/continuations/os_stack.h"
 #include "runtime/frames/frame.h"
 #include "runtime/frames/register_entry_x86_64.h"
 #include "src/jni/jni_internal.h"
@@ -23,11 +23,11 @@ enum { SHORT_LIST = 4 };
 // A function ignores the registers and stack words that it does not expect.
 typedef RegisterResults AnyFunction(JNIEnv *env, ...);
 
-// The runtime binds methods, answers requests, throws StackOverflowError and changes stacks.
+// The runtime binds methods, answers requests and throws StackOverflowError.
 PART_OF_ENTRY bool can_call(const Thread *thread, const void *function, void **frame_pointer) {
     const JavaStack *stack = &thread->stack;
-    return function && !thread->requests && !continuation_hides_os_stack(thread) &&
-           (uintptr_t)frame_pointer >= stack->native_limit && stack->top_frame->sp < stack->slots_limit;
+    return function && !thread->requests && (uintptr_t)frame_pointer >= stack->native_limit &&
+           stack->top_frame->sp < stack->slots_limit;
 }
 
 // Stores the references among the arguments in their slots, and puts jobjects in their places.
@@ -44,12 +44,15 @@ PART_OF_ENTRY void pass_references(uint64_t plan, Value *slots, int64_t *integer
 // `c` has the class or the receiver, and then the other integer arguments.
 PART_OF_ENTRY RegisterResults call_function(AnyFunction *function, Thread *thread, const int64_t *c, bool is_long,
                                             FLOAT_PARAMETERS) {
+    const OsStackCall os_call = os_stack_begin_call(thread, (void *)function);
+    function = (AnyFunction *)os_call.function;
     const bool was_in_native = thread_enter_native(thread);
     JNIEnv *env = jni_env(thread);
     const RegisterResults results = is_long ? function(env, c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9],
                                                        c[10], c[11], FLOAT_OPERANDS)
                                             : function(env, c[0], c[1], c[2], c[3], c[4], FLOAT_OPERANDS);
     thread_leave_native(thread, was_in_native);
+    os_stack_end_call(thread, os_call);
     return results;
 }
 

@@ -1,6 +1,6 @@
 // Binds native methods to C functions, and calls them.
 #include "runtime/classes/loader.h"
-#include "runtime/continuations/continuation.h"
+#include "runtime/continuations/os_stack.h"
 #include "runtime/frames/walker.h"
 #include "runtime/objects/exceptions.h"
 #include "src/jni/foreign_call.h"
@@ -22,12 +22,12 @@ static void make_call(void *argument) {
 
 __attribute__((noinline)) static Value call_on_os_stack(Method *method, Value *args) {
     NativeCall call = {method, args};
-    continuation_call_on_os_stack(make_call, &call);
+    os_stack_call(make_call, &call);
     return call.result;
 }
 
 Value native_call(Method *method, Value *args) {
-    if (UNLIKELY(continuation_hides_os_stack(thread_current()))) return call_on_os_stack(method, args);
+    if (UNLIKELY(os_stack_is_hidden(thread_current()))) return call_on_os_stack(method, args);
     void *function = method->native_function;
     if (UNLIKELY(!function)) {
         function = native_lookup(method);

@@ -68,8 +68,18 @@ public class CompiledCalls {
         System.out.println(name + " " + sum);
     }
 
-    public static void main(String[] args) {
+    /** With an argument it runs in a virtual thread. */
+    public static void main(String[] args) throws Exception {
         System.loadLibrary("native_interface");
+        Runnable calls = CompiledCalls::makeCalls;
+        if (args.length == 0) {
+            calls.run();
+        } else {
+            ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, calls)).join();
+        }
+    }
+
+    static void makeCalls() {
         CompiledCalls self = new CompiledCalls();
         sum("narrow", i -> (truth(i * 64) ? 1 : 0) + low(i) + unit(-i) + (int) half(i));
         sum("four", i -> (int) four(i, 0.5, i % 2 == 0 ? "ab" : null, -7, 1.5f, "abc"));

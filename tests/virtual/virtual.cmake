@@ -47,6 +47,11 @@ function(add_switching_tests version)
             endforeach()
         endif()
     endforeach()
+    foreach(mode tier1 scavenge)
+        newer_test(native/calls/virtual_${mode} ${version} ${CMAKE_CURRENT_SOURCE_DIR}/native/CompiledCalls.expected
+                   ${KILN_TEST_VM} ${switching_${mode}} ${native_paths} --enable-native-access=ALL-UNNAMED
+                   CompiledCalls virtual)
+    endforeach()
     foreach(mode default tier1 llvm)
         switching_test(${version} vector_api Vectors ${mode})
     endforeach()
