@@ -24,6 +24,9 @@
 
 #pragma clang attribute push(__attribute__((target("popcnt"))), apply_to = function)
 
+#define LINE_WORDS (CACHE_LINE_BYTES / OBJECT_ALIGNMENT)
+#define PREFETCHED_BLOCKS 8
+#define WAITING_SLOTS 16
 #define SPINS_BEFORE_YIELDING 1000
 // Where memory is short, Eden's pages are given back after each so many regions.
 #define REGIONS_PER_BATCH 256
@@ -153,45 +156,79 @@ static __attribute__((noinline)) void remember(const Ref *slot) {
     cards_note_dirty(moved_word);
 }
 
-// The context is a stack that takes long arrays, or NULL if they must be done now.
+ALWAYS_INLINE void update_slot(Ref *slot) {
+    *slot = forward(*slot);
+    if (UNLIKELY(slot->bits >= first_young) && (char *)slot < heap.young_start) remember(slot);
+}
+
+// Slots wait here while the blocks of their objects are fetched.
+typedef struct {
+    TaskStack *tasks; // It takes long arrays. If NULL, they must be done now.
+    size_t count;
+    Ref *slots[WAITING_SLOTS];
+} Updater;
+
 ALWAYS_INLINE void update_slots(void *context, Ref *slots, size_t count) {
-    TaskStack *tasks = context;
-    if (tasks && count > SLICE_SLOTS) {
-        *tasks = tasks_with_range(*tasks, (Range){TASK_SLOTS, slots, count});
+    Updater *updater = context;
+    if (updater->tasks && count > SLICE_SLOTS) {
+        *updater->tasks = tasks_with_range(*updater->tasks, (Range){TASK_SLOTS, slots, count});
         return;
     }
     for (Ref *slot = slots; slot < slots + count; slot++) {
         if (slot->bits < first_moved) continue;
-        *slot = forward(*slot);
-        if (UNLIKELY(slot->bits >= first_young) && (char *)slot < heap.young_start) remember(slot);
+        __builtin_prefetch(&heap.blocks[slot->bits / BLOCK_WORDS]);
+        Ref **waiting = &updater->slots[updater->count % WAITING_SLOTS];
+        if (updater->count++ >= WAITING_SLOTS) update_slot(*waiting);
+        *waiting = slot;
     }
+}
+
+ALWAYS_INLINE void finish_updates(const Updater *updater) {
+    for (size_t i = 0; i < MIN(updater->count, WAITING_SLOTS); i++) update_slot(updater->slots[i]);
 }
 
 static void update_slice(Worker *worker) {
     Range slice = tasks_pop_range(&worker->tasks, REGION_BYTES / sizeof(Ref));
-    update_slots(NULL, slice.start, slice.count);
+    Updater updater = {0};
+    update_slots(&updater, slice.start, slice.count);
+    finish_updates(&updater);
 }
 
-// Updates the objects that start in the block, and records where they will be.
-ALWAYS_INLINE void update_block(TaskStack *tasks, const Block *block) {
-    char *start = block_start(block);
-    for (uint64_t rest = own_words(block); rest;) {
-        unsigned word = (unsigned)__builtin_ctzll(rest);
-        Object *object = (Object *)(start + (word * OBJECT_ALIGNMENT));
-        size_t size = scan_size(object, object_layout(object));
-        scan_all_fields(object, update_slots, tasks);
-        if (ref_encode(object).bits >= first_moved) {
-            Ref moved = forward(ref_encode(object));
-            if (moved.bits < first_young) old_record_object(ref_decode(moved), size);
-        }
-        rest &= ~low_bits(word + (size / OBJECT_ALIGNMENT));
+// The processor cannot guess where the live objects of a sparse region are.
+ALWAYS_INLINE void prefetch_block(const Block *block) {
+    const char *start = block_start(block);
+    for (uint64_t words = block->continued < BLOCK_WORDS ? block->live : 0; words;) {
+        unsigned line = (unsigned)__builtin_ctzll(words) / LINE_WORDS;
+        __builtin_prefetch(start + (line * CACHE_LINE_BYTES), 1);
+        words &= ~low_bits((line + 1) * LINE_WORDS);
     }
+}
+
+// Updates the objects that start in the blocks, and records where they will be.
+ALWAYS_INLINE void update_blocks(const Block *first, const Block *end, TaskStack *tasks) {
+    Updater updater = {tasks};
+    for (const Block *block = first; block < end; block++) {
+        if (end - block > PREFETCHED_BLOCKS) prefetch_block(block + PREFETCHED_BLOCKS);
+        char *start = block_start(block);
+        for (uint64_t rest = own_words(block); rest;) {
+            unsigned word = (unsigned)__builtin_ctzll(rest);
+            Object *object = (Object *)(start + (word * OBJECT_ALIGNMENT));
+            size_t size = scan_size(object, object_layout(object));
+            scan_all_fields(object, update_slots, &updater);
+            if (ref_encode(object).bits >= first_moved) {
+                Ref moved = forward(ref_encode(object));
+                if (moved.bits < first_young) old_record_object(ref_decode(moved), size);
+            }
+            rest &= ~low_bits(word + (size / OBJECT_ALIGNMENT));
+        }
+    }
+    finish_updates(&updater);
 }
 
 // An object that lies in several regions moves in pieces, so it is updated before anything moves.
 static void update_last_objects(size_t index, void *unused) {
     const Block *block = regions.items[index].last_start;
-    if (block) update_block(&current_worker->tasks, block);
+    if (block) update_blocks(block, block + 1, &current_worker->tasks);
 }
 
 // Moving.
@@ -260,8 +297,7 @@ static void move_through_buffer(const Region *region) {
 
 static void slide_next_region(size_t any_index, void *unused) {
     const Region *region = &regions.items[next_to_slide++];
-    for (const Block *block = region->first; region->last_start && block < region->last_start; block++)
-        update_block(NULL, block);
+    if (region->last_start) update_blocks(region->first, region->last_start, NULL);
     if (is_destination_free(region))
         vacate_region(region, region->destination);
     else

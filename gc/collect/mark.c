@@ -1,15 +1,17 @@
 // The first half of a full collection: sets a bit for every word of every reachable object.
-// A task is an object that was not marked when it was pushed.
+// A task is an object. Looking at its mark would miss the cache, so that waits until its block has been prefetched.
 #include "base/pages.h"
 #include "gc/collect/blocks.h"
 #include "gc/collect/collection.h"
 #include "gc/spaces/cards.h"
 
 // Objects wait in a queue this long between their prefetch and their first use.
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 16
+// The fields of a small object may lie in the next cache line.
+#define LIKELY_FIELD_BYTES 28
 
 ALWAYS_INLINE void push_object(TaskStack *tasks, const Object *object) {
-    if (object && !is_marked(object)) tasks_push(tasks, (uintptr_t)object);
+    if (object) tasks_push(tasks, (uintptr_t)object);
 }
 
 ALWAYS_INLINE void push_slots(void *context, Ref *slots, size_t count) {
@@ -59,9 +61,10 @@ ALWAYS_INLINE bool mark_words(Object *object, const Layout *layout, bool alone) 
 }
 
 ALWAYS_INLINE void mark_object(Worker *worker, TaskStack *tasks, Object *object, bool alone) {
+    if (is_marked(object)) return;
     const Layout *layout = object_layout(object);
     if (!mark_words(object, layout, alone)) return;
-    if (UNLIKELY(layout->unloadable)) push_object(tasks, layout->mirror);
+    if (UNLIKELY(layout->unloadable) && !is_marked(layout->mirror)) push_object(tasks, layout->mirror);
     scan_fields(object, layout, push_slots, tasks);
     if (LIKELY(!layout_is_reference(layout))) return;
     Object *referent = ref_decode(*referent_slot(object));
@@ -75,6 +78,8 @@ ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
         while (taken - done < PREFETCH_DISTANCE && taken < TASKS_PER_STEP && tasks_top_is(&tasks, TASK_ITEM)) {
             Object *object = tasks_pop_item(&tasks);
             __builtin_prefetch(object);
+            __builtin_prefetch(&OBJECT_FIELD(char, object, LIKELY_FIELD_BYTES));
+            __builtin_prefetch(block_of(object), 1);
             queue[taken++ % PREFETCH_DISTANCE] = object;
         }
         if (done == taken) break;
@@ -83,7 +88,7 @@ ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
     worker->tasks = tasks;
 }
 
-static void step(Worker *worker) {
+static void mark_step(Worker *worker) {
     if (tasks_top_is(&worker->tasks, TASK_SLOTS)) {
         Range slice = tasks_pop_range(&worker->tasks, SLICE_SLOTS);
         push_slots(&worker->tasks, slice.start, slice.count);
@@ -114,7 +119,7 @@ static void trace(void) {
 
 void mark_heap(void) {
     cards_unseal_all();
-    work_set_step(step);
+    work_set_step(mark_step);
     roots_visit(COLLECTION_FULL, mark_root);
     trace();
     references_process(&(Tracer){survivor, keep, trace});

@@ -5,10 +5,10 @@
 // But each step of that order waits for memory. Only where objects are promoted, and so stay, is it kept strictly. The
 // slots of other survivors pass through a short queue, which lets the processor fetch several objects at once.
 //
-// A moved object's header is replaced by its new address plus one. Workers that race for an object each copy it into
-// their own buffer, and the one whose compare-and-swap fails takes its copy back. The room for a large object cannot be
-// given back, so workers race to reserve its header, and only the winner copies it. Nothing reads the
-// elements of a primitive array during a collection, so those of the largest are copied last, by all workers.
+// A moved object's header is replaced by its new address plus one. Workers that race for an object each take room in
+// their own buffer, and the one whose compare-and-swap fails gives it back. The winner copies afterwards, since others
+// need only the address. The room for a large object cannot be given back, so there the race is to reserve its header.
+// Nothing reads the elements of a primitive array during a collection, so the largest are copied last, by all workers.
 #include "base/flags.h"
 #include "base/pages.h"
 #include "base/vec.h"
@@ -37,6 +37,7 @@
 #define QUEUED_SLOTS 8
 // An object may cross into the next cache line, and what it refers to was often made just before or after it.
 #define NEIGHBOUR_BYTES 56
+#define COPY_PREFETCH_BYTES 512
 
 #define CARDS_PER_TASK 4096
 #define DIRTY_CARDS_PER_STEP 16
@@ -247,17 +248,15 @@ ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
     if (reserves && !atomic_compare_exchange_strong(header_of(object), &header, RESERVED))
         return await_forwarding(object);
     char *copy = place(scan->copier, layout, size, age);
-    // Other workers need only the address, so they do not wait for a long copy.
-    if (reserves) atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
-    copy_body(copy, (const char *)object, layout, size);
-
-    if (alone) {
+    if (alone || reserves) {
         atomic_store_explicit(header_of(object), (uintptr_t)copy + FORWARDED, memory_order_relaxed);
-    } else if (!reserves &&
-               UNLIKELY(!atomic_compare_exchange_strong(header_of(object), &header, (uintptr_t)copy + FORWARDED))) {
+    } else if (UNLIKELY(!atomic_compare_exchange_strong(header_of(object), &header, (uintptr_t)copy + FORWARDED))) {
         take_back(scan->copier, copy);
         return (Object *)(header - FORWARDED);
     }
+    // A compare-and-swap waits for earlier stores, so those to the next copies must not miss the cache.
+    __builtin_prefetch(copy + size + COPY_PREFETCH_BYTES, 1);
+    copy_body(copy, (const char *)object, layout, size);
 
     if (copy >= heap.young_start) {
         scan->copier->bytes_by_age[age] += size;
