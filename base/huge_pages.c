@@ -23,6 +23,8 @@
 #define MOST_DEFERRED_PAGES 128
 // A larger request may be for an array that stays mostly untouched.
 #define MOST_TOUCHED_PAGES 16
+// The caller cannot reach a safepoint meanwhile.
+#define MOST_TOUCHING_NANOS 2000000
 // Every run fills its first pages. A short one barely uses the next few, and one slow page would double its time.
 #define FILLED_PAGES 2
 #define BARELY_USED_PAGES 4
@@ -121,12 +123,13 @@ static bool choose_size(char *page) {
 }
 
 void huge_pages_prepare(char *start, size_t size) {
+    const int64_t deadline = clock_nanos() + MOST_TOUCHING_NANOS;
     for (size_t i = 0; i < size / HUGE_PAGE_BYTES; i++) {
         char *page = start + (i * HUGE_PAGE_BYTES);
         pthread_mutex_lock(&lock);
         bool is_wanted = choose_size(page);
         pthread_mutex_unlock(&lock);
-        if (is_wanted && i < MOST_TOUCHED_PAGES) touch(page);
+        if (is_wanted && i < MOST_TOUCHED_PAGES && (!i || clock_nanos() < deadline)) touch(page);
     }
 }
 

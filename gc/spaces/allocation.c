@@ -1,6 +1,5 @@
 // The slow path of allocation: refilling a thread's buffer, large objects, and collecting when there is no room.
 #include "base/flags.h"
-#include "base/pages.h"
 #include "gc/collect/collection.h"
 #include "gc/spaces/pretouch.h"
 #include "gc/spaces/sizing.h"
@@ -70,7 +69,7 @@ static char *take_from_space(Space *space, const Request *request) {
 }
 
 static char *take_from_eden(const Request *request) {
-    for (size_t i = 0; i <= request->size / HUGE_PAGE_BYTES; i++) pretouch_keep_pace();
+    pretouch_keep_pace();
     Tlab *tlab = request->tlab;
     size_t buffer_size = flags.UseTLAB ? next_buffer_size(tlab) : 0;
     if (request->size > buffer_size / BUFFER_WASTE_DIVISOR) return take_from_space(&heap.eden, request);

@@ -12,6 +12,8 @@
 
 // The pause that fewer pages than this would cause is not worth the risk of getting them in vain.
 #define FEWEST_PACED_PAGES 4
+// A thread cannot reach a safepoint while it waits for a page.
+#define MOST_PACING_NANOS 1000000
 
 typedef struct {
     const Space *space;
@@ -66,12 +68,17 @@ static void *touch_pages(void *unused) {
     return NULL;
 }
 
-void pretouch_keep_pace(void) {
-    if (LIKELY(paced_pages < FEWEST_PACED_PAGES)) return;
-    pthread_mutex_lock(&lock);
+static bool is_behind(void) {
     size_t missing = pages_missing_for_pause(), capacity = space_capacity(&heap.eden);
     if (!missing) paced_pages = 0;
-    if (missing > paced_pages * (capacity - space_used(&heap.eden)) / capacity) touch_next_page();
+    return missing > paced_pages * (capacity - space_used(&heap.eden)) / capacity;
+}
+
+void pretouch_keep_pace(void) {
+    if (LIKELY(paced_pages < FEWEST_PACED_PAGES)) return;
+    int64_t deadline = clock_nanos() + MOST_PACING_NANOS;
+    pthread_mutex_lock(&lock);
+    while (is_behind() && touch_next_page() && clock_nanos() < deadline) continue;
     pthread_mutex_unlock(&lock);
 }
 

@@ -5,7 +5,7 @@
 
 // Asks for the first so many bytes of a space. The world must be stopped.
 void pretouch_request(Space *space, size_t bytes);
-// Called for each megabyte or so of allocation. Touches a page if the next collection would otherwise have to.
+// Called at each claim in Eden. Touches a page or a few if the next collection would otherwise have to.
 void pretouch_keep_pace(void);
 // Whether the latest request for the space has been met.
 bool pretouch_is_done(const Space *space);

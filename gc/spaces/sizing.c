@@ -56,6 +56,11 @@ typedef struct {
     int64_t ample_nanos; // For how long Eden has been far larger than it needs to be.
 } TimeShare;
 
+// What a young collection did with an Eden of some size.
+typedef struct {
+    size_t eden, survived, promoted;
+} Copied;
+
 typedef struct {
     size_t young, young_wanted;
     size_t young_floor;   // It never wants less than this.
@@ -64,6 +69,7 @@ typedef struct {
     bool has_overflowed;  // Since the last full collection.
     size_t old_wanted;
     size_t expected_promotion;
+    Copied copied;
     double headroom;
     TimeShare young_share;
     int64_t last_end, last_full_end;
@@ -189,15 +195,17 @@ static void anticipate(Space *space, size_t bytes) {
     if (huge_pages_are_slow()) pretouch_request(space, bytes);
 }
 
-// The next collection will probably copy as much as this one did, or as large a share of Eden if that was most of it.
-static void anticipate_copies(size_t last_eden, size_t survived, size_t promoted) {
-    bool is_lasting = survived + promoted > last_eden / 2;
-    size_t copied = survived + promoted;
-    if (is_lasting) copied = (size_t)((double)copied / (double)last_eden * (double)space_capacity(&heap.eden));
-    size_t staying = MIN(is_lasting ? copied : survived, space_capacity(heap.to));
+// The next collection will probably copy as much as the last young one did, or as large a share of Eden if that was
+// most of it.
+static void anticipate_copies(void) {
+    const Copied last = sizing.copied;
+    bool is_lasting = last.survived + last.promoted > last.eden / 2;
+    size_t copied = last.survived + last.promoted;
+    if (is_lasting) copied = (size_t)((double)copied / (double)last.eden * (double)space_capacity(&heap.eden));
+    size_t staying = MIN(is_lasting ? copied : last.survived, space_capacity(heap.to));
     anticipate(heap.to, staying);
     // Lasting data ends up in the old generation even if it takes a full collection.
-    size_t old = space_used(&heap.old) + (is_lasting ? copied - staying + survived : promoted);
+    size_t old = space_used(&heap.old) + (is_lasting ? copied - staying + space_used(heap.from) : last.promoted);
     anticipate(&heap.old, MIN(old, is_lasting ? flags.MaxHeapSize - sizing.young : old_capacity()));
 }
 
@@ -215,9 +223,9 @@ bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
     if (young > sizing.young) anticipate(&heap.eden, spaces_eden_size(young));
     if (!is_urgent && !pretouch_is_done(&heap.eden)) young = MIN(young, MAX(sizing.young, sizing.young_floor));
     sizing.has_overflowed |= promoted && survived >= space_capacity(heap.from) / 8 * 7;
-    size_t eden = space_capacity(&heap.eden);
+    sizing.copied = (Copied){space_capacity(&heap.eden), survived, promoted};
     set_capacities(young < sizing.young && survivor_capacity(young) < survived ? sizing.young : young);
-    anticipate_copies(eden, survived, promoted);
+    anticipate_copies();
     return used <= old_capacity();
 }
 
@@ -235,7 +243,7 @@ bool sizing_after_full(int64_t pause, size_t request) {
     size_t live = space_used(&heap.old);
     bool granted = live + request + (flags.MaxHeapSize / EXHAUSTION_DIVISOR) <= flags.MaxHeapSize;
     plan_around(granted ? live + request : live);
-    anticipate(heap.to, MIN(space_used(heap.from), space_capacity(heap.to)));
+    if (pause) anticipate_copies();
     return granted;
 }
 
