@@ -83,7 +83,7 @@ void pretouch_keep_pace(void) {
 }
 
 void pretouch_request(Space *space, size_t bytes) {
-    char *end = space->start + (bytes & ~(HUGE_PAGE_BYTES - 1));
+    char *end = space->start + ((bytes + (HUGE_PAGE_BYTES / 2)) & ~(HUGE_PAGE_BYTES - 1));
     if (end <= MAX(space->pretouched, space->prepared)) return;
     pthread_mutex_lock(&lock);
     Request *request = request_for(space);

@@ -3,7 +3,7 @@
 
 #include "gc/spaces/spaces.h"
 
-// Asks for the first so many bytes of a space. The world must be stopped.
+// Asks for the first so many bytes of a space, to the nearest huge page. The world must be stopped.
 void pretouch_request(Space *space, size_t bytes);
 // Called at each claim in Eden. Touches a page or a few if the next collection would otherwise have to.
 void pretouch_keep_pace(void);

@@ -199,14 +199,20 @@ static void anticipate(Space *space, size_t bytes) {
 // most of it.
 static void anticipate_copies(void) {
     const Copied last = sizing.copied;
-    bool is_lasting = last.survived + last.promoted > last.eden / 2;
-    size_t copied = last.survived + last.promoted;
-    if (is_lasting) copied = (size_t)((double)copied / (double)last.eden * (double)space_capacity(&heap.eden));
-    size_t staying = MIN(is_lasting ? copied : last.survived, space_capacity(heap.to));
-    anticipate(heap.to, staying);
+    size_t copied = last.survived + last.promoted, staying = last.survived, promoted = last.promoted;
+    bool is_lasting = copied > last.eden / 2;
+    if (is_lasting) {
+        copied = (size_t)((double)copied / (double)last.eden * (double)space_capacity(&heap.eden));
+        staying = MIN(copied, space_capacity(heap.to));
+        promoted = copied - staying + space_used(heap.from);
+    } else if (sizing.young > YOUNG_FOR_LASTING_DATA) {
+        // Beside so large an Eden, the pages for a wrong guess count for little.
+        staying = promoted = copied + (copied / 4) + HUGE_PAGE_BYTES;
+    }
+    anticipate(heap.to, MIN(staying, space_capacity(heap.to)));
     // Lasting data ends up in the old generation even if it takes a full collection.
-    size_t old = space_used(&heap.old) + (is_lasting ? copied - staying + space_used(heap.from) : last.promoted);
-    anticipate(&heap.old, MIN(old, is_lasting ? flags.MaxHeapSize - sizing.young : old_capacity()));
+    size_t most_old = is_lasting ? flags.MaxHeapSize - sizing.young : old_capacity();
+    anticipate(&heap.old, MIN(space_used(&heap.old) + promoted, most_old));
 }
 
 bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
