@@ -10,6 +10,15 @@
 
 HostHooks host_hooks;
 
+bool host_write(int descriptor, const char *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = write(descriptor, bytes + done, length - done);
+        if (written < 0 && errno != EINTR) return false;
+        done += MAX(written, 0);
+    }
+    return true;
+}
+
 void host_vprintf(FILE *stream, const char *format, va_list arguments) {
     if (host_hooks.print) {
         host_hooks.print(stream, format, arguments);
@@ -17,11 +26,7 @@ void host_vprintf(FILE *stream, const char *format, va_list arguments) {
     }
     SCOPED_TEXT(line);
     text_vprintf(&line, format, arguments);
-    for (size_t done = 0; done < line.length;) {
-        ssize_t written = write(fileno(stream), line.bytes + done, line.length - done);
-        if (written < 0 && errno != EINTR) return;
-        done += MAX(written, 0);
-    }
+    (void)host_write(fileno(stream), line.bytes, line.length);
 }
 
 void log_printf(const char *format, ...) {

@@ -15,6 +15,8 @@ typedef struct {
 
 extern HostHooks host_hooks;
 
+// Writes all the bytes, or returns false with errno set.
+bool host_write(int descriptor, const char *bytes, size_t length);
 // Writes to stdout or stderr in one unbuffered piece.
 void host_vprintf(FILE *stream, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 // As log_printf, to standard error.

@@ -1,4 +1,4 @@
-// Growable strings, and the log on standard output.
+// Growable strings.
 #include "base/text.h"
 
 #include <stdio.h>

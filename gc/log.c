@@ -2,7 +2,7 @@
 #include "gc/log.h"
 
 #include "base/events.h"
-#include "base/flags.h"
+#include "base/vm_log.h"
 #include "gc/collect/collection.h"
 
 #include <inttypes.h>
@@ -32,9 +32,9 @@ static size_t total_mib(SpaceSizes sizes) {
 }
 
 static void print_event(const CollectionEvent *event) {
-    log_printf("[%.3fs][info][gc] GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n", clock_uptime(), event->id,
-               event->kind == COLLECTION_YOUNG ? "Young" : "Full", event->cause, total_mib(event->before),
-               total_mib(event->after), total_mib(event->committed), (double)event->pause / 1e6);
+    vm_log_line(LOG_GC, "GC(%" PRIu64 ") Pause %s (%s) %zuM->%zuM(%zuM) %.3fms", event->id,
+                event->kind == COLLECTION_YOUNG ? "Young" : "Full", event->cause, total_mib(event->before),
+                total_mib(event->after), total_mib(event->committed), (double)event->pause / 1e6);
 }
 
 static void add_sizes(Text *json, const char *key, SpaceSizes sizes) {
@@ -70,9 +70,9 @@ static void submit_event(const CollectionEvent *event) {
 }
 
 void log_collection(CollectionKind kind, const char *cause, SpaceSizes before, int64_t pause) {
-    if (LIKELY(!flags.PrintGC && !events_are_on)) return;
+    if (LIKELY(!vm_log_is_on(LOG_GC) && !events_are_on)) return;
     const uint64_t id = heap_statistics(COLLECTION_YOUNG).count + heap_statistics(COLLECTION_FULL).count;
     const CollectionEvent event = {id, kind, cause, before, log_used_sizes(), committed_sizes(), pause};
-    if (flags.PrintGC) print_event(&event);
+    if (vm_log_is_on(LOG_GC)) print_event(&event);
     if (events_are_on) submit_event(&event);
 }

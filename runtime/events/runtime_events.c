@@ -1,8 +1,8 @@
 // The events of classes, the code cache, safepoints and memory.
 #include "runtime/events/runtime_events.h"
 
-#include "base/flags.h"
 #include "base/pages.h"
+#include "base/vm_log.h"
 #include "runtime/classes/loader.h"
 #include "runtime/events/places.h"
 #include "runtime/objects/objects.h"
@@ -15,12 +15,11 @@
 static const Class *_Atomic nio_bits;
 
 void event_class_loaded(const Class *klass, const char *source) {
-    if (LIKELY(!events_are_on && !flags.TraceClassLoading)) return;
+    if (LIKELY(!events_are_on && !vm_log_is_on(LOG_CLASS_LOAD))) return;
     SCOPED_TEXT(name);
     places_append_class(&name, klass);
-    if (flags.TraceClassLoading)
-        log_printf("[%.3fs][info][class,load] %s source: %s\n", clock_uptime(), text_string(&name),
-                   source ? source : "__JVM_DefineClass__");
+    if (vm_log_is_on(LOG_CLASS_LOAD))
+        vm_log_line(LOG_CLASS_LOAD, "%s source: %s", text_string(&name), source ? source : "__JVM_DefineClass__");
     if (!events_are_on) return;
     const Object *loader = klass->loader == boot_loader ? NULL : loader_object(klass->loader);
     if (!loader && strcmp(klass->name->text, "java/nio/Bits") == 0) nio_bits = klass;
@@ -38,11 +37,10 @@ void event_class_loaded(const Class *klass, const char *source) {
 }
 
 void event_class_unloaded(const Class *klass) {
-    if (LIKELY(!events_are_on && !flags.TraceClassLoading)) return;
+    if (LIKELY(!events_are_on && !vm_log_is_on(LOG_CLASS_UNLOAD))) return;
     SCOPED_TEXT(name);
     places_append_class(&name, klass);
-    if (flags.TraceClassLoading)
-        log_printf("[%.3fs][info][class,unload] unloading class %s\n", clock_uptime(), text_string(&name));
+    if (vm_log_is_on(LOG_CLASS_UNLOAD)) vm_log_line(LOG_CLASS_UNLOAD, "unloading class %s", text_string(&name));
     if (!events_are_on) return;
     places_forget_class(klass);
     SCOPED_TEXT(json);

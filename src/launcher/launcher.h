@@ -19,5 +19,5 @@ void launcher_make_jdk(const char *jdk, const char *vm_folder, const char *image
 void launcher_list_cache(void);
 void launcher_clear_cache(void);
 
-// Returns the argument, or for an @argfile with a byte order mark one that names a copy without it.
-const char *launcher_clean_argument_file(const char *argument);
+// For an @argfile with a byte order mark, returns the descriptor of a copy without it. Otherwise returns -1.
+int launcher_copy_argument_file(const char *argument);

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     char **elements;
@@ -44,6 +45,17 @@ static Jli load_jli(const char *jdk) {
     };
 }
 
+// NULL if the argument stands for itself, as do all that are for the program.
+static const JliList *expand_argument(const Jli *jli, const char *argument) {
+    const int copy = jli->app_arg_index() > 0 ? -1 : launcher_copy_argument_file(argument);
+    if (copy < 0) return jli->preprocess_arg(argument, true);
+    SCOPED_TEXT(name);
+    text_printf(&name, "@/proc/self/fd/%d", copy);
+    const JliList *expansion = jli->preprocess_arg(text_string(&name), true);
+    close(copy);
+    return expansion;
+}
+
 // Adds JDK_JAVA_OPTIONS and expands @argfiles.
 static JliList *expand_arguments(const Jli *jli, int argc, char **argv) {
     jli->init_arg_processing(false, false);
@@ -51,9 +63,7 @@ static JliList *expand_arguments(const Jli *jli, int argc, char **argv) {
     jli->list_add(list, argv[0]);
     jli->add_args_from_env_var(list, "JDK_JAVA_OPTIONS");
     for (int i = 1; i < argc; i++) {
-        const bool is_for_program = jli->app_arg_index() > 0;
-        const JliList *expansion =
-            jli->preprocess_arg(is_for_program ? argv[i] : launcher_clean_argument_file(argv[i]), true);
+        const JliList *expansion = expand_argument(jli, argv[i]);
         if (!expansion) jli->list_add(list, argv[i]);
         for (size_t j = 0; expansion && j < expansion->size; j++) jli->list_add(list, expansion->elements[j]);
     }

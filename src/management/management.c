@@ -1,8 +1,8 @@
 // JVM_GetManagement, and the attributes and switches that cut across the beans.
 #include "src/management/management.h"
-#include "base/flags.h"
 #include "base/jdk.h"
 #include "base/pages.h"
+#include "base/vm_log.h"
 #include "jit/jit.h"
 #include "runtime/classes/loader.h"
 #include "src/boot/boot.h"
@@ -18,15 +18,19 @@
 
 static ManagementTable table;
 static void *newer_table[(sizeof table / sizeof(void *)) + 1];
-static bool measures_contention, measures_cpu = true, measures_allocation = true;
+static _Atomic unsigned measures = 1U << SWITCH_CPU_TIMES | 1U << SWITCH_ALLOCATED_BYTES;
 
-static bool *const switches[] = {
-    [SWITCH_VERBOSE_GC] = &flags.PrintGC,
-    [SWITCH_VERBOSE_CLASS] = &flags.TraceClassLoading,
-    [SWITCH_CONTENTION_TIMES] = &measures_contention,
-    [SWITCH_CPU_TIMES] = &measures_cpu,
-    [SWITCH_ALLOCATED_BYTES] = &measures_allocation,
-};
+// A switch is some bits of a set.
+typedef struct {
+    _Atomic unsigned *set;
+    unsigned bits;
+} SwitchPlace;
+
+static SwitchPlace place_of(Switch which) {
+    if (which == SWITCH_VERBOSE_GC) return (SwitchPlace){&vm_log_stdout.topics, 1U << LOG_GC};
+    if (which == SWITCH_VERBOSE_CLASS) return (SwitchPlace){&vm_log_stdout.topics, LOG_CLASSES};
+    return (SwitchPlace){&measures, 1U << which};
+}
 
 static jint get_version(JNIEnv *env) {
     return jdk.management_version;
@@ -38,7 +42,8 @@ static jint get_optional_support(JNIEnv *env, uint32_t *features) {
 }
 
 bool management_switch_is_on(Switch which) {
-    return *switches[which];
+    const SwitchPlace place = place_of(which);
+    return *place.set & place.bits;
 }
 
 static jboolean get_switch(JNIEnv *env, Switch which) {
@@ -46,9 +51,9 @@ static jboolean get_switch(JNIEnv *env, Switch which) {
 }
 
 static jboolean set_switch(JNIEnv *env, Switch which, jboolean is_on) {
-    bool was_on = *switches[which];
-    *switches[which] = is_on;
-    return was_on;
+    const SwitchPlace place = place_of(which);
+    const unsigned earlier = is_on ? atomic_fetch_or(place.set, place.bits) : atomic_fetch_and(place.set, ~place.bits);
+    return (earlier & place.bits) != 0;
 }
 
 // The library reads -1 as "not available".

@@ -99,7 +99,6 @@ static const HotSpotFlags groups[] = {
      "RestoreMXCSROnJNICalls "
      "IgnoreEmptyClassPaths JavaMonitorsInStackTrace ManagementServer PreserveAllAnnotations RegisterFinalizersAtInit "
      "RelaxAccessControlCheck SelfDestructTimer"},
-    {TREAT_WITH_WARNING, "kiln takes it only on the command line", "AutoBoxCacheMax"},
 
     {TREAT_AS_ERROR, "kiln does not support Java Flight Recorder yet", "StartFlightRecording"},
 };

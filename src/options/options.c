@@ -2,16 +2,14 @@
 #include "src/options/options.h"
 #include "base/host.h"
 #include "base/jdk.h"
-#include "base/text_file.h"
+#include "base/vm_log.h"
 #include "src/options/flag_table.h"
+#include "src/options/log_options.h"
+#include "src/options/sources.h"
 #include "src/options/spelling.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
-
-#define MAX_FILE_NESTING 8
-#define SETTINGS_FILE "-XX:Flags="
 
 Options options;
 
@@ -19,7 +17,7 @@ typedef struct {
     const char *option; // The whole of the one being read.
     Text *error;
     bool host_ignores_unknown;
-    int file_depth;
+    const char *gc_log; // The file of -Xloggc.
 } Parser;
 
 typedef struct Rule Rule;
@@ -33,7 +31,6 @@ struct Rule {
     const bool *exists; // Whether the JDK has this option. NULL if all do.
 };
 
-static bool parse_option(Parser *parser, const char *option);
 static const char *nearest_option(const char *option);
 
 PRINTF_LIKE(2) static bool refuse(Parser *parser, const char *format, ...) {
@@ -60,31 +57,6 @@ static void warn_ignored(const char *option, const char *reason) {
     error_printf(VM_NAME " warning: Ignoring option %s; %s\n", option, reason);
 }
 
-void string_list_free(StringList *list) {
-    VEC_EACH (item, list) free(*item);
-    vec_free(list);
-}
-
-bool options_split(const char *text, StringList *words) {
-    while (true) {
-        while (isspace((unsigned char)*text)) text++;
-        if (!*text) return true;
-        SCOPED_TEXT(word);
-        char quote = 0;
-        for (; *text && (quote || !isspace((unsigned char)*text)); text++) {
-            if (*text == quote) {
-                quote = 0;
-            } else if (!quote && (*text == '"' || *text == '\'')) {
-                quote = *text;
-            } else {
-                text_append_bytes(&word, text, 1);
-            }
-        }
-        if (quote) return false;
-        vec_push(words, memory_copy_string(text_string(&word)));
-    }
-}
-
 static bool set_flag(const char *name, const char *value) {
     SCOPED_TEXT(setting);
     SCOPED_TEXT(problem);
@@ -92,28 +64,12 @@ static bool set_flag(const char *name, const char *value) {
     return flag_apply(text_string(&setting), &problem) == FLAG_ACCEPTED;
 }
 
-// Reads the file that an option names, and notes its path in the option's flag.
-static bool read_file(Parser *parser, const char *flag, const char *kind, const char *path, Text *contents) {
-    if (text_file_read(path, contents)) return set_flag(flag, path);
-    if (errno == EILSEQ) return refuse(parser, "The %s file '%s' is not plain text. Save it as UTF-8.", kind, path);
-    return refuse(parser, "Could not open %s file '%s'", kind, path);
-}
-
-static bool parse_list(Parser *parser, StringList *list) {
-    VEC_EACH (option, list) {
-        if (!parse_option(parser, *option)) return false;
-    }
-    return true;
-}
-
 static bool parse_flag(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(problem);
     FlagResult result = flag_apply(rest, &problem);
     if (result == FLAG_ACCEPTED) return true;
     if (result == FLAG_IGNORED) {
-        SCOPED_TEXT(option);
-        text_printf(&option, "-XX:%s", rest);
-        warn_ignored(text_string(&option), text_string(&problem));
+        warn_ignored(parser->option, text_string(&problem));
         return true;
     }
     if (result == FLAG_UNKNOWN && (flags.IgnoreUnrecognizedVMOptions || parser->host_ignores_unknown)) return true;
@@ -180,34 +136,33 @@ static bool parse_agent(Parser *parser, const Rule *rule, const char *rest) {
                   kind);
 }
 
-// Applies one selection of -Xlog, such as gc*=debug. Returns false if it asks for a log that there will not be.
-static bool select_log(char *selection, bool is_to_stdout) {
-    char *tags = strsep(&selection, "=");
-    const char *name = strsep(&tags, "*"), *level = selection ? selection : "info";
-    bool is_disable = strcmp(name, "disable") == 0;
-    // Both logs are at the level info, which these three leave out.
-    bool is_quiet = strcmp(level, "off") == 0 || strcmp(level, "error") == 0 || strcmp(level, "warning") == 0;
-    bool enabled = !is_quiet && !is_disable && strcmp(name, "async") != 0;
-    if (!is_to_stdout) return !enabled;
-    bool is_all = is_disable || strcmp(name, "all") == 0;
-    bool is_gc = is_all || strcmp(name, "gc") == 0, is_load = is_all || strcmp(name, "class+load") == 0;
-    if (is_gc) flags.PrintGC = enabled;
-    if (is_load) flags.TraceClassLoading = enabled;
-    return !enabled || is_gc || is_load;
-}
-
-// Takes -Xlog:gc and -Xlog:class+load on standard output.
 static bool parse_log(Parser *parser, const Rule *rule, const char *rest) {
     if (*rest && *rest != ':') return unrecognized(parser);
-    AUTO_FREE char *fields = memory_copy_string(*rest ? rest + 1 : "all");
-    char *output = fields, *selections = strsep(&output, ":");
-    bool is_to_stdout = !output || !*output || *output == ':' || starts_with(output, "stdout");
-    bool is_served = *selections || is_to_stdout;
-    for (char *selection; (selection = strsep(&selections, ","));)
-        if (*selection) is_served &= select_log(selection, is_to_stdout);
-    if (!is_served)
-        warn_ignored(parser->option,
-                     is_to_stdout ? "kiln logs only gc and class+load" : "kiln logs only to standard output");
+    SCOPED_TEXT(unserved);
+    SCOPED_TEXT(problem);
+    if (!log_options_apply(*rest ? rest + 1 : "", &unserved, &problem))
+        return refuse(parser, "Invalid -Xlog option '%s'. %s", parser->option, text_string(&problem));
+    SCOPED_TEXT(ignored);
+    text_printf(&ignored, "-Xlog:%s", text_string(&unserved));
+    if (unserved.length) warn_ignored(text_string(&ignored), "kiln logs only gc, class+load and class+unload");
+    return true;
+}
+
+static bool parse_verbose(Parser *parser, const Rule *rule, const char *rest) {
+    if (strcmp(rest, ":gc") == 0) {
+        vm_log_stdout.topics |= 1U << LOG_GC;
+    } else if (!*rest || strcmp(rest, ":class") == 0) {
+        vm_log_stdout.topics |= LOG_CLASSES;
+    } else if (*rest == ':') {
+        warn_ignored(parser->option, "kiln has only -verbose:gc and -verbose:class");
+    } else {
+        return unrecognized(parser);
+    }
+    return true;
+}
+
+static bool parse_gc_log(Parser *parser, const Rule *rule, const char *rest) {
+    parser->gc_log = rest;
     return true;
 }
 
@@ -299,32 +254,6 @@ static bool parse_management_property(Parser *parser, const Rule *rule, const ch
     return parse_property(parser, rule, parser->option + strlen("-D"));
 }
 
-static bool parse_options_file(Parser *parser, const Rule *rule, const char *rest) {
-    SCOPED_TEXT(contents);
-    CLEANUP(string_list_free) StringList words = {0};
-    if (!read_file(parser, "VMOptionsFile", "options", rest, &contents)) return false;
-    if (!options_split(text_string(&contents), &words)) return refuse(parser, "Unmatched quote in %s", rest);
-    if (++parser->file_depth > MAX_FILE_NESTING) return refuse(parser, "Options file '%s' includes itself", rest);
-    bool accepted = parse_list(parser, &words);
-    parser->file_depth--;
-    return accepted;
-}
-
-// Each word is an -XX option without that prefix, and a comment runs from # to the end of its line.
-static bool read_settings_file(Parser *parser, const char *path) {
-    SCOPED_TEXT(contents);
-    if (!read_file(parser, "Flags", "flags", path, &contents)) return false;
-    CLEANUP(string_list_free) StringList settings = {0};
-    for (char *remaining = contents.bytes; remaining;) {
-        char *line = strsep(&remaining, "\r\n");
-        if (!options_split(strsep(&line, "#"), &settings)) return refuse(parser, "Unmatched quote in %s", path);
-    }
-    VEC_EACH (setting, &settings) {
-        if (!parse_flag(parser, NULL, *setting)) return false;
-    }
-    return true;
-}
-
 static bool parse_nothing(Parser *parser, const Rule *rule, const char *rest) {
     return true;
 }
@@ -332,7 +261,7 @@ static bool parse_nothing(Parser *parser, const Rule *rule, const char *rest) {
 // Each line is one -XX:CompileCommand, unless it is blank. A comment runs from # to the end of its line.
 static bool parse_command_file(Parser *parser, const Rule *rule, const char *rest) {
     SCOPED_TEXT(contents);
-    if (!read_file(parser, "CompileCommandFile", "compile command", rest, &contents)) return false;
+    if (!sources_read_file("compile command", rest, &contents, parser->error)) return false;
     for (char *remaining = contents.bytes; remaining;) {
         char *line = strsep(&remaining, "\r\n");
         line += strspn(line, " \t");
@@ -341,7 +270,7 @@ static bool parse_command_file(Parser *parser, const Rule *rule, const char *res
         line[length] = '\0';
         if (length) set_flag("CompileCommand", line);
     }
-    return true;
+    return set_flag("CompileCommandFile", rest);
 }
 
 // A list of patterns for compileonly, in each of which the class or the method may be missing.
@@ -381,8 +310,6 @@ static bool parse_print_version(Parser *parser, const Rule *rule, const char *re
 static const Rule rules[] = {
     {"-Dcom.sun.management.", parse_management_property},
     {"-D", parse_property},
-    {"-XX:VMOptionsFile=", parse_options_file},
-    {SETTINGS_FILE, parse_nothing}, // It is read before the others, so that they override it.
     {"-XX:CompileCommandFile=", parse_command_file},
     {"-XX:CompileOnly=", parse_compile_only},
     {"-XX:MaxRAMFraction=", parse_fraction, "MaxRAMPercentage"},
@@ -416,12 +343,9 @@ static const Rule rules[] = {
     {"-Xverify", parse_alias, FULL_VERIFICATION},
     {"-Xfuture", parse_alias, FULL_VERIFICATION},
 
-    {"-Xloggc:", parse_ignored, "kiln logs only to standard output"},
+    {"-Xloggc:", parse_gc_log},
     {"-Xlog", parse_log},
-    {"-verbose:gc", parse_alias, "+PrintGC"},
-    {"-verbose:class", parse_alias, "+TraceClassLoading"},
-    {"-verbose:", parse_ignored, "kiln has only -verbose:gc and -verbose:class"},
-    {"-verbose", parse_alias, "+TraceClassLoading"},
+    {"-verbose", parse_verbose},
 
     {"-ea", parse_enable_assertions},
     {"-enableassertions", parse_enable_assertions},
@@ -486,15 +410,14 @@ static bool is_reserved_property(const char *key) {
     return false;
 }
 
-static bool is_from_launcher(const char *option) {
-    return starts_with(option, "-Djava.class.path") || starts_with(option, "-Dsun.java.command") ||
-           starts_with(option, "-Dsun.java.launcher");
+// What the launcher adds is left out, and an options file is stood for by its contents.
+static bool is_input_argument(const char *option) {
+    return !starts_with(option, "-Djava.class.path") && !starts_with(option, "-Dsun.java.command") &&
+           !starts_with(option, "-Dsun.java.launcher") && !starts_with(option, OPTIONS_FILE);
 }
 
 static bool parse_option(Parser *parser, const char *option) {
     parser->option = option;
-    if (!is_from_launcher(option) && !starts_with(option, "-XX:VMOptionsFile="))
-        vec_push(&options.arguments, memory_copy_string(option));
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         if (starts_with(option, rule->prefix) && (!rule->exists || *rule->exists))
             return rule->handle(parser, rule, option + strlen(rule->prefix));
@@ -502,26 +425,11 @@ static bool parse_option(Parser *parser, const char *option) {
     return unrecognized(parser);
 }
 
-static bool add_from_variable(Parser *parser, const char *name, StringList *list) {
-    const char *value = secure_getenv(name);
-    if (!value || !*value) return true;
-    error_printf("Picked up %s: %s\n", name, value);
-    return options_split(value, list) || refuse(parser, "Unmatched quote in %s", name);
-}
-
-// Takes the host's hooks, and lists the other options.
-static void add_given(const JavaVMInitArgs *given, StringList *list) {
-    for (const JavaVMOption *option = given->options; option && option < given->options + given->nOptions; option++) {
-        if (strcmp(option->optionString, "exit") == 0) {
-            host_hooks.exit = option->extraInfo;
-        } else if (strcmp(option->optionString, "abort") == 0) {
-            host_hooks.abort = option->extraInfo;
-        } else if (strcmp(option->optionString, "vfprintf") == 0) {
-            host_hooks.print = option->extraInfo;
-        } else {
-            vec_push(list, memory_copy_string(option->optionString));
-        }
+static bool parse_list(Parser *parser, const StringList *list) {
+    VEC_EACH (option, list) {
+        if (!parse_option(parser, *option)) return false;
     }
+    return true;
 }
 
 static void change_default(const char *name, int64_t value) {
@@ -549,29 +457,27 @@ static void settle_tiers(void) {
     }
 }
 
-bool options_parse(const JavaVMInitArgs *given, Text *error) {
-    Parser parser = {.error = error, .host_ignores_unknown = given->ignoreUnrecognized};
-    CLEANUP(string_list_free) StringList list = {0};
-    if (!add_from_variable(&parser, "JAVA_TOOL_OPTIONS", &list)) return false;
-    add_given(given, &list);
-    if (!add_from_variable(&parser, "_JAVA_OPTIONS", &list)) return false;
-
-    // This flag covers the options before it too.
-    VEC_EACH (option, &list) {
-        if (strcmp(*option, "-XX:+IgnoreUnrecognizedVMOptions") == 0) flags.IgnoreUnrecognizedVMOptions = true;
-    }
-    int64_t default_stack_size = flags.ThreadStackSize;
-    VEC_EACH (option, &list) {
-        if (starts_with(*option, SETTINGS_FILE) && !read_settings_file(&parser, *option + strlen(SETTINGS_FILE)))
-            return false;
-    }
-    if (!parse_list(&parser, &list)) return false;
-
-    settle_tiers();
-    if (flags.ThreadStackSize == 0) flags.ThreadStackSize = default_stack_size;
-    if ((size_t)flags.ThreadStackSize * KIB >= MIN_THREAD_STACK_SIZE) return true;
-    return refuse(&parser, "\nThe Java thread stack size specified is too small. Specify at least %zuk",
+static bool settle_stack_size(Parser *parser, int64_t usual) {
+    if (flags.ThreadStackSize == 0) flags.ThreadStackSize = usual;
+    return (size_t)flags.ThreadStackSize * KIB >= MIN_THREAD_STACK_SIZE ||
+           refuse(parser, "\nThe Java thread stack size specified is too small. Specify at least %zuk",
                   MIN_THREAD_STACK_SIZE / KIB);
+}
+
+bool options_parse(const JavaVMInitArgs *given, Text *error) {
+    CLEANUP(sources_free) OptionSources sources = {0};
+    if (!sources_gather(&sources, given, error)) return false;
+    VEC_EACH (option, &sources.options) {
+        // This flag covers the options before it too.
+        if (strcmp(*option, "-XX:+IgnoreUnrecognizedVMOptions") == 0) flags.IgnoreUnrecognizedVMOptions = true;
+        if (is_input_argument(*option)) vec_push(&options.arguments, memory_copy_string(*option));
+    }
+    Parser parser = {.error = error, .host_ignores_unknown = given->ignoreUnrecognized};
+    const int64_t usual_stack_size = flags.ThreadStackSize;
+    if (!parse_list(&parser, &sources.settings) || !parse_list(&parser, &sources.options)) return false;
+    settle_tiers();
+    // The logs come last, so that a command line that is refused leaves their files alone.
+    return settle_stack_size(&parser, usual_stack_size) && log_options_finish(parser.gc_log, error);
 }
 
 static void free_rules(AssertionRules *list) {
@@ -596,4 +502,5 @@ void options_reset(const Flags *defaults) {
     free_rules(&options.package_assertions);
     options = (Options){0};
     host_hooks = (HostHooks){0};
+    vm_log_reset();
 }

@@ -1,6 +1,8 @@
 // The option parser: values, properties, assertion rules and the messages for bad options.
 #include "src/options/options.h"
 
+#include "base/vm_log.h"
+
 #include <setjmp.h>
 
 #include <cmocka.h>
@@ -27,7 +29,31 @@ static void sizes_and_aliases_set_flags(void **state) {
     assert_int_equal(flags.ThreadStackSize, 196);
     assert_int_equal(flags.NewRatio, 3);
     assert_false(flags.UseInterpreter || flags.UseTLAB);
-    assert_true(flags.PrintGC);
+    assert_true(vm_log_is_on(LOG_GC));
+}
+
+static void log_options_select_topics(void **state) {
+    enum { GC = 1 << LOG_GC, LOAD = 1 << LOG_CLASS_LOAD, UNLOAD = 1 << LOG_CLASS_UNLOAD };
+    static const struct {
+        const char *options;
+        unsigned on_stdout, on_stderr;
+    } cases[] = {
+        {"-Xlog", GC | LOAD | UNLOAD},
+        {"-Xlog:all,gc=off", LOAD | UNLOAD},
+        {"-Xlog:load+class", LOAD},
+        {"-Xlog:class*=debug,class+load=warning", UNLOAD},
+        {"-Xlog:GC=Trace:stderr -verbose:class", LOAD | UNLOAD, GC},
+        {"-Xlog::stderr", 0, GC | LOAD | UNLOAD},
+        {"-Xlog:gc+heap*=off,gc", GC},
+        {"-verbose:gc -Xlog:gc:stderr -Xlog:disable -Xlog:class+unload", UNLOAD},
+        {"-XX:+PrintGCDetails", GC},
+        {"-XX:+PrintGCDetails -Xloggc:stderr", 0, GC},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(parse(cases[i].options));
+        assert_int_equal(vm_log_stdout.topics, cases[i].on_stdout);
+        assert_int_equal(vm_log_stderr.topics, cases[i].on_stderr);
+    }
 }
 
 static void repeated_options_accumulate(void **state) {
@@ -67,6 +93,12 @@ static void bad_options_get_javas_messages(void **state) {
         {"-XX:ContendedPaddingWidth=12", "ContendedPaddingWidth (12) must be a multiple of 8\n"
                                          "Improperly specified VM option 'ContendedPaddingWidth=12'"},
         {"-XX:Flags=/nowhere", "Could not open flags file '/nowhere'"},
+        {"-Xlog:gc=loud", "Invalid -Xlog option '-Xlog:gc=loud'. Invalid level 'loud'."},
+        {"-Xlog:gc:file=", "Invalid -Xlog option '-Xlog:gc:file='. Invalid output 'file='."},
+        {"-Xlog:gc::when", "Invalid -Xlog option '-Xlog:gc::when'. Invalid decorator 'when'."},
+        {"-Xlog:gc:a::filecount=x", "Invalid -Xlog option '-Xlog:gc:a::filecount=x'. Invalid output option 'filecount=x'."},
+        {"-Xlog:gc:/nowhere/a", "Cannot write the log file '/nowhere/a': No such file or directory"},
+        {"-Xloggc:/", "Cannot write the log file '/': Is a directory"},
         {"--patch-module=m", "Missing '=' in --patch-module specification"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -114,6 +146,7 @@ int main(void) {
         cmocka_unit_test(sizes_and_aliases_set_flags),         cmocka_unit_test(repeated_options_accumulate),
         cmocka_unit_test(bad_options_get_javas_messages),      cmocka_unit_test(unknown_options_can_be_ignored),
         cmocka_unit_test(variables_surround_the_command_line), cmocka_unit_test(the_most_specific_assertion_rule_wins),
+        cmocka_unit_test(log_options_select_topics),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
