@@ -5,7 +5,7 @@
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
 #include "src/management/management.h"
-#include "src/management/snapshot.h"
+#include "src/management/census.h"
 #include "src/services/services.h"
 
 #define STATE_IN_NATIVE 0x400000
@@ -16,31 +16,47 @@
 
 typedef enum { MEASURE_USER_TIME, MEASURE_CPU_TIME, MEASURE_ALLOCATION } Measure;
 
-// The caller holds the thread list's lock. An id of zero stands for the current thread.
-static Thread *find_thread(int64_t id) {
-    if (id == 0) return thread_current();
-    THREAD_EACH (thread) {
-        if (java_thread_is_alive(thread) && java_thread_id(thread) == id) return thread;
+// The keys are the ids in a long[], which may be null.
+static Map map_of_ids(jlongArray ids) {
+    Map map = {0};
+    for (int32_t i = 0; ids && i < array_length(jni_object(ids)); i++) {
+        const int64_t id = ARRAY_ELEMENTS(int64_t, jni_object(ids))[i];
+        if (id > 0) map_insert(&map, id);
     }
-    return NULL;
+    return map;
 }
 
+static int64_t measure_of(const Thread *thread, Measure measure) {
+    if (measure == MEASURE_ALLOCATION) return (int64_t)heap_tlab_allocated_bytes(&thread->tlab);
+    return thread_cpu_nanos(thread, measure == MEASURE_CPU_TIME);
+}
+
+// An id of zero stands for the current thread, and one of no live thread gives -1.
 static int64_t measure_thread(int64_t id, Measure measure) {
-    threads_lock();
-    const Thread *thread = find_thread(id);
+    if (id == 0) return measure_of(thread_current(), measure);
     int64_t result = -1;
-    if (thread)
-        result = measure == MEASURE_ALLOCATION ? (int64_t)heap_tlab_allocated_bytes(&thread->tlab)
-                                               : snapshot_cpu_nanos(thread, measure == MEASURE_CPU_TIME);
+    threads_lock();
+    THREAD_EACH (thread) {
+        if (!java_thread_is_alive(thread) || java_thread_id(thread) != id) continue;
+        result = measure_of(thread, measure);
+        break;
+    }
     threads_unlock();
     return result;
 }
 
 static void measure_threads(jlongArray ids, jlongArray results, Measure measure) {
     ENTER_VM;
+    CLEANUP(map_free) Map measures = map_of_ids(ids); // Each is one more than the result.
+    threads_lock();
+    THREAD_EACH (thread) {
+        MapEntry *entry = java_thread_is_alive(thread) ? map_find(&measures, java_thread_id(thread)) : NULL;
+        if (entry) entry->value = measure_of(thread, measure) + 1;
+    }
+    threads_unlock();
     for (int32_t i = 0; i < array_length(jni_object(ids)); i++) {
-        int64_t result = measure_thread(ARRAY_ELEMENTS(int64_t, jni_object(ids))[i], measure);
-        ARRAY_ELEMENTS(int64_t, jni_object(results))[i] = result;
+        const MapEntry *entry = map_find(&measures, ARRAY_ELEMENTS(int64_t, jni_object(ids))[i]);
+        ARRAY_ELEMENTS(int64_t, jni_object(results))[i] = entry ? (int64_t)entry->value - 1 : -1;
     }
 }
 
@@ -107,7 +123,7 @@ static jint vm_thread_times(JNIEnv *env, jobjectArray names, jlongArray times) {
     threads_lock();
     THREAD_EACH (thread) {
         if (!thread->name || thread->object || (int32_t)found.count == capacity) continue;
-        ARRAY_ELEMENTS(int64_t, jni_object(times))[found.count] = snapshot_cpu_nanos(thread, true);
+        ARRAY_ELEMENTS(int64_t, jni_object(times))[found.count] = thread_cpu_nanos(thread, true);
         vec_push(&found, scratch_printf("%s", thread->name));
     }
     threads_unlock();
@@ -129,11 +145,11 @@ static int64_t contention_millis(int64_t nanos) {
     return management_switch_is_on(SWITCH_CONTENTION_TIMES) ? millis_of(nanos) : -1;
 }
 
-static Object *new_thread_info(ThreadSnapshot *record, bool with_monitors) {
+static Object *new_thread_info(ThreadRecord *record, bool with_monitors) {
     HANDLE_SCOPE;
-    snapshot_keep_held_monitors(record);
+    census_keep_held_monitors(record);
     uint32_t monitor_count = with_monitors ? record->monitors.count : 0;
-    Handle trace = snapshot_stack_trace(record);
+    Handle trace = census_stack_trace(record);
     Handle monitors = new_array(known.arrays[T_REF], monitor_count);
     Handle depths = new_array(known.arrays[T_INT], monitor_count);
     Handle synchronizers = new_array(known.arrays[T_REF], record->synchronizers.count);
@@ -151,26 +167,25 @@ static Object *new_thread_info(ThreadSnapshot *record, bool with_monitors) {
                                synchronizers));
 }
 
-static ThreadSnapshot *find_record(const Snapshot *snapshot, int64_t id) {
-    VEC_EACH (record, snapshot) {
-        if (record->id == id) return record;
-    }
-    return NULL;
-}
-
 // Without ids, it describes every thread. An id of no live thread leaves its element null.
-static void fill_thread_infos(Handle infos, const Snapshot *snapshot, Handle ids, bool with_monitors) {
+static void fill_thread_infos(Handle infos, const Census *census, Handle ids, bool with_monitors) {
+    CLEANUP(map_free) Map by_id = {0};
+    VEC_EACH (record, census) {
+        if (ids) map_insert(&by_id, record->id)->pointer = record;
+    }
     for (int32_t i = 0; !exception_pending() && i < array_length(*infos); i++) {
-        ThreadSnapshot *record = ids ? find_record(snapshot, ARRAY_ELEMENTS(int64_t, *ids)[i]) : &snapshot->items[i];
-        const Object *info = record ? new_thread_info(record, with_monitors) : NULL;
+        const MapEntry *entry = ids ? map_find(&by_id, ARRAY_ELEMENTS(int64_t, *ids)[i]) : NULL;
+        if (ids && !entry) continue;
+        const Object *info = new_thread_info(entry ? entry->pointer : &census->items[i], with_monitors);
         array_set_ref(*infos, i, info);
     }
 }
 
 static jint get_thread_infos(JNIEnv *env, jlongArray ids, jint max_depth, jobjectArray infos) {
     ENTER_VM;
-    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = max_depth});
-    fill_thread_infos(jni_handle(infos), &snapshot, jni_handle(ids), false);
+    CLEANUP(map_free) Map only = map_of_ids(ids);
+    CLEANUP(census_free) Census census = census_take((CensusDetail){.max_depth = max_depth, .only = &only});
+    fill_thread_infos(jni_handle(infos), &census, jni_handle(ids), false);
     return 0;
 }
 
@@ -179,20 +194,21 @@ static jobjectArray dump_threads(JNIEnv *env, jlongArray ids, jboolean monitors,
     ENTER_VM;
     Class *info_class = boot_class(THREAD_INFO_CLASS);
     if (!info_class) return NULL;
-    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){max_depth, synchronizers});
-    Handle infos = handle_new(array_new_of(info_class, ids ? array_length(jni_object(ids)) : (int32_t)snapshot.count));
-    if (infos) fill_thread_infos(infos, &snapshot, jni_handle(ids), monitors);
+    CLEANUP(map_free) Map only = map_of_ids(ids);
+    CLEANUP(census_free) Census census = census_take((CensusDetail){max_depth, synchronizers, ids ? &only : NULL});
+    Handle infos = handle_new(array_new_of(info_class, ids ? array_length(jni_object(ids)) : (int32_t)census.count));
+    if (infos) fill_thread_infos(infos, &census, jni_handle(ids), monitors);
     return (jobjectArray)infos;
 }
 
 // Returns the threads in cycles, or null if there are none.
 static jobjectArray find_deadlocks(JNIEnv *env, jboolean monitors_only) {
     ENTER_VM;
-    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take((SnapshotDetail){0});
-    Deadlocks deadlocks = snapshot_find_deadlocks(&snapshot, monitors_only);
+    CLEANUP(census_free) Census census = census_take((CensusDetail){0});
+    Deadlocks deadlocks = census_find_deadlocks(&census, monitors_only);
     VEC(Handle) stuck = {0};
     VEC_EACH (first, &deadlocks) {
-        const ThreadSnapshot *record = *first;
+        const ThreadRecord *record = *first;
         do {
             vec_push(&stuck, record->thread);
             record = record->rival;

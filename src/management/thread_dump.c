@@ -2,7 +2,7 @@
 #include "src/management/thread_dump.h"
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
-#include "src/management/snapshot.h"
+#include "src/management/census.h"
 #include "src/options/options.h"
 #include "src/services/services.h"
 
@@ -24,13 +24,13 @@ static const StatusWords status_words[] = {
 };
 
 // A thread that is still being attached has no status yet, and is running.
-static const StatusWords *words_for(const ThreadSnapshot *record) {
+static const StatusWords *words_for(const ThreadRecord *record) {
     for (size_t i = 0; i < COUNT_OF(status_words); i++)
         if (status_words[i].status == record->status) return &status_words[i];
     return &status_words[0];
 }
 
-static const char *name_of(const ThreadSnapshot *record) {
+static const char *name_of(const ThreadRecord *record) {
     return java_thread_name(*record->thread);
 }
 
@@ -40,7 +40,7 @@ static const char *describe_lock(Handle object) {
                           mirrored ? " for " : "", mirrored ? class_external_name(mirrored) : "");
 }
 
-static void append_monitors(Text *text, const ThreadSnapshot *record, int32_t depth) {
+static void append_monitors(Text *text, const ThreadRecord *record, int32_t depth) {
     VEC_EACH (monitor, &record->monitors) {
         // A frame lists the monitor that it is entering too.
         bool is_awaited = record->status == THREAD_BLOCKED && *monitor->object == handle_get(record->awaited);
@@ -49,7 +49,7 @@ static void append_monitors(Text *text, const ThreadSnapshot *record, int32_t de
     }
 }
 
-static void append_stack(Text *text, const ThreadSnapshot *record) {
+static void append_stack(Text *text, const ThreadRecord *record) {
     for (uint32_t depth = 0; depth < record->frames.count; depth++) {
         text_append(text, "\tat ");
         frame_append_description(text, record->frames.items[depth].method, record->frames.items[depth].bci);
@@ -61,7 +61,7 @@ static void append_stack(Text *text, const ThreadSnapshot *record) {
     append_monitors(text, record, NO_FRAME);
 }
 
-static void append_thread(Text *text, const ThreadSnapshot *record) {
+static void append_thread(Text *text, const ThreadRecord *record) {
     const Object *fields = thread_fields(*record->thread);
     const StatusWords *words = words_for(record);
     text_printf(text, "\"%s\" #%ld %sprio=%d cpu=%.2fms %s\n   java.lang.Thread.State: %s\n", name_of(record),
@@ -77,15 +77,15 @@ static void append_thread(Text *text, const ThreadSnapshot *record) {
     text_append(text, "\n");
 }
 
-static void append_synchronizers(Text *text, const ThreadSnapshot *record) {
+static void append_synchronizers(Text *text, const ThreadRecord *record) {
     text_append(text, "   Locked ownable synchronizers:\n");
     VEC_EACH (synchronizer, &record->synchronizers) text_printf(text, "\t- %s\n", describe_lock(*synchronizer));
     text_append(text, record->synchronizers.count ? "\n" : "\t- None\n\n");
 }
 
-static void append_deadlock(Text *text, const ThreadSnapshot *first) {
+static void append_deadlock(Text *text, const ThreadRecord *first) {
     text_append(text, "\nFound one Java-level deadlock:\n=============================\n");
-    const ThreadSnapshot *record = first;
+    const ThreadRecord *record = first;
     do {
         text_printf(text, "\"%s\":\n  %s %s,\n  which is held by \"%s\"\n\n", name_of(record),
                     record->status == THREAD_BLOCKED ? "waiting to lock monitor" : "waiting for ownable synchronizer",
@@ -112,14 +112,14 @@ static void append_heading(Text *text) {
 
 void thread_dump_append(Text *text, bool with_synchronizers) {
     HANDLE_SCOPE;
-    CLEANUP(snapshot_free)
-    Snapshot snapshot = snapshot_take((SnapshotDetail){.max_depth = -1, .find_synchronizers = with_synchronizers});
+    CLEANUP(census_free)
+    Census census = census_take((CensusDetail){.max_depth = -1, .find_synchronizers = with_synchronizers});
     append_heading(text);
-    VEC_EACH (record, &snapshot) {
+    VEC_EACH (record, &census) {
         append_thread(text, record);
         if (with_synchronizers) append_synchronizers(text, record);
     }
-    Deadlocks deadlocks = snapshot_find_deadlocks(&snapshot, false);
+    Deadlocks deadlocks = census_find_deadlocks(&census, false);
     VEC_EACH (first, &deadlocks) append_deadlock(text, *first);
     if (deadlocks.count)
         text_printf(text, "\nFound %u deadlock%s.\n\n", deadlocks.count, deadlocks.count > 1 ? "s" : "");

@@ -2,7 +2,7 @@
 #include "runtime/classes/loader.h"
 #include "runtime/interpreter/call.h"
 #include "src/library/results.h"
-#include "src/management/snapshot.h"
+#include "src/management/census.h"
 #include "src/services/continuations.h"
 
 // The ordinals of ThreadSnapshot.BlockerLockType.
@@ -13,7 +13,7 @@ static int32_t blocker_type(ThreadStatus status) {
     return status == THREAD_IN_WAIT || status == THREAD_IN_TIMED_WAIT ? WAITING_ON : PARK_BLOCKER;
 }
 
-static Object *locks_new(const ThreadSnapshot *record) {
+static Object *locks_new(const ThreadRecord *record) {
     Class *lock_class = boot_class("jdk/internal/vm/ThreadSnapshot$ThreadLock");
     Handle locks = lock_class ? handle_new(array_new_of(lock_class, (int32_t)record->monitors.count)) : NULL;
     for (uint32_t i = 0; locks && i < record->monitors.count; i++) {
@@ -27,16 +27,16 @@ static Object *locks_new(const ThreadSnapshot *record) {
 }
 
 // The library decides which loaders and versions an element leaves out of its text.
-static Object *formatted_trace(const ThreadSnapshot *record) {
+static Object *formatted_trace(const ThreadRecord *record) {
     return call_static(known.StackTraceElement, "of", "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;",
-                       snapshot_stack_trace(record))
+                       census_stack_trace(record))
         .ref;
 }
 
-static Handle describe(ThreadSnapshot *record) {
+static Handle describe(ThreadRecord *record) {
     Handle result = result_new(boot_class("jdk/internal/vm/ThreadSnapshot"));
     if (!result) return NULL;
-    snapshot_keep_held_monitors(record);
+    census_keep_held_monitors(record);
     OBJECT_FIELD(int32_t, *result, OFFSET_IN(*result, threadStatus)) = record->status;
     OBJECT_FIELD(int32_t, *result, OFFSET_IN(*result, blockerTypeOrdinal)) = blocker_type(record->status);
     object_set_ref(*result, OFFSET_IN(*result, blockerObject), handle_get(record->awaited));
@@ -48,8 +48,8 @@ static Handle describe(ThreadSnapshot *record) {
 
 static Handle describe_virtual(Handle thread) {
     Handle carrier = NULL;
-    CLEANUP(snapshot_free) Snapshot snapshot = snapshot_take_virtual(thread, &carrier);
-    Handle result = snapshot.count ? describe(snapshot.items) : NULL;
+    CLEANUP(census_free) Census census = census_take_virtual(thread, &carrier);
+    Handle result = census.count ? describe(census.items) : NULL;
     if (result) object_set_ref(*result, OFFSET_IN(*result, carrierThread), handle_get(carrier));
     return result;
 }
@@ -58,11 +58,9 @@ static Handle describe_virtual(Handle thread) {
 EXPORT jobject JVM_CreateThreadSnapshot(JNIEnv *env, jobject thread) {
     ENTER_VM;
     if (java_thread_is_virtual(jni_object(thread))) return (jobject)describe_virtual(jni_handle(thread));
-    CLEANUP(snapshot_free)
-    Snapshot snapshot =
-        snapshot_take((SnapshotDetail){.max_depth = -1, .only = jni_handle(thread), .hides_frames = true});
-    VEC_EACH (record, &snapshot) {
-        if (*record->thread == jni_object(thread)) return (jobject)describe(record);
-    }
-    return NULL;
+    const int64_t id = OBJECT_FIELD(const int64_t, jni_object(thread), OFFSET(Thread, tid));
+    CLEANUP(map_free) Map only = {0};
+    if (id > 0) map_insert(&only, id);
+    CLEANUP(census_free) Census census = census_take((CensusDetail){.max_depth = -1, .only = &only, .hides_frames = true});
+    return census.count ? (jobject)describe(census.items) : NULL;
 }
