@@ -154,17 +154,6 @@ static BasicType member_type(const Pool *pool, int index) {
     return type_widened(descriptor_type(pool_member_descriptor(pool, index)->text[0]));
 }
 
-static BasicType constant_type(const Pool *pool, int index) {
-    switch (pool->tags[index]) {
-    case POOL_INTEGER: return T_INT;
-    case POOL_FLOAT: return T_FLOAT;
-    case POOL_LONG: return T_LONG;
-    case POOL_DOUBLE: return T_DOUBLE;
-    case POOL_DYNAMIC: return member_type(pool, index);
-    default: return T_REF;
-    }
-}
-
 StackEffect bytecode_stack_effect(const Method *method, const Instruction *instruction) {
     const OpcodeInfo *info = &opcode_info[instruction->opcode];
     ASSERT(!(info->traits & TRAIT_SHUFFLES));
@@ -173,7 +162,7 @@ StackEffect bytecode_stack_effect(const Method *method, const Instruction *instr
 
     const Pool *pool = &method->holder->pool;
     switch (instruction->opcode) {
-    case OP_LDC: effect.pushed = constant_type(pool, instruction->index); break;
+    case OP_LDC: effect.pushed = type_widened(pool_constant_type(pool, instruction->index)); break;
     case OP_GETSTATIC:
     case OP_GETFIELD: effect.pushed = member_type(pool, instruction->index); break;
     case OP_PUTSTATIC:

@@ -49,7 +49,7 @@ Class *class_define(const ClassDefinition *definition);
 
 Class *class_array_of(Class *component);
 
-// Verifies and prepares the class and its supertypes, and fills in its dispatch tables.
+// Verifies the class and its supertypes, checks their loader constraints, and tells the compilers what they override.
 bool class_link(Class *klass);
 bool class_initialize_slowly(Class *klass);
 

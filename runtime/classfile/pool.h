@@ -28,7 +28,7 @@ typedef union {
     Value number;         // INTEGER, FLOAT, LONG, DOUBLE
     struct {
         uint16_t first, second;    // The entry's operands, in the class file's order.
-        _Atomic uint32_t resolved; // Zero until resolved. resolve.h knows what it holds.
+        _Atomic uint32_t resolved; // Zero until resolved. What it holds depends on the tag.
     };
 } PoolEntry;
 
@@ -46,6 +46,8 @@ typedef struct {
 } Pool;
 
 const Symbol *pool_intern(PoolEntry *entry);
+// The type of what `ldc` loads from an entry.
+BasicType pool_constant_type(const Pool *pool, uint32_t index);
 
 // The symbol of a UTF8 entry, or the one that a CLASS, STRING or METHOD_TYPE entry names. As with any symbol, the
 // thread must be one that a safepoint would wait for.

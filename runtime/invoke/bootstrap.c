@@ -38,20 +38,9 @@ Object *bootstrap_type(Class *from, const Symbol *descriptor) {
         .ref;
 }
 
-static BasicType constant_type(const Pool *pool, uint32_t index) {
-    switch (pool->tags[index]) {
-    case POOL_INTEGER: return T_INT;
-    case POOL_FLOAT: return T_FLOAT;
-    case POOL_LONG: return T_LONG;
-    case POOL_DOUBLE: return T_DOUBLE;
-    case POOL_DYNAMIC: return descriptor_type(pool_member_descriptor(pool, index)->text[0]);
-    default: return T_REF;
-    }
-}
-
 Object *bootstrap_argument(Class *from, uint32_t index) {
     Value value = constant_resolve(from, index);
-    return exception_pending() ? NULL : box_new(constant_type(&from->pool, index), value);
+    return exception_pending() ? NULL : box_new(pool_constant_type(&from->pool, index), value);
 }
 
 // The library takes null for no arguments and a lone argument as it is, unless that would be mistaken for a list.

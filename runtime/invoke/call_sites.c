@@ -39,13 +39,13 @@ static LinkedCall adopt_adapter(Class *from, Object *member_name, Handle appendi
     return exception_pending() ? LINK_FAILED : call;
 }
 
-LinkedCall linkage_call_site(Method *caller, int bci, uint32_t index) {
-    const LinkedCall generated = flags.GenerateCallSites ? generated_link(caller->holder, index) : LINK_FAILED;
+LinkedCall linkage_call_site(Class *from, uint32_t index) {
+    const LinkedCall generated = flags.GenerateCallSites ? generated_link(from, index) : LINK_FAILED;
     if (generated.target || exception_pending()) return generated;
     HANDLE_SCOPE;
     Handle appendix_box = appendix_box_new();
     if (!appendix_box) return LINK_FAILED;
-    return adopt_adapter(caller->holder, bootstrap_run(caller->holder, index, appendix_box), appendix_box);
+    return adopt_adapter(from, bootstrap_run(from, index, appendix_box), appendix_box);
 }
 
 static LinkedCall link_in_library(Class *from, const Method *declaration, const Symbol *descriptor) {

@@ -4,19 +4,7 @@
 #pragma once
 
 #include "runtime/classes/class.h"
-
-// The kinds of method handle (JVMS 5.4.3.5).
-typedef enum : uint8_t {
-    REF_GET_FIELD = 1,
-    REF_GET_STATIC,
-    REF_PUT_FIELD,
-    REF_PUT_STATIC,
-    REF_INVOKE_VIRTUAL,
-    REF_INVOKE_STATIC,
-    REF_INVOKE_SPECIAL,
-    REF_NEW_INVOKE_SPECIAL,
-    REF_INVOKE_INTERFACE,
-} ReferenceKind;
+#include "runtime/classfile/reference_kind.h"
 
 // The value of any entry that `ldc` can load. A primitive dynamic constant comes unboxed.
 Value constant_resolve(Class *from, uint32_t index);
@@ -31,8 +19,8 @@ typedef struct {
     uint32_t appendix; // An index for class_kept of the calling class, or 0 for none.
 } LinkedCall;
 
-// Links the invokedynamic at `bci`. The caller picks one winner among racing threads, and records failures.
-LinkedCall linkage_call_site(Method *caller, int bci, uint32_t index);
+// Links an invokedynamic of this entry. The caller picks one winner among racing threads, and records failures.
+LinkedCall linkage_call_site(Class *from, uint32_t index);
 // Links a pool entry that resolved to a signature-polymorphic method. For invokeBasic and the linkTo methods the
 // target is the intrinsic for the erased descriptor, and there is no appendix.
 LinkedCall linkage_polymorphic_call(Class *from, uint32_t index, Method *declaration);

@@ -1,11 +1,10 @@
 // The type rules of instructions (JVMS 4.10.1.9). Most need no more than their row of bytecodes.def.
 #include "runtime/classfile/descriptor.h"
 #include "runtime/classfile/parser.h"
+#include "runtime/classfile/syntax.h"
 #include "runtime/verifier/checker.h"
 
 #include <string.h>
-
-enum { MAX_DIMENSIONS = 255 };
 
 // The table's A is T_REF, which is VT_ANY_REFERENCE.
 static void apply_table(Checker *checker, const OpcodeInfo *info) {
@@ -109,7 +108,7 @@ static VerifyType primitive_array(Checker *checker, int element) {
 }
 
 static VerifyType array_of(Checker *checker, VerifyType component) {
-    if (dimensions_of(component) >= MAX_DIMENSIONS)
+    if (dimensions_of(component) >= MAX_ARRAY_DIMENSIONS)
         checker_reject(checker, "Illegal anewarray instruction, array has more than 255 dimensions");
     SCOPED_TEXT(name);
     text_printf(&name, vt_is_array(component) ? "[%s" : "[L%s;", vt_name(component)->text);

@@ -93,7 +93,8 @@ static bool is_known_to_be_allowed(const Loader *loader, const Class *klass, con
 
 // Both classes live as long as the loader.
 static void note_allowed(const Class *from, const Class *klass) {
-    if (from->loader->resolver == boot_loader || from->owns_arena || klass->is_hidden) return;
+    if (!jdk.has_security_manager || from->loader->resolver == boot_loader || from->owns_arena || klass->is_hidden)
+        return;
     CLASSES_LOCKED;
     MapEntry *entry = map_insert(&from->loader->first_users, (uintptr_t)klass);
     if (!entry->pointer) entry->pointer = (void *)from;

@@ -51,8 +51,6 @@ typedef struct Archive {
     _Atomic size_t items_used, bytes_used;
 } Archive;
 
-static bool has_new_class;
-
 static Archive archives[CACHE_PROGRAM + 1];
 static bool is_open, is_growing;
 
@@ -60,6 +58,7 @@ static bool is_open, is_growing;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Text segment, draft;
 static uint64_t draft_key;
+static bool has_new_class;
 static Map added_items, added_symbols; // Their positions in the segment.
 
 static size_t index_size(uint32_t mask) {

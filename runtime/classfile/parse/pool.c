@@ -1,10 +1,8 @@
 // Parses the constant pool (JVMS 4.4), and checks the names and descriptors in it.
 #include "runtime/classfile/parse/reader.h"
+#include "runtime/classfile/reference_kind.h"
 
 enum { TAG_MODULE = 19, TAG_PACKAGE = 20 };
-
-// The kinds of method handle.
-enum { REF_GET_FIELD = 1, REF_PUT_STATIC = 4, REF_VIRTUAL, REF_STATIC, REF_SPECIAL, REF_NEW, REF_INTERFACE };
 
 #define LAST_VERSION_WITH_OVERLONG_UTF8 47
 
@@ -144,13 +142,13 @@ static void expect(Parser *parser, uint16_t index, PoolTag tag) {
 
 static PoolTag method_handle_target(Parser *parser, uint32_t index) {
     const PoolEntry *entry = &parser->pool->entries[index];
-    if (entry->first < REF_GET_FIELD || entry->first > REF_INTERFACE) {
+    if (entry->first < REF_GET_FIELD || entry->first > REF_INVOKE_INTERFACE) {
         REJECT(parser, "Bad method handle kind at constant pool index %u", index);
     }
     if (entry->first <= REF_PUT_STATIC) return POOL_FIELD;
-    if (entry->first == REF_INTERFACE) return POOL_INTERFACE_METHOD;
+    if (entry->first == REF_INVOKE_INTERFACE) return POOL_INTERFACE_METHOD;
     bool takes_either =
-        (entry->first == REF_STATIC || entry->first == REF_SPECIAL) && parser->version >= VERSION_JAVA_8;
+        (entry->first == REF_INVOKE_STATIC || entry->first == REF_INVOKE_SPECIAL) && parser->version >= VERSION_JAVA_8;
     return takes_either && tag_at(parser, entry->second) == POOL_INTERFACE_METHOD ? POOL_INTERFACE_METHOD : POOL_METHOD;
 }
 
@@ -186,6 +184,17 @@ static void check_member(Parser *parser, const PoolEntry *name_and_type, bool is
     }
 }
 
+static void check_handle_name(Parser *parser, const PoolEntry *handle) {
+    const Pool *pool = parser->pool;
+    const Symbol *name = pool_member_name(pool, handle->second);
+    const uint16_t name_index = pool->entries[pool->entries[handle->second].second].first;
+    if (handle->first == REF_NEW_INVOKE_SPECIAL) {
+        if (name != SYMBOL("<init>")) REJECT(parser, "Bad constructor name at constant pool index %u", name_index);
+    } else if (handle->first >= REF_INVOKE_VIRTUAL && name->text[0] == '<') {
+        REJECT(parser, "Bad method name at constant pool index %u", name_index);
+    }
+}
+
 static void check_texts(Parser *parser, uint32_t index) {
     const Pool *pool = parser->pool;
     const PoolEntry *entry = &pool->entries[index];
@@ -202,14 +211,7 @@ static void check_texts(Parser *parser, uint32_t index) {
     case POOL_INTERFACE_METHOD:
     case POOL_INVOKE_DYNAMIC: check_member(parser, &pool->entries[entry->second], true); break;
     case POOL_METHOD_TYPE: check_method_type(parser, entry->first, entry->first); break;
-    case POOL_METHOD_HANDLE: {
-        const Symbol *name = pool_member_name(pool, entry->second);
-        if (entry->first == REF_NEW ? name != SYMBOL("<init>") : entry->first >= REF_VIRTUAL && name->text[0] == '<') {
-            REJECT(parser, "Bad %s name at constant pool index %u", entry->first == REF_NEW ? "constructor" : "method",
-                   pool->entries[pool->entries[entry->second].second].first);
-        }
-        break;
-    }
+    case POOL_METHOD_HANDLE: check_handle_name(parser, entry); break;
     default: break;
     }
 }

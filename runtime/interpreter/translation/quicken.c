@@ -62,7 +62,7 @@ static void publish_linked_call(Cell *cell, LinkedCall call, bool has_receiver) 
 
 // Returns false if the error that it leaves pending is the one to throw.
 static bool link_call_site(Method *method, const Instruction *instruction, Cell *cell, uintptr_t site) {
-    const LinkedCall call = linkage_call_site(method, instruction->bci, instruction->index);
+    const LinkedCall call = linkage_call_site(method->holder, instruction->index);
     if (call.target) {
         set_target(cell, (CallTarget){.method = META_BITS(call.target), .appendix = call.appendix});
         return true;

@@ -7,6 +7,7 @@
 #include "runtime/bytecode/slot_types.h"
 #include "runtime/classes/known.h"
 #include "runtime/classfile/descriptor.h"
+#include "runtime/classfile/parser.h"
 #include "runtime/interpreter/translation/saved_cells.h"
 #include "runtime/interpreter/translation/translator.h"
 
@@ -16,7 +17,6 @@ enum {
     CONDITION_COUNT = OP_IFLE - OP_IFEQ + 1,
     // No instruction has more cells for each of its bytes, with its label and the writing of what it pushes.
     MOST_CELLS_PER_BYTE = 4,
-    FIRST_VERSION_WITHOUT_INFERENCE = 51,
 };
 
 void translator_write(Translator *translator, uint32_t mask) {
@@ -491,7 +491,7 @@ static void survey(Translator *translator) {
         mark_target(&places[bci], true);
     }
     // Verification by inference skips code that cannot be reached, so such a handler could hold anything.
-    const bool is_all_verified = method->holder->major_version >= FIRST_VERSION_WITHOUT_INFERENCE;
+    const bool is_all_verified = method->holder->major_version >= VERSION_JAVA_7;
     for (int i = 0; i < method->handler_count; i++) {
         mark_target(&places[method->handlers[i].handler], true);
         if (is_all_verified) set_depth(&places[method->handlers[i].handler], 1);

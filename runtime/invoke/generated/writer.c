@@ -3,10 +3,10 @@
 
 #include "runtime/classes/linking/linking.h"
 #include "runtime/classfile/descriptor.h"
+#include "runtime/classfile/parser.h"
 
 #include <string.h>
 
-#define CLASS_FILE_VERSION 61
 // The pool starts with the class's own entry and its name, which writer_define adds.
 enum { OWN_CLASS = 1, OWN_NAME, FIRST_ENTRY };
 
@@ -161,7 +161,7 @@ void writer_landing(Writer *writer) {
 static void put_class_file(Text *file, Writer *writer, const char *name) {
     const uint16_t super = add_class(writer, known.Object);
     put(file, 0xcafebabe, 4);
-    put(file, CLASS_FILE_VERSION, 4);
+    put(file, VERSION_JAVA_17, 4);
     put(file, FIRST_ENTRY + writer->pool_count, 2);
     put(file, POOL_CLASS, 1);
     put(file, OWN_NAME, 2);
