@@ -62,8 +62,7 @@ void events_listen(const EventListener *new_listener) {
 }
 
 int events_create_output(const char *option, const char *value, Text *path) {
-    const char *last = strrchr(value, '\n');
-    for (const char *rest = last ? last + 1 : value; *rest; rest++) {
+    for (const char *rest = value; *rest; rest++) {
         if (rest[0] == '%' && rest[1] == 'p') {
             text_printf(path, "%d", getpid());
             rest++;

@@ -28,8 +28,8 @@ typedef struct {
 // Turns on events and listings. It must be called before events_open.
 void events_listen(const EventListener *listener);
 
-// Creates the file that an output option names: the last of its values, with the process's id for "%p". Returns its
-// descriptor, or ends the process with a message. `path` receives the name.
+// Creates the file that an output option names, with the process's id for "%p". Returns its descriptor, or
+// ends the process with a message. `path` receives the name.
 int events_create_output(const char *option, const char *value, Text *path);
 
 // Opens the log if the flags ask for one. Events are kept from then on.

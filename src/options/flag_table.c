@@ -130,16 +130,22 @@ static bool set_percent(FlagInfo *flag, const char *text, Text *error) {
     return false;
 }
 
+// The last of these options wins. The values of any other text are joined.
+static bool takes_one_value(const FlagInfo *flag) {
+    static const Flag_TEXT *const values[] = {&flags.EventLog, &flags.LLVMPipeline, &flags.Report, &flags.ReportSources,
+                                              &flags.SaveLLVMCompiles};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        if (values[i] == flag->value) return true;
+    return false;
+}
+
 static void add_text(FlagInfo *flag, const char *text) {
     Flag_TEXT *value = flag->value;
-    Text joined = {0};
-    if (flag->is_set) {
-        text_printf(&joined, "%s\n", *value);
-        free((void *)*value);
-    }
+    SCOPED_TEXT(joined);
+    if (flag->is_set && !takes_one_value(flag)) text_printf(&joined, "%s\n", *value);
     text_append(&joined, text);
+    if (flag->is_set) free((void *)*value);
     *value = memory_copy_string(text_string(&joined));
-    text_free(&joined);
 }
 
 static bool set_value(FlagInfo *flag, const char *text, Text *error) {

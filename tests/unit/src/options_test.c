@@ -65,6 +65,8 @@ static void repeated_options_accumulate(void **state) {
     assert_string_equal(property_get("jdk.boot.class.path.append"), "p:q");
     assert_string_equal(property_get("k"), "2 3");
     assert_string_equal(property_get("empty"), "");
+    assert_true(parse("-XX:SaveLLVMCompiles=a -XX:SaveLLVMCompiles=b"));
+    assert_string_equal(flags.SaveLLVMCompiles, "b");
 }
 
 static void bad_options_get_javas_messages(void **state) {
