@@ -25,6 +25,8 @@ static void objects_live_and_move_at_the_top_of_a_full_heap(void **state) {
     assert_int_equal(node_value(array_get_ref(*table, 1000)), 7);
     assert_null(heap_allocate(tlabs, &layouts->bytes, GIB));
 
+    // Poison would touch all that is freed.
+    flags.VerifyAfterGC = false;
     for (int i = 0; i < BALLAST_COUNT; i++) roots[i] = NULL;
     assert_non_null(heap_allocate(tlabs, &layouts->bytes, INT32_MAX - 8));
     assert_true((uintptr_t)lists[1] < 4 * GIB);
