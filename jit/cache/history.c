@@ -285,6 +285,11 @@ static void write_files(void) {
                               .nanos = clock_nanos() - start});
 }
 
+void history_erase(void) {
+    if (cache_age_seconds(CACHE_PROGRAM, PURPOSE) < 0) return;
+    cache_write(CACHE_PROGRAM, PURPOSE, &(CacheBytes){&(FileHeader){0}, sizeof(FileHeader)}, 1);
+}
+
 void history_save(void) {
     int64_t new_micros = 0;
     classes_each(claim_histories, &new_micros);

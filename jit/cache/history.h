@@ -50,3 +50,5 @@ void history_forget_class(const Class *klass);
 void history_note_change(void);
 // Writes the files, if anything has changed. The world must be stopped.
 void history_save(void);
+// Empties the file that earlier runs have written.
+void history_erase(void);

@@ -3,12 +3,17 @@
 
 #include "jit/compilation.h"
 #include "jit/policy/queue.h"
+#include "jit/policy/reuse.h"
 #include "runtime/frames/compiled_frame.h"
 #include "runtime/threads/safepoint.h"
 
 #define REASON "the program asked for it"
 // Another thread can break an assumption of the new code, or put better code in its place.
 #define ATTEMPTS 3
+
+void control_begin_experiment(void) {
+    reuse_abandon();
+}
 
 Tier control_tier_of(const Method *method) {
     const Code *code = method->compiled;

@@ -3,6 +3,8 @@
 
 #include "runtime/code/code.h"
 
+// Keeps the cache of earlier runs out of this program's compiles, now and in its next run, so that it repeats.
+void control_begin_experiment(void);
 // The tier that the method's next call runs in.
 Tier control_tier_of(const Method *method);
 // Gives the method code of this tier, unless it has that. Returns NULL, or why not. It may collect.

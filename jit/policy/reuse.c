@@ -18,10 +18,15 @@
 // The pause after a failed attempt grows by one for this many, since some premises never come to hold.
 #define ATTEMPTS_PER_PAUSE 16
 
-static bool is_on;
+static _Atomic bool is_on, is_abandoned;
+
+// NULL if the method has none, or the cache is off.
+static History *history_in_use(Method *method) {
+    return is_on ? history_of(method) : NULL;
+}
 
 static const EarlierProfile *find_earlier_profile(Method *method) {
-    const History *history = history_of(method);
+    const History *history = history_in_use(method);
     return history ? history->profile : NULL;
 }
 
@@ -34,22 +39,29 @@ void reuse_forget_class(const Class *klass) {
     if (is_on) history_forget_class(klass);
 }
 
+void reuse_abandon(void) {
+    if (!is_on) return;
+    is_abandoned = true;
+    is_on = false;
+}
+
 bool reuse_wants_code(void) {
     return is_on || cache_is_rehearsing();
 }
 
 void reuse_finish(void) {
+    if (is_abandoned) history_erase();
     if (is_on) history_save();
     if (cache_is_rehearsing()) library_code_write();
 }
 
 uint32_t reuse_earlier_micros(Method *method) {
-    const History *history = is_on ? history_of(method) : NULL;
+    const History *history = history_in_use(method);
     return history ? history->tier1_micros : 0;
 }
 
 bool reuse_is_awaited(Method *method) {
-    const History *history = is_on ? history_of(method) : NULL;
+    const History *history = history_in_use(method);
     return history && history->waiting_count;
 }
 
@@ -195,7 +207,7 @@ void reuse_save(Compilation *compilation, const Code *code, const MachineCode *m
 }
 
 void reuse_note_retirement(const Code *code) {
-    const History *history = is_on && (code->trap_count || code->is_invalid) ? history_of(code->method) : NULL;
+    const History *history = code->trap_count || code->is_invalid ? history_in_use(code->method) : NULL;
     if (!history) return;
     history_lock();
     Version *version = version_of(history, code);

@@ -6,6 +6,8 @@
 
 // Reads the cache. The rest do nothing if it is off.
 void reuse_start(void);
+// Uses nothing more from earlier runs, and leaves the next run nothing.
+void reuse_abandon(void);
 // Whether compiles should note their premises.
 bool reuse_wants_code(void);
 // Writes the cache. The world must be stopped.

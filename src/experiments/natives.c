@@ -10,8 +10,9 @@
 
 #include <string.h>
 
-// NULL with an exception pending.
+// The subject of an experiment, or NULL with an exception pending.
 static Method *method_of(jobject executable) {
+    control_begin_experiment();
     if (executable) return reflection_method(jni_object(executable));
     throw_null_pointer();
     return NULL;

@@ -26,6 +26,19 @@ public class Steering {
         System.out.println(" " + Jit.tierOf(square));
     }
 
+    static void firstCall() {
+        Method square = Jit.method(Steering.class, "square");
+        square(2);
+        System.out.println("first call in tier " + Jit.tierOf(square));
+        Jit.compile(square, Jit.LLVM);
+    }
+
+    static void warmUp() {
+        long start = System.nanoTime();
+        int total = 0;
+        while (System.nanoTime() - start < 200_000_000) total += square(total) + 1;
+    }
+
     static void running() {
         Method leave = Jit.method(Steering.class, "leave");
         leave(true);
@@ -84,6 +97,8 @@ public class Steering {
     public static void main(String[] args) {
         switch (args[0]) {
             case "tiers" -> tiers();
+            case "first" -> firstCall();
+            case "warm" -> warmUp();
             case "running" -> running();
             case "idle" -> idle();
             case "mistakes" -> mistakes();
