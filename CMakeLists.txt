@@ -93,7 +93,7 @@ add_custom_command(OUTPUT ${engine_jar} DEPENDS ${engine_folder}/ProcessEngine.j
 add_custom_target(jshell-engine DEPENDS ${engine_jar})
 add_dependencies(kiln jshell-engine)
 
-file(GLOB helper_sources CONFIGURE_DEPENDS jit/llvm/helper/*.c)
+file(GLOB_RECURSE helper_sources CONFIGURE_DEPENDS jit/llvm/helper/*.c)
 add_executable(kiln-llvm ${helper_sources})
 set_target_properties(kiln-llvm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 target_include_directories(kiln-llvm SYSTEM PRIVATE /usr/lib/llvm-22/include)

@@ -3,9 +3,9 @@
 
 #include "base/cache.h"
 #include "base/events.h"
-#include "jit/install/disassembler.h"
 #include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loader.h"
+#include "runtime/events/places.h"
 #include "runtime/interpreter/cell.h"
 #include "runtime/objects/handles.h"
 #include "runtime/objects/strings.h"
@@ -213,7 +213,7 @@ static void report_miss(const History *history) {
     HANDLE_SCOPE;
     SCOPED_TEXT(name);
     SCOPED_TEXT(reason);
-    describe_method(&name, history->method);
+    places_append_method(&name, history->method);
     saved_code_describe_obstacle(&reason, packs_find(best->record.code), best->obstacle);
     events_cache((CacheEvent){"miss", "code", text_string(&name), text_string(&reason)});
 }

@@ -2,8 +2,9 @@
 #include "jit/install/disassembler.h"
 
 #include "jit/install/install.h"
-#include "runtime/classfile/descriptor.h"
 #include "runtime/code/slow_paths.h"
+#include "runtime/events/places.h"
+#include "runtime/frames/stubs_x86_64.h"
 #include "runtime/threads/monitor.h"
 
 #include <Zydis/Zydis.h>
@@ -19,11 +20,6 @@ typedef struct {
     Map names; // From an address to where its name starts in `name_texts`.
     Text name_texts;
 } Printer;
-
-void describe_method(Text *text, const Method *method) {
-    descriptor_append_dotted(text, method->holder->name);
-    text_printf(text, "::%s", method->name->text);
-}
 
 // The caller appends the name to the result.
 static Text *start_name(Printer *printer, uintptr_t address) {
@@ -45,7 +41,7 @@ static void name_linked_addresses(Printer *printer) {
         if (!code->objects[i]) continue;
         Text *name = start_name(printer, (uintptr_t)&code->objects[i]);
         text_printf(name, "object %u, a ", i);
-        descriptor_append_dotted(name, object_class(code->objects[i])->name);
+        places_append_class(name, object_class(code->objects[i]));
     }
 #define X(function)                      \
     {                                    \
@@ -66,11 +62,11 @@ static void name_metadata(Printer *printer, const Graph *graph) {
         IR_EACH_NODE (id, graph, block) {
             const Node *node = ir_node(graph, id);
             if (node->op == IR_NEW_INSTANCE)
-                descriptor_append_dotted(start_name(printer, node->constant), ((const Class *)node->constant)->name);
+                places_append_class(start_name(printer, node->constant), (const Class *)node->constant);
             if (node->op != IR_CALL) continue;
             const Node *callee = ir_node(graph, ir_input(graph, id, 0));
             if (callee->op == IR_ADDRESS)
-                describe_method(start_name(printer, callee->constant), (const Method *)callee->constant);
+                places_append_method(start_name(printer, callee->constant), (const Method *)callee->constant);
         }
     }
 }
@@ -79,20 +75,22 @@ static void end_note(const Printer *printer) {
     listing_end_line(printer->listing, printer->origin, NO_CODE_OFFSET);
 }
 
+static void print_register(Text *text, int dwarf_number) {
+    static const char *const names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"};
+    if (dwarf_number < (int)COUNT_OF(names))
+        text_append(text, names[dwarf_number]);
+    else if (dwarf_number < DWARF_XMM0)
+        text_printf(text, "r%d", dwarf_number);
+    else
+        text_printf(text, "xmm%d", dwarf_number - DWARF_XMM0);
+}
+
 static void print_location(const Printer *printer, Location location) {
-    static const char *const registers[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"};
-    enum { FIRST_XMM = 17 };
     Text *text = printer->text;
     int value = location.value;
     switch (location.kind) {
     case LOCATION_DEAD: text_append(text, "_"); break;
-    case LOCATION_REGISTER:
-        if (value < (int)COUNT_OF(registers)) {
-            text_append(text, registers[value]);
-        } else {
-            text_printf(text, "%s%d", value < FIRST_XMM ? "r" : "xmm", value < FIRST_XMM ? value : value - FIRST_XMM);
-        }
-        break;
+    case LOCATION_REGISTER: print_register(text, value); break;
     case LOCATION_FRAME_POINTER: text_printf(text, "[rbp%+d]", value); break;
     case LOCATION_STACK_POINTER: text_printf(text, "[rsp%+d]", value); break;
     case LOCATION_SMALL: text_printf(text, "%d", value); break;
@@ -114,7 +112,7 @@ static const Location *print_locations(const Printer *printer, const char *title
 
 static void print_scope(const Printer *printer, const CodeScope *scope) {
     text_append(printer->text, MARGIN);
-    describe_method(printer->text, scope->method);
+    places_append_method(printer->text, scope->method);
     text_printf(printer->text, " @ %d", scope->bci);
     const Location *next = &printer->code->locations[scope->first_location];
     next = print_locations(printer, "locals", next, scope->method->max_locals);
@@ -124,7 +122,8 @@ static void print_scope(const Printer *printer, const CodeScope *scope) {
 }
 
 static void print_virtual(const Printer *printer, const VirtualObject *object, int index) {
-    text_printf(printer->text, MARGIN "virtual%d is a %s", index, object->klass->name->text);
+    text_printf(printer->text, MARGIN "virtual%d is a ", index);
+    places_append_class(printer->text, object->klass);
     for (uint32_t i = 0; i < object->field_count; i++) {
         const VirtualField *field = &printer->code->virtual_fields[object->first_field + i];
         text_printf(printer->text, " +%u=", field->offset);
@@ -192,7 +191,7 @@ static void print_traps(Printer *printer) {
     printer->origin = 0;
     for (uint32_t i = 0; i < code->counts.traps; i++) {
         text_printf(printer->text, "  trap %#x: %s in ", i, trap_reason_text(code->traps[i].reason));
-        describe_method(printer->text, code->traps[i].method);
+        places_append_method(printer->text, code->traps[i].method);
         text_printf(printer->text, " @ %d", code->traps[i].bci);
         end_note(printer);
     }
@@ -211,7 +210,7 @@ void disassemble_lines(Listing *listing, const Code *code, const MachineCode *ma
 
 void disassemble(Text *text, const Code *code, const MachineCode *machine_code, const Compilation *compilation) {
     text_printf(text, "Code %u for ", code->id);
-    describe_method(text, code->method);
+    places_append_method(text, code->method);
     text_append(text, code->method->descriptor->text);
     if (code->osr_bci != NOT_OSR) text_printf(text, " @ %d", code->osr_bci);
     text_printf(text, ": %u bytes, %u sites\n", code->size, code->counts.sites);

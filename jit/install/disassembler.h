@@ -6,8 +6,6 @@
 #include "jit/install/machine_code.h"
 #include "jit/ir/listing.h"
 
-// Appends "java.lang.String::length".
-void describe_method(Text *text, const Method *method);
 // Appends the instructions, with each site's frames and roots and the names of what they refer to.
 void disassemble(Text *text, const Code *code, const MachineCode *machine_code, const Compilation *compilation);
 // The same without the heading, and with the origin and offset of each line.

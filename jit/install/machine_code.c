@@ -1,6 +1,9 @@
 // The parts of unlinked machine code that back ends and the installer share.
 #include "jit/install/machine_code.h"
 
+// jmp *2(%rip), and two breakpoints as padding.
+const uint8_t veneer_jump[VENEER_JUMP_BYTES] = {0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc};
+
 const char *link_target_name(LinkTarget target) {
     static const char *const names[LINK_TARGET_COUNT] = {[LINK_CODE] = "code",
                                                          [LINK_OBJECTS] = "objects",

@@ -41,8 +41,9 @@ typedef enum : uint8_t {
 
 const char *link_target_name(LinkTarget target);
 
-// Instructions reach a function through a veneer among the data: a jump of this size, then the function's address.
+// Instructions reach a function through a veneer among the data: this jump, then the function's address.
 #define VENEER_JUMP_BYTES 8
+extern const uint8_t veneer_jump[VENEER_JUMP_BYTES];
 
 typedef enum : uint8_t { RELOCATION_ABSOLUTE_32, RELOCATION_ABSOLUTE_64, RELOCATION_RELATIVE_32 } RelocationKind;
 

@@ -1,6 +1,5 @@
 // Reports compiles, changes of tier and deoptimizations, as events and as the lines of -XX:+PrintCompilation.
 #include "base/flags.h"
-#include "jit/install/disassembler.h"
 #include "jit/observe/observation.h"
 
 #include <string.h>
@@ -27,7 +26,7 @@ PRINTF_LIKE(2) static void print_line(Subject subject, const char *format, ...) 
     SCOPED_TEXT(line);
     text_printf(&line, "%7.0f %5u %c %d  ", clock_uptime() * 1e3, subject.id, subject.osr_bci == NOT_OSR ? ' ' : '%',
                 subject.tier);
-    describe_method(&line, subject.method);
+    places_append_method(&line, subject.method);
     if (subject.osr_bci != NOT_OSR) text_printf(&line, " @ %d", subject.osr_bci);
     text_printf(&line, " (%u bytes)   ", subject.method->code_length);
     va_list arguments;
@@ -204,7 +203,7 @@ void observe_deoptimization(const Deoptimized *frame) {
     Code *code = frame->code;
     if (flags.PrintCompilation) {
         SCOPED_TEXT(name);
-        describe_method(&name, frame->method);
+        places_append_method(&name, frame->method);
         print_line(subject_of(code), "deoptimized: %s at %s @ %d", frame->reason, text_string(&name), frame->bci);
     }
     if (!events_are_on) return;

@@ -7,15 +7,12 @@
 #include "jit/install/install.h"
 #include "jit/jit.h"
 #include "jit/observe/observe.h"
-#include "jit/passes/passes.h"
 #include "jit/policy/reuse.h"
 #include "jit/tier1/tier1.h"
 #include "runtime/objects/handles.h"
 #include "runtime/threads/safepoint.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 // LLVM's time grows faster than the graph. These keep it to seconds.
@@ -59,8 +56,13 @@ static bool is_within_budget(const Graph *graph) {
 
 // Returns NULL, or why it failed.
 static const char *llvm_generate(LlvmClient *client, Compilation *compilation, Reply *reply) {
-    Request request = {compilation->graph, flags.PrintLLVM, flags.VerifyIR, processor_usable_instructions(),
-                       flags.ImplicitNullChecks};
+    Request request = {
+        .graph = compilation->graph,
+        .print_llvm = flags.PrintLLVM,
+        .verify = flags.VerifyIR,
+        .instructions = processor_usable_instructions(),
+        .implicit_null_checks = flags.ImplicitNullChecks,
+    };
     if (!is_within_budget(&request.graph)) return "too large for LLVM";
     if (flags.LLVMPipeline) text_append(&request.pipeline, flags.LLVMPipeline);
     observe_llvm_request(compilation, &request);
@@ -136,38 +138,6 @@ static void report_compile(Compilation *compilation, uint32_t code_bytes, int64_
         count_compile(compilation, nanos);
     }
     observe_end(compilation, code_bytes, nanos);
-}
-
-// Compiles a method that does nothing, so that LLVM says what it thinks of the pipeline.
-static const char *check_pipeline(void) {
-    Request request = {.instructions = processor_usable_instructions()};
-    ir_initialize(&request.graph);
-    ir_insert(&(Cursor){&request.graph, ENTRY_BLOCK}, (Node){.op = IR_RETURN}, NULL, 0);
-    ir_compute_order(&request.graph);
-    text_append(&request.pipeline, flags.LLVMPipeline);
-    LlvmClient client = {0};
-    CLEANUP(reply_free) Reply reply = {0};
-    llvm_compile(&client, &request, &reply);
-    llvm_disconnect(&client);
-    request_free(&request);
-    static Text problem;
-    if (reply.failure.length) text_printf(&problem, "Invalid LLVMPipeline: %s", text_string(&reply.failure));
-    return problem.bytes;
-}
-
-static bool is_writable_directory(const char *path) {
-    SCOPED_TEXT(inside);
-    text_printf(&inside, "%s/.", path);
-    return access(text_string(&inside), W_OK) == 0;
-}
-
-const char *compiler_check_options(void) {
-    passes_check_options();
-    static Text problem;
-    const char *directory = flags.SaveLLVMCompiles;
-    if (directory && ((mkdir(directory, 0777) != 0 && errno != EEXIST) || !is_writable_directory(directory)))
-        text_printf(&problem, "Cannot write -XX:SaveLLVMCompiles=%s: %m", directory);
-    return problem.bytes ?: flags.LLVMPipeline ? check_pipeline() : NULL;
 }
 
 static uint8_t refusal_bit(Tier tier, bool is_for_loop) {

@@ -27,6 +27,3 @@ bool compiler_publish_saved(Code *code, int64_t nanos);
 
 // Whether a tier has given up on the method's entry, or on its loops.
 bool compiler_has_refused(Method *method, Tier tier, bool is_for_loop);
-
-// Returns NULL, or what is wrong with the options for the passes and LLVM.
-const char *compiler_check_options(void);

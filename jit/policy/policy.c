@@ -10,7 +10,6 @@
 #include "base/flags.h"
 #include "jit/jit.h"
 #include "jit/observe/observe.h"
-#include "jit/policy/commands.h"
 #include "jit/policy/promotion.h"
 #include "jit/policy/reuse.h"
 #include "runtime/hooks.h"
@@ -220,13 +219,6 @@ static void code_retired(const Code *code, const char *reason) {
     observe_retirement(code, reason);
     note_retirement(code->method);
     reuse_note_retirement(code);
-}
-
-const char *jit_check_options(void) {
-    if (flags.ForceVectorLanes == 1 || flags.ForceVectorLanes > 64) return "ForceVectorLanes must be from 2 to 64";
-    if (flags.Surveys < 0 || flags.Surveys > 16) return "Surveys must be from 0 to 16";
-    if (flags.SampleInterval < 0) return "SampleInterval must not be negative";
-    return compiler_check_options() ?: commands_parse(flags.CompileCommand);
 }
 
 static void class_unloaded(const Class *klass) {

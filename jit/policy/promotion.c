@@ -131,17 +131,47 @@ static bool advance_surveys(Method *method, uint32_t micros) {
     return is_last;
 }
 
+// Looks for code of earlier runs. Returns true if the entry has got some, and the frame has no better code to go to.
+static bool adopt_saved_code(Method *method, int bci) {
+    if (!reuse_is_awaited(method)) return false;
+    const bool has_new_entry = reuse_saved_code(method, NOT_OSR);
+    const int header = loop_around(method, bci);
+    if (header != NOT_OSR) reuse_saved_code(method, header);
+    return has_new_entry && !has_llvm_loop_around(method, bci);
+}
+
+static void ask_for_loop(const CompiledFrame *frame, double weight) {
+    Method *method = frame->code->method;
+    const int header = loop_around(method, outermost_scope(frame)->bci);
+    if (header != NOT_OSR) {
+        queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = header}, weight);
+    } else if (innermost_scope(frame)->caller != NO_SCOPE) {
+        // The long loop is an inlined callee's, which can have code of its own once it has a frame of its own.
+        profile_compile_state(method)->tier1_micros = 0;
+        leave_tier1(frame);
+    }
+}
+
+// Adds to the method's time, and takes the next step towards LLVM if that has been earned.
+static void add_time(const CompiledFrame *frame, Share share, bool is_for_loop) {
+    Method *method = frame->code->method;
+    CompileState *state = profile_compile_state(method);
+    state->tier1_micros += share.micros;
+    const double cost_micros = COST_MICROS + ((double)(frame->code->size + share.callee_bytes) * COST_MICROS_PER_BYTE);
+    const bool is_being_surveyed = !is_for_loop && state->surveys;
+    if (!is_being_surveyed && !has_earned_compile(method, cost_micros, is_for_loop)) return;
+    const double weight = share.micros / cost_micros;
+    if (is_for_loop)
+        ask_for_loop(frame, weight);
+    else if (advance_surveys(method, share.micros))
+        queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = NOT_OSR}, weight);
+}
+
 // Returns whether the time may yet lead to better code.
 static bool credit(const CompiledFrame *frame, Share share) {
     Method *method = frame->code->method;
-    CompileState *state = profile_compile_state(method);
     const int bci = outermost_scope(frame)->bci;
-    if (reuse_is_awaited(method)) {
-        const bool has_new_entry = reuse_saved_code(method, NOT_OSR);
-        const int header = loop_around(method, bci);
-        if (header != NOT_OSR) reuse_saved_code(method, header);
-        if (has_new_entry && !has_llvm_loop_around(method, bci)) return true;
-    }
+    if (adopt_saved_code(method, bci)) return true;
     const bool is_for_loop = !has_entry_in(method, TIER_FAST);
     if (has_llvm_loop_around(method, bci)) {
         leave_tier1(frame);
@@ -149,19 +179,7 @@ static bool credit(const CompiledFrame *frame, Share share) {
     }
     if (compiler_has_refused(method, TIER_LLVM, is_for_loop) || (is_for_loop && !flags.UseOnStackReplacement))
         return false;
-    state->tier1_micros += share.micros;
-    const double cost_micros = COST_MICROS + ((double)(frame->code->size + share.callee_bytes) * COST_MICROS_PER_BYTE);
-    const bool has_begun = !is_for_loop && state->surveys;
-    if (!has_begun && !has_earned_compile(method, cost_micros, is_for_loop)) return true;
-    if (!is_for_loop && !advance_surveys(method, share.micros)) return true;
-    const int header = is_for_loop ? loop_around(method, bci) : NOT_OSR;
-    if (!is_for_loop || header != NOT_OSR) {
-        queue_request(&(Sighting){method, TIER_LLVM, .is_sampled = true, .bci = header}, share.micros / cost_micros);
-    } else if (innermost_scope(frame)->caller != NO_SCOPE) {
-        // The long loop is an inlined callee's, which can have code of its own once it has a frame of its own.
-        state->tier1_micros = 0;
-        leave_tier1(frame);
-    }
+    add_time(frame, share, is_for_loop);
     return true;
 }
 

@@ -188,18 +188,15 @@ static void fold_condition(Selector *selector, NodeId user) {
         fold_load(selector, user, 0, true);
 }
 
+// Whether two shift counts add up to a multiple of the type's width.
 static bool add_up_to_a_turn(const Graph *graph, NodeId count, NodeId other, BasicType type) {
+    const int64_t mask = (8 << type_shift(type)) - 1;
     if (ir_is_constant(graph, count) && ir_is_constant(graph, other))
-        return ((ir_node(graph, count)->constant + ir_node(graph, other)->constant) & ((8 << type_shift(type)) - 1)) ==
-               0;
-    Sum sum = {other};
-    if (ir_op(graph, other) == IR_SUB && ir_is_constant(graph, ir_input(graph, other, 0)))
-        sum = (Sum){ir_input(graph, other, 1), ir_node(graph, ir_input(graph, other, 0))->constant};
-    else if (ir_op(graph, other) == IR_NEG)
-        sum.base = ir_input(graph, other, 0);
-    else
-        return false;
-    return sum.base == count && (sum.offset & ((8 << type_shift(type)) - 1)) == 0;
+        return ((ir_node(graph, count)->constant + ir_node(graph, other)->constant) & mask) == 0;
+    if (ir_op(graph, other) == IR_NEG) return ir_input(graph, other, 0) == count;
+    if (ir_op(graph, other) != IR_SUB || ir_input(graph, other, 1) != count) return false;
+    const NodeId whole = ir_input(graph, other, 0);
+    return ir_is_constant(graph, whole) && (ir_node(graph, whole)->constant & mask) == 0;
 }
 
 // An OR with two folded shifts is a rotation by its first one.

@@ -8,7 +8,6 @@
 
 #define STACK_ALIGNMENT 16
 
-// The object only has to be live up to here.
 // For nodes whose only effect is that their input is in use.
 static void emit_nothing(Emitter *emitter, NodeId id) {
 }
@@ -118,12 +117,14 @@ const char *tier1_generate(Graph *graph, MachineCode *code) {
     CLEANUP(lifetimes_free) Lifetimes lifetimes = lifetimes_analyze(graph);
     CLEANUP(regs_free) Allocator regs = regs_start(&lifetimes, &as);
     Arena *arena = &lifetimes.flow.arena;
-    Emitter emitter = {graph,
-                       &as,
-                       &regs,
-                       code,
-                       arena_array(arena, PieceId, graph->blocks.count),
-                       arena_array(arena, Exit, graph->states.count)};
+    Emitter emitter = {
+        .graph = graph,
+        .as = &as,
+        .regs = &regs,
+        .code = code,
+        .pieces = arena_array(arena, PieceId, graph->blocks.count),
+        .exits = arena_array(arena, Exit, graph->states.count),
+    };
     emit_blocks(&emitter);
     size_t frame_bytes = align_up(regs.slot_ends.count * sizeof(Value), STACK_ALIGNMENT);
     emit_prologue(&emitter, frame_bytes);

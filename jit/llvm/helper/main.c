@@ -83,7 +83,11 @@ static bool take_option(Request *request, const char *option) {
 static int replay(const char *path, int option_count, char **options) {
     Request request = {0};
     int file = open(path, O_RDONLY);
-    if (file < 0 || !request_read(file, &request)) {
+    if (file < 0) {
+        (void)fprintf(stderr, "kiln-llvm: cannot read %s: %m\n", path);
+        return EXIT_FAILURE;
+    }
+    if (!request_read(file, &request)) {
         (void)fprintf(stderr, "kiln-llvm: %s is not a request that this build of kiln saved\n", path);
         return EXIT_FAILURE;
     }

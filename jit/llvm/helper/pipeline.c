@@ -2,7 +2,7 @@
 #include "jit/llvm/helper/pipeline.h"
 
 #include "jit/llvm/helper/notes.h"
-#include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/object/object_file.h"
 #include "jit/llvm/helper/shape.h"
 #include "jit/llvm/helper/unit.h"
 
@@ -164,35 +164,43 @@ static bool optimize(const Job *job, Unit *unit, Effort effort) {
     return run_passes(unit, "function(unreachableblockelim,mem2reg,early-cse)");
 }
 
-// Returns false if it is worth trying again with fewer passes.
-static bool attempt(const Job *job, Effort effort) {
+static void translate(const Job *job, Unit *unit) {
+    if (job->request->wants_notes) unit->notes = &job->reply->notes;
+    notes_enter_phase(unit, LLVM_TRANSLATE);
+    LLVMSetTarget(unit->module, TRIPLE);
+    LLVMSetDataLayout(unit->module, text_string(&data_layout));
+    unit->instructions = job->request->instructions;
+    unit_translate(unit, &job->request->graph);
+    limit_instructions(unit, job->request->instructions);
+}
+
+typedef enum { ATTEMPT_DONE, ATTEMPT_FAILED, ATTEMPT_LOST_REFERENCES } Attempt;
+
+static Attempt attempt(const Job *job, Effort effort) {
     CLEANUP(unit_free) Unit unit;
     unit_initialize(&unit, &job->reply->failure);
-    if (job->request->wants_notes) unit.notes = &job->reply->notes;
-    notes_enter_phase(&unit, LLVM_TRANSLATE);
-    LLVMSetTarget(unit.module, TRIPLE);
-    LLVMSetDataLayout(unit.module, text_string(&data_layout));
-    unit.instructions = job->request->instructions;
-    unit_translate(&unit, &job->request->graph);
-    limit_instructions(&unit, job->request->instructions);
-    if (!inspect(job, &unit, "as translated") || !optimize(job, &unit, effort)) return true;
-    if (!inspect(job, &unit, "as optimized")) return true;
+    translate(job, &unit);
+    if (!inspect(job, &unit, "as translated") || !optimize(job, &unit, effort) || !inspect(job, &unit, "as optimized"))
+        return ATTEMPT_FAILED;
     listing_free(&job->reply->notes.listing);
     if (job->request->wants_listing) notes_list(&unit, &job->reply->notes.listing);
     notes_enter_phase(&unit, LLVM_CODEGEN);
-    if (!unit_widen_references(&unit)) return job->request->pipeline.length;
-    if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return true;
+    if (!unit_widen_references(&unit)) return ATTEMPT_LOST_REFERENCES;
+    if (!run_passes(&unit, "rewrite-statepoints-for-gc")) return ATTEMPT_FAILED;
     unit_expand(&unit, job->request->implicit_null_checks);
     if (inspect(job, &unit, "with statepoints")) emit(&unit, &job->reply->code);
     notes_enter_phase(&unit, LLVM_CODEGEN);
-    return true;
+    return unit.failure->length ? ATTEMPT_FAILED : ATTEMPT_DONE;
 }
 
 void pipeline_compile(Request *request, Reply *reply) {
-    Job job = {request, reply};
+    const Job job = {request, reply};
     Effort effort = choose_effort(&request->graph);
-    for (; !attempt(&job, effort) && effort.shape != SHAPE_STRAIGHT; effort.shape--) {
+    // Fewer passes may leave the references alone. A user's pipeline has no smaller form.
+    while (attempt(&job, effort) == ATTEMPT_LOST_REFERENCES && !request->pipeline.length &&
+           effort.shape != SHAPE_STRAIGHT) {
         if (request->print_llvm) text_printf(&reply->log, "; Trying fewer passes: %s\n", text_string(&reply->failure));
         text_free(&reply->failure);
+        effort.shape--;
     }
 }

@@ -2,7 +2,7 @@
 #include "jit/llvm/helper/unit.h"
 
 #include "jit/llvm/helper/notes.h"
-#include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/object/object_file.h"
 
 #include <llvm-c/IRReader.h>
 #include <stdio.h>

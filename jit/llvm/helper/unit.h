@@ -68,9 +68,9 @@ LLVMValueRef unit_long(const Unit *unit, int64_t value);
 // An integer in each lane of the value's type.
 LLVMValueRef unit_constant_like(LLVMValueRef value, uint64_t bits);
 LLVMValueRef unit_symbol(const Unit *unit, LinkTarget target);
-// The address of the Thread's field at this offset.
 // An address of the VM's, as a long that the linker fills in. It may add an instruction.
 LLVMValueRef unit_address(const Unit *unit, int64_t address);
+// The address of the Thread's field at this offset.
 LLVMValueRef unit_thread_field(const Unit *unit, size_t offset);
 // Adds bytes to a pointer.
 LLVMValueRef unit_offset(const Unit *unit, LLVMValueRef base, LLVMValueRef offset);

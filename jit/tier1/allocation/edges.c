@@ -14,18 +14,18 @@ bool regs_is_merge(const Graph *graph, BlockId block) {
 
 static void restore(Allocator *regs, const Holdings *holdings) {
     regs_forget(regs, ALL_REGISTERS);
-    EACH_REGISTER(reg, holdings->occupied)
-    regs_hold(regs, reg, holdings->holders[reg], holdings->saved & REGISTER_BIT(reg));
+    EACH_REGISTER (reg, holdings->occupied)
+        regs_hold(regs, reg, holdings->holders[reg], holdings->saved & REGISTER_BIT(reg));
 }
 
 static void forget_dead(Allocator *regs) {
-    EACH_REGISTER(reg, regs->now.occupied)
-    if (!is_live_in(regs->lifetimes, regs->block, regs->now.holders[reg])) regs_forget(regs, REGISTER_BIT(reg));
+    EACH_REGISTER (reg, regs->now.occupied)
+        if (!is_live_in(regs->lifetimes, regs->block, regs->now.holders[reg])) regs_forget(regs, REGISTER_BIT(reg));
 }
 
 static Register register_in(const Holdings *holdings, NodeId id) {
-    EACH_REGISTER(reg, holdings->occupied)
-    if (holdings->holders[reg] == id) return reg;
+    EACH_REGISTER (reg, holdings->occupied)
+        if (holdings->holders[reg] == id) return reg;
     return NO_REGISTER;
 }
 
@@ -64,7 +64,7 @@ static void settle(Allocator *regs, NodeId id, Register first_choice, Register s
 
 // A value stays in its register if it mostly arrives in one, and counts as saved if it mostly is.
 static void follow_majority(Allocator *regs) {
-    EACH_REGISTER(reg, regs->now.occupied) {
+    EACH_REGISTER (reg, regs->now.occupied) {
         Home *home = &regs->homes[regs->now.holders[reg]];
         home->in_register = home->unsaved = 0;
     }
@@ -73,12 +73,12 @@ static void follow_majority(Allocator *regs) {
         const Holdings *exit = &regs->exits[*from];
         double frequency = edge_frequency(regs, *from);
         total += frequency;
-        EACH_REGISTER(reg, exit->occupied) {
+        EACH_REGISTER (reg, exit->occupied) {
             regs->homes[exit->holders[reg]].in_register += frequency;
             if (!(exit->saved & REGISTER_BIT(reg))) regs->homes[exit->holders[reg]].unsaved += frequency;
         }
     }
-    EACH_REGISTER(reg, regs->now.occupied) {
+    EACH_REGISTER (reg, regs->now.occupied) {
         NodeId id = regs->now.holders[reg];
         const Home *home = &regs->homes[id];
         bool is_saved = home->unsaved < total / 2;
@@ -152,7 +152,7 @@ static void list_candidates(Allocator *regs, uint32_t entrance, bool is_calling,
             vec_push(list, (Candidate){phi, weight, regs->homes[ir_input(regs->graph, phi, entrance)].reg});
     }
     if (is_calling) return;
-    EACH_VALUE(id, lifetimes, word, regs->live[word]) {
+    EACH_VALUE (id, lifetimes, word, regs->live[word]) {
         Register reg = regs->homes[id].reg;
         double weight = uses_in_loop(regs, id, loop);
         bool is_saved = saves_all || !reg || (regs->now.saved & REGISTER_BIT(reg));
@@ -219,13 +219,13 @@ void regs_emit_edge(Allocator *regs, PendingEdge edge) {
     restore(regs, &regs->exits[edge.from]);
     MoveList moves = {0};
     RegisterSet to_save = regs->now.occupied & ~regs->now.saved;
-    EACH_REGISTER(reg, wanted->occupied) {
+    EACH_REGISTER (reg, wanted->occupied) {
         NodeId id = wanted->holders[reg];
         if (!is_live_in(regs->lifetimes, edge.to, id)) continue;
         vec_push(&moves, (Move){in_register(reg, value_size(ir_type(graph, id))), regs_find(regs, id)});
         if (!(wanted->saved & REGISTER_BIT(reg))) to_save &= ~REGISTER_BIT(regs->homes[id].reg);
     }
-    EACH_REGISTER(reg, to_save) {
+    EACH_REGISTER (reg, to_save) {
         NodeId id = regs->now.holders[reg];
         if (is_live_in(regs->lifetimes, edge.to, id))
             vec_push(&moves, (Move){regs_slot(regs, id), regs_find(regs, id)});

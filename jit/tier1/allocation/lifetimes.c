@@ -206,8 +206,8 @@ static void complete_loops(Lifetimes *lifetimes) {
         for (uint32_t word = 0; around && word < lifetimes->set_words; word++)
             live_in[word] |= lifetimes->blocks[flow->loops[around].header].live_in[word];
         if (around == loop) continue;
-        EACH_VALUE(id, lifetimes, word, live_in[word])
-        lifetimes->nodes[id].end = MAX(lifetimes->nodes[id].end, lifetimes->loops[loop].end);
+        EACH_VALUE (id, lifetimes, word, live_in[word])
+            lifetimes->nodes[id].end = MAX(lifetimes->nodes[id].end, lifetimes->loops[loop].end);
     }
     for (LoopId loop = 1; loop <= flow->loop_count; loop++) {
         LoopSpan *parent = &lifetimes->loops[flow->loops[loop].parent];

@@ -69,7 +69,7 @@ void regs_hold(Allocator *regs, Register reg, NodeId id, bool is_saved) {
 }
 
 void regs_forget(Allocator *regs, RegisterSet set) {
-    EACH_REGISTER(reg, set & regs->now.occupied) regs->homes[regs->now.holders[reg]].reg = NO_REGISTER;
+    EACH_REGISTER (reg, set & regs->now.occupied) regs->homes[regs->now.holders[reg]].reg = NO_REGISTER;
     regs->now.occupied &= ~set;
     regs->now.saved &= ~set;
 }
@@ -81,8 +81,8 @@ static void save(Allocator *regs, Register reg) {
 }
 
 void regs_save(Allocator *regs, RegisterSet set) {
-    EACH_REGISTER(reg, set & regs->now.occupied)
-    if (!regs_is_spent(regs, regs->now.holders[reg])) save(regs, reg);
+    EACH_REGISTER (reg, set & regs->now.occupied)
+        if (!regs_is_spent(regs, regs->now.holders[reg])) save(regs, reg);
 }
 
 const Use *regs_next_use(Allocator *regs, NodeId id) {
@@ -114,7 +114,7 @@ static double idleness(Allocator *regs, NodeId id) {
 static Register evict(Allocator *regs, RegisterSet candidates) {
     Register victim = NO_REGISTER;
     double longest = -1;
-    EACH_REGISTER(reg, candidates) {
+    EACH_REGISTER (reg, candidates) {
         // A value that is saved already costs one move, not two.
         double score = idleness(regs, regs->now.holders[reg]) * (regs->now.saved & REGISTER_BIT(reg) ? 2 : 1);
         if (score <= longest) continue;
@@ -210,9 +210,9 @@ Operand regs_define(Allocator *regs) {
 Operand regs_define_over(Allocator *regs) {
     NodeId id = current_step(regs)->node;
     RegisterSet bank = registers_for(ir_type(regs->graph, id)), spent = 0;
-    EACH_REGISTER(reg, regs->locked & bank)
-    if (!(regs->now.occupied & REGISTER_BIT(reg)) || regs_is_spent(regs, regs->now.holders[reg]))
-        spent |= REGISTER_BIT(reg);
+    EACH_REGISTER (reg, regs->locked & bank)
+        if (!(regs->now.occupied & REGISTER_BIT(reg)) || regs_is_spent(regs, regs->now.holders[reg]))
+            spent |= REGISTER_BIT(reg);
     Register hint = regs_hint(regs, id);
     if (!spent || (bank & ~regs->now.occupied & ~regs->locked & REGISTER_BIT(hint))) return regs_define(regs);
     return regs_define_in(regs, regs_choose(spent, hint));

@@ -243,10 +243,9 @@ static Place add_data(Assembler *as, const void *bytes, size_t size) {
 }
 
 void asm_call_linked(Assembler *as, LinkTarget function) {
-    static const uint8_t jump_through_next_word[VENEER_JUMP_BYTES] = {0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc};
     static const uint8_t call[LONG_JUMP_BYTES] = {0xe8};
     if (!as->veneers[function].piece) {
-        as->veneers[function] = add_data(as, jump_through_next_word, VENEER_JUMP_BYTES);
+        as->veneers[function] = add_data(as, veneer_jump, VENEER_JUMP_BYTES);
         Place word = add_data(as, &(int64_t){0}, sizeof(int64_t));
         vec_push(&as->links, (Link){word, .relocation = {0, RELOCATION_ABSOLUTE_64, function}});
     }

@@ -32,7 +32,7 @@ static void add_site(Emitter *emitter, MachineSite site) {
 void emit_site(Emitter *emitter, NodeId id) {
     Allocator *regs = emitter->regs;
     MachineSite site = {.node = id, .first_value = add_state_values(emitter, id), emitter->code->roots.count};
-    EACH_VALUE(value, regs->lifetimes, word, regs->live[word] & regs->lifetimes->references[word]) {
+    EACH_VALUE (value, regs->lifetimes, word, regs->live[word] & regs->lifetimes->references[word]) {
         if (regs_is_spent(regs, value)) continue;
         add_root(emitter, regs_find(regs, value));
         if (regs->now.saved & REGISTER_BIT(regs->homes[value].reg)) add_root(emitter, regs_slot(regs, value));

@@ -1,5 +1,5 @@
 // Links an x86-64 ELF object as far as that can be done without knowing where it will lie.
-#include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/object/object_file.h"
 
 #include <elf.h>
 #include <string.h>
@@ -46,11 +46,10 @@ static void place_sections(Linker *linker, const char *prefix) {
 
 // The VM's functions are too far away for a 32-bit field, which gets the address of a jump to the function instead.
 static uint32_t veneer_for(Linker *linker, LinkTarget target) {
-    // jmp *2(%rip), padding, and the address.
-    static const uint8_t jump[VENEER_JUMP_BYTES + sizeof(void *)] = {0xff, 0x25, 2, 0, 0, 0, BREAKPOINT, BREAKPOINT};
     if (!linker->veneers[target]) {
-        uint32_t start = linker->veneers[target] = append(linker->code, jump, sizeof jump, sizeof(void *));
-        vec_push(&linker->code->relocations, (Relocation){start + VENEER_JUMP_BYTES, RELOCATION_ABSOLUTE_64, target});
+        linker->veneers[target] = append(linker->code, veneer_jump, VENEER_JUMP_BYTES, sizeof(uintptr_t));
+        const uint32_t word = append(linker->code, &(uintptr_t){0}, sizeof(uintptr_t), sizeof(uintptr_t));
+        vec_push(&linker->code->relocations, (Relocation){word, RELOCATION_ABSOLUTE_64, target});
     }
     return linker->veneers[target];
 }

@@ -1,5 +1,5 @@
 // Translates arithmetic, conversions and comparisons, defining every case that LLVM leaves undefined as Java does.
-#include "jit/llvm/helper/translator.h"
+#include "jit/llvm/helper/translation/translator.h"
 
 typedef struct {
     uint8_t integer, floating; // An LLVMOpcode, or 0.

@@ -1,5 +1,5 @@
 // Decodes version 3 of LLVM's stack map format, in which every record is a statepoint's.
-#include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/object/object_file.h"
 
 enum { DWARF_RBP = 6, DWARF_RSP = 7, DWARF_XMM15 = 32 };
 

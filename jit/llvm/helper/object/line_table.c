@@ -1,5 +1,5 @@
 // Runs the DWARF 4 line program of an object file with one function, whose lines are origins.
-#include "jit/llvm/helper/object_file.h"
+#include "jit/llvm/helper/object/object_file.h"
 
 enum {
     EXTENDED,

@@ -1,6 +1,6 @@
 // Translates whatever leaves the compiled code: calls, slow paths of allocations and polls, and exits.
 #include "jit/ir/fold.h"
-#include "jit/llvm/helper/translator.h"
+#include "jit/llvm/helper/translation/translator.h"
 #include "runtime/classes/class.h"
 #include "runtime/code/calling_x86_64.h"
 #include "runtime/threads/thread.h"

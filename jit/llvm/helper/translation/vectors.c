@@ -1,5 +1,5 @@
 // Translates the operations that make, take apart, load and store vectors. Arithmetic treats them like scalars.
-#include "jit/llvm/helper/translator.h"
+#include "jit/llvm/helper/translation/translator.h"
 
 static LLVMValueRef broadcast(Translator *translator, NodeId id, LLVMTypeRef type) {
     const Node *node = ir_node(translator->graph, id);

@@ -1,7 +1,7 @@
 // Translates a graph's control flow into LLVM's IR, and hands each other node to the file for its kind.
+#include "jit/llvm/helper/translation/translator.h"
 #include "base/arena.h"
 #include "jit/llvm/helper/notes.h"
-#include "jit/llvm/helper/translator.h"
 
 static LLVMValueRef constant(const Unit *unit, const Node *node) {
     LLVMTypeRef type = unit_type(unit, node->type);

@@ -1,5 +1,5 @@
 // Translates loads, stores and atomic operations, telling LLVM what may alias and what never changes.
-#include "jit/llvm/helper/translator.h"
+#include "jit/llvm/helper/translation/translator.h"
 
 #include <stdio.h>
 
@@ -198,10 +198,9 @@ static void copy_if_short(Translator *translator, const Node *node, LLVMValueRef
     LLVMTypeRef types[] = {LLVMVectorType(unit->i8, MASKED_BYTES), unit->wide, NULL};
     LLVMValueRef value =
         unit_call(unit, unit_intrinsic(unit, "llvm.masked.load", types), VALUES(source, mask, LLVMConstNull(types[0])));
+    LLVMValueRef write = unit_call(unit, unit_intrinsic(unit, "llvm.masked.store", types), VALUES(value, target, mask));
     translator_set_alias(translator, value, node->aux);
-    translator_set_alias(translator,
-                         unit_call(unit, unit_intrinsic(unit, "llvm.masked.store", types), VALUES(value, target, mask)),
-                         node->aux);
+    translator_set_alias(translator, write, node->aux);
     LLVMBuildBr(builder, done);
     LLVMPositionBuilderAtEnd(builder, is_long);
 }
