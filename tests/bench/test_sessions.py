@@ -12,7 +12,7 @@ from unittest import mock
 
 from kiln_bench import UsageError, process
 from kiln_bench.analysis import Analysis
-from kiln_bench.formats import record
+from kiln_bench.formats import record, text
 from kiln_bench.java_command import JavaCommand, split_command
 from kiln_bench.main import main
 from kiln_bench.results import Mode, Results
@@ -78,6 +78,15 @@ class SessionTest(unittest.TestCase):
             self.assertIn(f"Cannot write {path}: ", self.errors.getvalue())
         self.assertEqual(Path("out").read_text(), "earlier")
         self.assertFalse(Path("log").exists() or Path("new.csv").exists())
+
+    def test_two_hotspots_of_one_version_are_refused(self) -> None:
+        Path("bin/release").write_text('JAVA_VERSION="17.0.1"\n')
+        self.bench(2, "--hotspot=.", "--hotspot=bin", a="true")
+        self.assertIn("one JDK of each version", self.errors.getvalue())
+
+    def test_a_program_without_rounds_is_pointed_to_peak(self) -> None:
+        self.bench(0, "--runs=1", a="true")
+        self.assertIn("kiln-bench peak", text.render(Analysis(self.saved())))
 
     def test_workloads_as_people_save_them(self) -> None:
         path = self.folder / "workloads.tsv"

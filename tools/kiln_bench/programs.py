@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import UsageError
 from .java_command import split_command
-from .results import Mode
+from .results import COMMAND_GROUP, Mode
 from .setups import OLDEST_JDK, jdk_version
 from .workloads import Workload, read_workloads
 
@@ -53,7 +53,7 @@ class Catalogue:
 
     def of_command(self, words: Sequence[str]) -> Program:
         name = os.path.basename(split_command(words).main)
-        return Program(name, "command", self._arguments_for_mode(words), RUNS_OF_COMMAND)
+        return Program(name, COMMAND_GROUP, self._arguments_for_mode(words), RUNS_OF_COMMAND)
 
     def of_suite(self, name: str) -> list[Program]:
         suites = sorted(path.name for path in self._bench.glob("*") if path.name != "harness")
@@ -90,7 +90,7 @@ class Catalogue:
         command = split_command(words)
         if command.kind not in ("class", "jar"):
             raise UsageError("To find the peak, the command line itself must name a main class or a jar. "
-                             "`first` and `warm` take any command line.")
+                             "`first` and `warm` take any command line, and a folder of source files is a suite.")
         return (*command.options, "-cp", f"{command.class_path}:{self._repeater}", "kiln_bench.Repeat",
                 str(self._inputs.seconds or USUAL_PEAK_SECONDS), command.kind, command.main, *command.arguments)
 

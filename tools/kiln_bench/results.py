@@ -10,6 +10,7 @@ class Mode(StrEnum):
     WARM = "warm"
 
 
+COMMAND_GROUP = "command"  # That of a Java command line, which is in no suite.
 MODE_TITLES = {
     Mode.PEAK: "Peak: the mean of the later half of the rounds, with kiln's cache off",
     Mode.FIRST: "First run: the time from start to exit, with only what `kiln -version` leaves in the cache",

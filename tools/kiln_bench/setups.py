@@ -59,6 +59,8 @@ def find_installation(kiln: Path, jdk: Path | None, hotspots: Sequence[Path]) ->
     candidates = hotspots or [home for home in (*sorted(JDK_FOLDER.glob("*")), jdk)
                               if jdk_version(home) >= OLDEST_JDK and not (home / "lib/server/kiln-llvm").exists()]
     by_version = {jdk_version(home): home.resolve() for home in candidates}
+    if len(by_version) < len({home.resolve() for home in hotspots}):
+        raise UsageError("--hotspot takes one JDK of each version. Give another as a reference, with -a DIR.")
     return Installation(kiln.absolute(), jdk.resolve(), dict(sorted(by_version.items())))
 
 

@@ -1,8 +1,14 @@
 """Tables for a terminal."""
 
 from ..analysis import Analysis
-from ..results import MODE_TITLES
+from ..results import COMMAND_GROUP, MODE_TITLES
 from ..tables import LEGEND, Table, all_tables, printable
+
+NO_ROUNDS = "The program reported no rounds, so it has no warm-up or steady round. `kiln-bench peak` finds those."
+
+
+def _lacks_rounds(analysis: Analysis) -> bool:
+    return any(row.program.group == COMMAND_GROUP and row.figures and not row.figures.steady for row in analysis.rows)
 
 
 def _lay_out(table: Table) -> str:
@@ -16,5 +22,5 @@ def _lay_out(table: Table) -> str:
 
 def render(analysis: Analysis) -> str:
     parts = [MODE_TITLES[analysis.results.mode], *map(_lay_out, all_tables(analysis)), LEGEND,
-             "\n".join(map(printable, analysis.notes()))]
+             NO_ROUNDS if _lacks_rounds(analysis) else "", "\n".join(map(printable, analysis.notes()))]
     return "\n\n".join(filter(None, parts)) + "\n"
