@@ -12,8 +12,8 @@
 #define MAX_TRIPS_TO_POLL_LATE 24
 // Loops that follow each other seldom all take what they may.
 #define MAX_WORK_IN_SEQUENCE (4.0 * WORK_BUDGET)
-// A return does not poll, so a deep recursion does this much in each frame on its way back.
-#define MAX_WORK_AFTER_CALL 512
+// A return does not poll, so a deep recursion may do this much in each frame on its way back.
+#define MAX_WORK_AFTER_CALL 4096
 
 static bool always_polls_elsewhere(const LoopPlan *loop) {
     for (BlockId block = loop->latch; block != loop->preheader; block = loop->flow->blocks[block].dominator)

@@ -26,10 +26,10 @@ import javax.crypto.spec.SecretKeySpec;
 public class LongPasses {
     static final List<String> LOOPS = List.of("search", "sum", "divide", "math", "chase", "nest", "matrix", "lanes",
             "recursion");
-    static final List<String> LIBRARY = List.of("new", "newObjects", "newRows", "clone", "copy", "copyOf", "copyObjects",
-            "copyChecked", "fill", "mismatch", "hash", "sort", "buffer", "write", "textHash", "equals", "compare",
-            "findChar", "findWideChar", "findText", "findOften", "decode", "toChars", "fromChars", "base64", "crc32",
-            "crc32c", "adler32", "digest", "ctr", "cbc", "gcm", "multiply");
+    static final List<String> LIBRARY = List.of("new", "newObjects", "newRows", "clone", "copy", "copyOf",
+            "copyObjects", "copyChecked", "fill", "mismatch", "hash", "sort", "buffer", "write", "textHash", "equals",
+            "compare", "findChar", "findWideChar", "findText", "findOften", "decode", "toChars", "fromChars", "base64",
+            "crc32", "crc32c", "adler32", "digest", "ctr", "cbc", "gcm", "multiply");
     static final int SMALL = 256;
 
     static volatile boolean isStopping;
@@ -246,7 +246,7 @@ public class LongPasses {
             case "sort" -> {
                 long[] keys = new long[size / 64];
                 return () -> {
-                    for (int i = 0; i < keys.length; i++) keys[i] = (i * 0x9e3779b97f4a7c15L >>> 20) * 0xbf58476d1ce4e5b9L;
+                    Arrays.setAll(keys, i -> (i * 0x9e3779b97f4a7c15L >>> 20) * 0xbf58476d1ce4e5b9L);
                     Arrays.sort(keys);
                     return keys[keys.length / 2];
                 };
