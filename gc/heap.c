@@ -5,12 +5,13 @@
 #include "base/flags.h"
 #include "base/huge_pages.h"
 #include "gc/collect/collection.h"
-#include "gc/collect/scan.h"
+#include "gc/collect/tenuring.h"
 #include "gc/log.h"
-#include "gc/spaces/options.h"
-#include "gc/spaces/sizing.h"
+#include "gc/scan.h"
+#include "gc/sizing/options.h"
+#include "gc/sizing/sizing.h"
+#include "gc/sizing/trimming.h"
 #include "gc/spaces/spaces.h"
-#include "gc/spaces/trimming.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -47,7 +48,7 @@ const char *heap_initialize(const HeapHost *host) {
     work_initialize();
     sizing_initialize();
     trimming_initialize();
-    young_initialize();
+    tenuring_initialize();
     references_initialize();
     return NULL;
 }
@@ -143,11 +144,7 @@ static bool collect_full(const Collection *collection) {
     COUNT("gc.full");
     bool has_room = sizing_after_full(pause, collection->request);
     // Garbage that allocation has run into is usual, and its room will soon be needed again.
-    size_t live = space_used(&heap.old);
-    if (collection->trim == TRIM_WHILE_IDLE)
-        sizing_give_back(0);
-    else if (collection->cause != allocation_failure && live < held / 2)
-        sizing_give_back(live);
+    if (collection->cause != allocation_failure) trimming_give_back(collection->trim, held);
     int64_t now = clock_nanos();
     trimming_note_full(collection->trim, now, now - statistics[COLLECTION_FULL].last_start_nanos);
     return has_room;

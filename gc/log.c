@@ -3,7 +3,7 @@
 
 #include "base/events.h"
 #include "base/vm_log.h"
-#include "gc/collect/collection.h"
+#include "gc/collect/tenuring.h"
 
 #include <inttypes.h>
 
@@ -46,13 +46,13 @@ static void add_sizes(Text *json, const char *key, SpaceSizes sizes) {
 
 // A full collection does not count ages.
 static void add_ages(Text *json, CollectionKind kind) {
-    const Ages ages = young_ages();
-    unsigned count = kind == COLLECTION_YOUNG ? ages.count : 0;
-    while (count && !ages.bytes[count - 1]) count--;
+    const size_t *bytes = tenuring_last_survivors()->kept;
+    unsigned count = kind == COLLECTION_YOUNG ? AGE_COUNT : 0;
+    while (count && !bytes[count - 1]) count--;
     json_open_list(json, "ages");
-    for (unsigned age = 0; age < count; age++) json_integer(json, NULL, (int64_t)ages.bytes[age]);
+    for (unsigned age = 0; age < count; age++) json_integer(json, NULL, (int64_t)bytes[age]);
     json_close_list(json);
-    json_integer(json, "tenuring_threshold", ages.tenuring_age);
+    json_integer(json, "tenuring_threshold", tenuring_age());
 }
 
 static void submit_event(const CollectionEvent *event) {

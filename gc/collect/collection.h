@@ -8,16 +8,8 @@ bool collection_make_room_in_eden(void);
 // Runs a full collection. Returns false if the heap cannot hold `size` more bytes.
 bool collection_make_room(size_t size, SoftPolicy policy);
 
-void young_initialize(void);
 // Copies what is live in Eden and `heap.from` to `heap.to` and the old generation.
 void young_collect(void);
-
-typedef struct {
-    const size_t *bytes; // That the last young collection kept young, from age 1.
-    unsigned count, tenuring_age;
-} Ages;
-
-Ages young_ages(void);
 
 // Sets the live bits in `heap.blocks`.
 void mark_heap(void);

@@ -1,8 +1,8 @@
 // The second half of a full collection: slides the marked objects of all spaces down into the old generation.
 //
 // Each block is given the destination of its first live word. Any object's new address is then that plus the live words
-// before it in the block, so objects need no forwarding pointers and keep their headers. An aligned array is longer than
-// a block, so at most one starts in each, and the block notes the padding before it.
+// before it in the block, so objects need no forwarding pointers and keep their headers. An aligned array is longer
+// than a block, so at most one starts in each, and the block notes the padding before it.
 //
 // Every phase is shared out by regions, and only the sum of the regions' sizes is left to one thread. A worker updates
 // the references in a region and then, while it is in the cache, moves it. Regions are taken in address order, and one
@@ -77,8 +77,7 @@ static char *padding_destination(const Block *block) {
 
 static void list_regions(const Space *space) {
     for (const char *start = space->start; start < space->top; start += REGION_BYTES)
-        if (is_in_occupied_region(start))
-            vec_push(&regions, (Region){block_of(start), .destination = heap.old.start});
+        if (is_in_occupied_region(start)) vec_push(&regions, (Region){block_of(start), .destination = heap.old.start});
 }
 
 // Whether the block's only gap, if it has one, is padding that stays as it is.
@@ -126,7 +125,8 @@ static Compacted plan(size_t ample_bytes) {
     list_regions(&heap.eden);
     work_each(regions.count, plan_region, NULL);
 
-    Compacted tops = {place_regions(0, old_count, heap.old.start), place_regions(old_count, regions.count, heap.to->start)};
+    Compacted tops = {place_regions(0, old_count, heap.old.start),
+                      place_regions(old_count, regions.count, heap.to->start)};
     size_t live = (size_t)(tops.old - heap.old.start) + (size_t)(tops.survivor - heap.to->start);
     if (tops.survivor > heap.to->end || live > ample_bytes)
         tops = (Compacted){place_regions(old_count, regions.count, tops.old), heap.to->start};

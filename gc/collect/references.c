@@ -72,7 +72,9 @@ bool references_discover(Worker *worker, Object *reference) {
     if (kind == LAYOUT_SOFT_REFERENCE && was_used_recently(reference)) return false;
     // A final reference keeps its referent once it is pending, and `next` says that it is.
     if (kind == LAYOUT_FINAL_REFERENCE && object_get_ref(reference, reference_offsets.next)) return false;
-    Rank rank = kind == LAYOUT_FINAL_REFERENCE ? RANK_FINAL : kind == LAYOUT_PHANTOM_REFERENCE ? RANK_PHANTOM : RANK_WEAK;
+    Rank rank = kind == LAYOUT_FINAL_REFERENCE     ? RANK_FINAL
+                : kind == LAYOUT_PHANTOM_REFERENCE ? RANK_PHANTOM
+                                                   : RANK_WEAK;
     vec_push(&discovered[worker - workers].of[rank], reference);
     return true;
 }

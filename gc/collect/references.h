@@ -1,8 +1,8 @@
 // Soft, weak, final and phantom references, for both kinds of collection.
 #pragma once
 
-#include "gc/collect/work.h"
 #include "gc/heap.h"
+#include "gc/work.h"
 
 typedef enum { SOFT_KEEP_RECENT, SOFT_CLEAR_ALL } SoftPolicy;
 

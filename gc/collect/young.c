@@ -13,6 +13,7 @@
 #include "base/pages.h"
 #include "base/vec.h"
 #include "gc/collect/collection.h"
+#include "gc/collect/tenuring.h"
 #include "gc/spaces/cards.h"
 
 #include <pthread.h>
@@ -22,7 +23,6 @@
 #define FORWARDED 1
 // The header of a large object while a worker finds a place for it.
 #define RESERVED FORWARDED
-#define AGE_COUNT ((STATUS_AGE_MASK >> STATUS_AGE_SHIFT) + 1)
 #define HEADER_AGE_SHIFT (32 + STATUS_AGE_SHIFT)
 
 // The workers' unfilled buffers take at most this fraction of a survivor space, unless they would get too small.
@@ -45,14 +45,6 @@
 #define GROUPED_SLOTS 8
 #define EMPTY_SLICES_PER_STEP 32
 
-// Objects are promoted early once this much of one age has shown that it does not die.
-#define LASTING_BYTES (64 * KIB)
-// Once this much has survived twice and hardly any of it died between, a few collections promote at once. The next ones
-// promote at the second survival, which shows whether that still holds.
-#define EAGER_BYTES (4 * MIB)
-#define EAGER_COLLECTIONS 8
-#define PROBING_COLLECTIONS 2
-
 typedef struct {
     char *top, *end;
 } Buffer;
@@ -61,8 +53,7 @@ typedef struct {
     _Alignas(CACHE_LINE_BYTES) Buffer survivor;
     Buffer old;
     unsigned tenuring_age; // Zero once the survivor space is full.
-    size_t bytes_by_age[AGE_COUNT];
-    size_t promoted_at_age_one;
+    Survivors copied;
 } Copier;
 
 // The references that point into the spaces being emptied.
@@ -89,12 +80,6 @@ static Copier copiers[MAX_WORKERS];
 static VEC(LateCopy) late_copies;
 static Condemned condemned;
 static size_t buffer_bytes;
-static unsigned tenuring_age;
-static struct {
-    int collections; // That are still to promote at once, or to probe.
-    size_t eden;     // What lasts through this size of Eden may die in another.
-} eager;
-static size_t last_bytes_by_age[AGE_COUNT];
 
 ALWAYS_INLINE bool is_condemned(Condemned range, Ref ref) {
     return ref.bits - range.first < range.count;
@@ -259,10 +244,10 @@ ALWAYS_INLINE Object *evacuate(Scan *scan, Object *object, bool alone) {
     copy_body(copy, (const char *)object, layout, size);
 
     if (copy >= heap.young_start) {
-        scan->copier->bytes_by_age[age] += size;
+        scan->copier->copied.kept[age] += size;
         header += (uint64_t)(age < AGE_COUNT - 1) << HEADER_AGE_SHIFT;
     } else {
-        scan->copier->promoted_at_age_one += age == 1 ? size : 0;
+        scan->copier->copied.promoted_at_age_one += age == 1 ? size : 0;
         old_record_object(copy, size);
     }
     memcpy(copy, &header, sizeof header);
@@ -329,8 +314,8 @@ static unsigned take_dirty_cards(TaskStack *tasks, size_t dirty[DIRTY_CARDS_PER_
     return count;
 }
 
-// Pushes the slots of a few dirty cards, whose cache misses overlap. A card is dirtied again when one of its slots turns
-// out to stay young. An old Reference holds its referent strongly here.
+// Pushes the slots of a few dirty cards, whose cache misses overlap. A card is dirtied again when one of its slots
+// turns out to stay young. An old Reference holds its referent strongly here.
 static void scan_cards(Worker *worker) {
     size_t dirty[DIRTY_CARDS_PER_STEP];
     unsigned count = take_dirty_cards(&worker->tasks, dirty);
@@ -387,37 +372,6 @@ static void keep(Ref *slot) {
     tasks_push(&workers->tasks, (uintptr_t)slot);
 }
 
-// Promotes from the age at which survivors fill half of their usual space, or have stopped dying.
-static void adapt_tenuring_age(void) {
-    tenuring_age = (unsigned)flags.MaxTenuringThreshold;
-    size_t usual_capacity = space_capacity(&heap.eden) / (size_t)flags.SurvivorRatio;
-    size_t total = 0, one_collection_ago = SIZE_MAX;
-    for (unsigned age = 0; age < AGE_COUNT; age++) {
-        size_t bytes = 0;
-        for (int i = 0; i < flags.ParallelGCThreads; i++) bytes += copiers[i].bytes_by_age[age];
-        total += bytes;
-        bool lasting = bytes >= LASTING_BYTES && bytes >= one_collection_ago - (one_collection_ago / 8);
-        if (lasting || total > usual_capacity / 2) tenuring_age = MIN(tenuring_age, age + 1);
-        one_collection_ago = last_bytes_by_age[age];
-        last_bytes_by_age[age] = bytes;
-    }
-}
-
-static void adapt_eagerness(void) {
-    size_t once = last_bytes_by_age[0], twice = 0;
-    for (int i = 0; i < flags.ParallelGCThreads; i++)
-        twice += copiers[i].bytes_by_age[1] + copiers[i].promoted_at_age_one;
-    if (eager.collections) eager.collections--;
-    if (eager.collections || twice < EAGER_BYTES || twice < once - (once / 8)) return;
-    eager.collections = EAGER_COLLECTIONS + PROBING_COLLECTIONS;
-    eager.eden = space_capacity(&heap.eden);
-}
-
-static unsigned present_tenuring_age(void) {
-    if (eager.collections > PROBING_COLLECTIONS) return 0;
-    return eager.collections ? MIN(tenuring_age, 1) : tenuring_age;
-}
-
 static void finish_buffer(Space *space, Buffer *buffer) {
     if (buffer->end == space->top)
         space_set_top(space, buffer->top);
@@ -429,8 +383,7 @@ static void prepare(void) {
     const char *start = MIN(heap.eden.start, heap.from->start);
     const char *end = heap.from->start > heap.eden.start ? heap.from->top : heap.eden.top;
     condemned = (Condemned){ref_encode((const Object *)start).bits, (uint32_t)((end - start) >> REF_SHIFT)};
-    if (eager.eden != space_capacity(&heap.eden)) eager.collections = MIN(eager.collections, PROBING_COLLECTIONS);
-    for (int i = 0; i < flags.ParallelGCThreads; i++) copiers[i] = (Copier){.tenuring_age = present_tenuring_age()};
+    for (int i = 0; i < flags.ParallelGCThreads; i++) copiers[i] = (Copier){.tenuring_age = tenuring_age()};
     size_t share = space_capacity(heap.to) / BUFFER_WASTE_DIVISOR / (size_t)flags.ParallelGCThreads;
     buffer_bytes = align_up(MIN(MAX(share, SMALLEST_BUFFER_BYTES), LARGEST_BUFFER_BYTES), PAGE_BYTES);
 
@@ -449,10 +402,15 @@ static void push_cards(const char *top) {
     }
 }
 
-void young_initialize(void) {
-    tenuring_age = (unsigned)flags.MaxTenuringThreshold;
-    eager.collections = 0;
-    memset(last_bytes_by_age, 0, sizeof last_bytes_by_age);
+static void finish_copiers(void) {
+    Survivors total = {0};
+    for (Copier *copier = copiers; copier < copiers + flags.ParallelGCThreads; copier++) {
+        finish_buffer(heap.to, &copier->survivor);
+        finish_buffer(&heap.old, &copier->old);
+        for (unsigned age = 0; age < AGE_COUNT; age++) total.kept[age] += copier->copied.kept[age];
+        total.promoted_at_age_one += copier->copied.promoted_at_age_one;
+    }
+    tenuring_adapt(&total);
 }
 
 void young_collect(void) {
@@ -466,15 +424,6 @@ void young_collect(void) {
     work_each(late_copies.count, copy_late, NULL);
     vec_free(&late_copies);
     heap.host.visit_weak_roots(COLLECTION_YOUNG, update_weak_root);
-    for (Copier *copier = copiers; copier < copiers + flags.ParallelGCThreads; copier++) {
-        finish_buffer(heap.to, &copier->survivor);
-        finish_buffer(&heap.old, &copier->old);
-    }
+    finish_copiers();
     cards_seal_clean(scanned_top);
-    adapt_eagerness();
-    adapt_tenuring_age();
-}
-
-Ages young_ages(void) {
-    return (Ages){last_bytes_by_age, AGE_COUNT, present_tenuring_age()};
 }

@@ -58,7 +58,8 @@ void cards_unseal_all(void) {
 void cards_clear(const char *end) {
     size_t first = card_index(heap.old.start);
     pages_discard(card_table + first, align_up(card_index(heap.old.top) + 1 - first, PAGE_BYTES));
-    for (size_t group = group_of(heap.old.start); group < group_of(end); group++) clean_scans[group] = SCANS_BEFORE_SEALING;
+    for (size_t group = group_of(heap.old.start); group < group_of(end); group++)
+        clean_scans[group] = SCANS_BEFORE_SEALING;
 }
 
 bool heap_absorb_fault(const void *address) {

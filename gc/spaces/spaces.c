@@ -3,12 +3,10 @@
 
 #include "base/flags.h"
 #include "base/huge_pages.h"
-#include "gc/collect/work.h"
 #include "gc/spaces/cards.h"
+#include "gc/work.h"
 
-#include <emmintrin.h>
 #include <pthread.h>
-#include <string.h>
 
 // AddressSanitizer's shadow memory takes everything from just below 2 GiB.
 #if __has_feature(address_sanitizer)
@@ -29,11 +27,6 @@
 // A space this large has its pages prepared ahead of their use, by up to this fraction of its size.
 #define LARGE_SPACE_BYTES (64 * MIB)
 #define LEAD_DIVISOR 32
-// One core cannot zero memory as fast as the machine can, nor give it back.
-#define SMALLEST_SHARED_ZEROING (2 * MIB)
-// What is allocated in a larger space than this has left the caches since its last use.
-#define LARGEST_CACHED_SPACE (32 * MIB)
-#define ZEROED_PIECE_BYTES (256 * KIB)
 #define DISCARDED_PIECE_BYTES (16 * MIB)
 
 Heap heap;
@@ -144,40 +137,6 @@ Claim space_claim(Space *space, size_t size, bool aligned) {
 
 Claim space_claim_buffer(Space *space, size_t least, size_t wanted) {
     return claim_range(space, least, wanted, false);
-}
-
-static void zero_in_cache(void *start, size_t size) {
-    memset(start, 0, size);
-}
-
-// Half as fast again where the lines would have to be fetched.
-static void zero_past_cache(void *start, size_t size) {
-    size_t head = MIN(size, -(uintptr_t)start % CACHE_LINE_BYTES), tail = (size - head) % CACHE_LINE_BYTES;
-    char *end = (char *)start + size - tail;
-    memset(start, 0, head);
-    for (__m128i *at = (__m128i *)((char *)start + head); at < (__m128i *)end; at++)
-        _mm_stream_si128(at, _mm_setzero_si128());
-    memset(end, 0, tail);
-    _mm_sfence();
-}
-
-__attribute__((noinline)) void space_zero_large(const Space *space, char *start, size_t size) {
-    WorkPiece *zero = space_capacity(space) > LARGEST_CACHED_SPACE ? zero_past_cache : zero_in_cache;
-    if (!work_begin(0)) {
-        zero(start, size);
-        return;
-    }
-    work_each_piece(start, size, ZEROED_PIECE_BYTES, zero);
-    work_end();
-}
-
-void space_zero(const Space *space, char *start, const char *end) {
-    end = MIN(end, space->touched);
-    if (start >= end) return;
-    if (LIKELY((size_t)(end - start) < SMALLEST_SHARED_ZEROING))
-        memset(start, 0, (size_t)(end - start));
-    else
-        space_zero_large(space, start, (size_t)(end - start));
 }
 
 void space_set_top(Space *space, char *top) {

@@ -61,7 +61,8 @@ void continuations_visit_roots(CollectionKind kind, RootVisitor *visit) {
         return;
     }
     CONTINUATION_EACH (continuation) {
-        if (continuation->state == CONTINUATION_MOUNTED || continuation->is_traced) vec_push(&pass.listed, continuation);
+        if (continuation->state == CONTINUATION_MOUNTED || continuation->is_traced)
+            vec_push(&pass.listed, continuation);
     }
     visit_listed(&pass, visit_live);
 }

@@ -1,7 +1,8 @@
 // The references that threads hold. The collector's workers visit several stacks at once.
 //
 // A young collection passes over a stack that has not run since it was last found to hold no young object. A thread
-// overwrites its `is_safe` whenever it runs, so collections keep what they know about it there, at no cost to the thread.
+// overwrites its `is_safe` whenever it runs, so collections keep what they know about it there, at no cost to the
+// thread.
 #include "runtime/frames/stack_roots.h"
 
 #include "base/counters.h"
@@ -47,7 +48,8 @@ static void visit_interpreted(const Frame *frame, RootVisitor *visit) {
     const int max_locals = frame->method->max_locals;
     const size_t slot_count = (size_t)max_locals + frame->method->max_stack + 1;
     BasicType usual_types[USUAL_FRAME_SLOTS];
-    AUTO_FREE BasicType *more_types = slot_count > USUAL_FRAME_SLOTS ? memory_zeroed(slot_count * sizeof(BasicType)) : NULL;
+    AUTO_FREE BasicType *more_types =
+        slot_count > USUAL_FRAME_SLOTS ? memory_zeroed(slot_count * sizeof(BasicType)) : NULL;
     BasicType *slot_types = more_types ? more_types : usual_types;
     const int depth = slot_types_at(frame->method, frame_bci(frame), slot_types);
     Value *operands = frame_operands(frame);

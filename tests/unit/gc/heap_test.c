@@ -2,8 +2,8 @@
 #include "tests/unit/gc/fake_host.h"
 
 #include "base/pages.h"
-#include "gc/spaces/pretouch.h"
-#include "gc/spaces/sizing.h"
+#include "gc/sizing/pretouch.h"
+#include "gc/sizing/sizing.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -243,7 +243,8 @@ static void eden_stops_growing_while_most_of_it_survives(void **state) {
     host_start(4 * GIB, 0, 1);
     const int64_t milli = 1000000;
     int64_t now = clock_nanos();
-    for (int i = 0; i < 20; i++) sizing_after_young(now += 1000 * milli, busy_for(900 * milli), space_capacity(&heap.eden));
+    for (int i = 0; i < 20; i++)
+        sizing_after_young(now += 1000 * milli, busy_for(900 * milli), space_capacity(&heap.eden));
     assert_int_equal(space_capacity(&heap.eden), 128 * MIB);
     sizing_after_young(now + (1000 * milli), busy_for(900 * milli), 0);
     assert_int_equal(space_capacity(&heap.eden), 256 * MIB);

@@ -1,4 +1,4 @@
-// A heap of 20 GiB, filled with arrays that are never written, so that it takes under 1 GiB of memory.
+// A heap of 20 GiB, filled with arrays that are never written, so that it takes about 1 GiB of memory.
 #include "tests/unit/gc/fake_host.h"
 
 #include "gc/spaces/spaces.h"
@@ -28,7 +28,7 @@ static void objects_live_and_move_at_the_top_of_a_full_heap(void **state) {
     // Poison would touch all that is freed.
     flags.VerifyAfterGC = false;
     for (int i = 0; i < BALLAST_COUNT; i++) roots[i] = NULL;
-    assert_non_null(heap_allocate(tlabs, &layouts->bytes, INT32_MAX - 8));
+    assert_non_null(heap_allocate_to_fill(tlabs, &layouts->bytes, GIB, GIB));
     assert_true((uintptr_t)lists[1] < 4 * GIB);
     assert_int_equal(checked_list_length(lists[1]), LIST_LENGTH);
     assert_int_equal(node_value(array_get_ref(*table, 1000)), 7);

@@ -1,8 +1,8 @@
 // The phases that workers share, with one worker, a few, and more than there are cores.
 #include "tests/unit/gc/fake_host.h"
 
-#include "gc/collect/work.h"
 #include "gc/spaces/cards.h"
+#include "gc/work.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -61,7 +61,8 @@ static Object *node_for(int32_t index, int32_t edge) {
 
 static void make_item(int32_t index) {
     bool has_bytes = index % 3 == 1;
-    Object *item = index % 3 ? new_object(has_bytes ? &layouts->bytes : &layouts->refs, item_length(index)) : new_node(index);
+    Object *item =
+        index % 3 ? new_object(has_bytes ? &layouts->bytes : &layouts->refs, item_length(index)) : new_node(index);
     if (has_bytes)
         for (int32_t i = 0; i < array_length(item); i++) ARRAY_ELEMENTS(char, item)[i] = (char)(index + (i % 251));
     array_set_ref(roots[0], index, item);

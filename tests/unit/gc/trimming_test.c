@@ -1,8 +1,8 @@
 // When the heap gives memory back.
 #include "tests/unit/gc/fake_host.h"
 
+#include "gc/sizing/trimming.h"
 #include "gc/spaces/spaces.h"
-#include "gc/spaces/trimming.h"
 
 #include <string.h>
 
@@ -49,10 +49,22 @@ static void a_heap_of_its_initial_size_is_left_alone(void **state) {
 
 static void the_wait_doubles_until_the_live_data_changes(void **state) {
     start_with_arrays(4);
-    for (int wait = 5; wait <= 640; wait *= 2) assert_int_equal(seconds_until(TRIM_WHILE_BUSY, true, 0), MIN(wait, 320));
+    for (int wait = 5; wait <= 640; wait *= 2)
+        assert_int_equal(seconds_until(TRIM_WHILE_BUSY, true, 0), MIN(wait, 320));
     roots[4] = new_object(&layouts->bytes, 60 * MIB);
     trimming_note_full(TRIM_NOT_DUE, now, 0);
     assert_int_equal(seconds_until(TRIM_WHILE_BUSY, true, 0), 5);
+}
+
+static void a_growing_old_generation_is_left_to_fill(void **state) {
+    flags.InitialHeapSize = 4 * MIB;
+    start_with_arrays(4);
+    heap_collect(COLLECTION_FULL, "test");
+    for (int second = 0; second < 20; second++) {
+        new_object(&layouts->bytes, 4 * MIB);
+        assert_int_equal(trimming_due(now += SECOND, process_nanos += SECOND), TRIM_NOT_DUE);
+    }
+    assert_in_range(seconds_until(TRIM_WHILE_BUSY, true, 0), 1, 5);
 }
 
 static void a_long_pause_waits_for_the_program_to_rest(void **state) {
@@ -92,6 +104,7 @@ int main(void) {
         HEAP_TEST(a_small_heap_is_left_alone),
         HEAP_TEST(a_heap_of_its_initial_size_is_left_alone),
         HEAP_TEST(the_wait_doubles_until_the_live_data_changes),
+        HEAP_TEST(a_growing_old_generation_is_left_to_fill),
         HEAP_TEST(a_long_pause_waits_for_the_program_to_rest),
         HEAP_TEST(a_collection_that_frees_most_of_the_heap_gives_it_back),
         HEAP_TEST(eden_makes_way_as_a_full_heap_is_compacted),

@@ -23,7 +23,6 @@ bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted);
 // Makes room for `request` more bytes. Returns false if the heap is exhausted.
 bool sizing_after_full(int64_t pause, size_t request);
 
-// Whether so many bytes of memory are enough to be worth giving back.
-bool sizing_is_large(size_t resident);
-// Shrinks a large heap around the live data, after a full collection.
-void sizing_give_back(size_t most_young);
+// These shrink a generation after a full collection.
+void sizing_shrink_young(size_t most);
+void sizing_shrink_old(void);

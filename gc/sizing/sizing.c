@@ -9,12 +9,12 @@
 //
 // The old generation's capacity is the point at which a full collection starts: the live data plus some headroom.
 // When the two generations together would pass -Xmx, the young one gives way, so live data can fill nearly all of it.
-#include "gc/spaces/sizing.h"
+#include "gc/sizing/sizing.h"
 
 #include "base/flags.h"
 #include "base/huge_pages.h"
-#include "gc/spaces/options.h"
-#include "gc/spaces/pretouch.h"
+#include "gc/sizing/options.h"
+#include "gc/sizing/pretouch.h"
 
 #define CACHED_YOUNG_BYTES (20 * MIB)
 #define YOUNG_TIME_SHARE 0.04
@@ -40,9 +40,6 @@
 #define HEADROOM_BASE (16 * MIB)
 #define LEAST_HEADROOM 0.5
 #define MOST_HEADROOM 4.0
-
-// A heap that has less than this beyond what it must keep is not worth shrinking.
-#define LARGE_BYTES (64 * MIB)
 
 // With less than this fraction of the heap free, a program would do little but collect.
 #define EXHAUSTION_DIVISOR 64
@@ -253,15 +250,14 @@ bool sizing_after_full(int64_t pause, size_t request) {
     return granted;
 }
 
-bool sizing_is_large(size_t resident) {
-    return resident > heap_options_kept_bytes() + LARGE_BYTES;
+void sizing_shrink_young(size_t most) {
+    sizing.young_floor = least_young();
+    sizing.young_wanted = clamp(most, sizing.young_floor, sizing.young_wanted);
+    sizing.young_share = (TimeShare){0};
+    plan_around(space_used(&heap.old));
 }
 
-void sizing_give_back(size_t most_young) {
-    if (!sizing_is_large(heap_resident_bytes())) return;
-    sizing.young_floor = least_young();
-    sizing.young_wanted = clamp(most_young, sizing.young_floor, sizing.young_wanted);
-    sizing.young_share = (TimeShare){0};
+void sizing_shrink_old(void) {
     sizing.headroom = MIN(sizing.headroom, 1);
     plan_around(space_used(&heap.old));
     if (!heap_options_kept_bytes()) space_trim(&heap.old);

@@ -7,7 +7,7 @@
 // `holders` counts the stacks that have tasks, the offers among them. A worker that sees a count of one is alone until
 // it makes an offer itself, and the phase is over at zero. So helpers never check in or out: a short collection
 // wakes nobody, and nobody waits for a helper that the kernel has not scheduled.
-#include "gc/collect/work.h"
+#include "gc/work.h"
 
 #include "base/counters.h"
 #include "base/flags.h"

@@ -1,11 +1,12 @@
-// Only a full collection finds that the live data has shrunk, and a program that promotes nothing, or sleeps, would never
-// cause one. So a large heap also gets one when it has had none for a while.
+// Only a full collection finds that the live data has shrunk, and a program that promotes nothing, or sleeps, would
+// never cause one. So a large heap also gets one when it has had none for a while.
 //
-// The wait is a multiple of the last such pause, which bounds the cost, and it doubles each time that the live data turns
-// out to be as it was. A program that has just gone idle waits least: the pause then keeps nobody from working.
-#include "gc/spaces/trimming.h"
+// The wait is a multiple of the last such pause, which bounds the cost, and it doubles each time that the live data
+// turns out to be as it was. A program that has just gone idle waits least: the pause then keeps nobody from working.
+#include "gc/sizing/trimming.h"
 
-#include "gc/spaces/sizing.h"
+#include "gc/sizing/options.h"
+#include "gc/sizing/sizing.h"
 #include "gc/spaces/spaces.h"
 
 #define SECOND_NANOS 1000000000LL
@@ -15,11 +16,16 @@
 #define MOST_DOUBLINGS 6
 // An idle process uses less than this fraction of one core.
 #define IDLE_DIVISOR 10
+// An old generation that keeps growing by this fraction of its capacity will soon be collected anyway.
+#define GROWTH_DIVISOR 16
+// Less memory than this, beyond what the heap must keep, is not worth giving back.
+#define LARGE_BYTES (64 * MIB)
 
 typedef struct {
     int64_t sampled_at, process_nanos, idle_nanos;
     int64_t full_end, full_pause;
-    size_t live;
+    int64_t grew_at;
+    size_t grown_to, live;
     int doublings;
     bool was_busy; // Since the last collection while idle.
 } Trimming;
@@ -28,7 +34,7 @@ static Trimming trimming;
 
 void trimming_initialize(void) {
     trimming = (Trimming){0};
-    trimming.sampled_at = trimming.full_end = clock_nanos();
+    trimming.sampled_at = trimming.full_end = trimming.grew_at = clock_nanos();
 }
 
 static void sample_activity(int64_t now, int64_t process_nanos) {
@@ -43,20 +49,42 @@ static void sample_activity(int64_t now, int64_t process_nanos) {
     trimming.process_nanos = process_nanos;
 }
 
+static void sample_growth(int64_t now) {
+    if (space_used(&heap.old) <= trimming.grown_to + (space_capacity(&heap.old) / GROWTH_DIVISOR)) return;
+    trimming.grown_to = space_used(&heap.old);
+    trimming.grew_at = now;
+}
+
+static bool is_large(size_t resident) {
+    return resident > heap_options_kept_bytes() + LARGE_BYTES;
+}
+
 static bool has_waited(int64_t now, int pauses, int doublings) {
     return now - trimming.full_end >= MAX(LEAST_WAIT_NANOS, pauses * trimming.full_pause) << doublings;
 }
 
 Trim trimming_due(int64_t now, int64_t process_nanos) {
     sample_activity(now, process_nanos);
-    if (!sizing_is_large(heap_resident_bytes())) return TRIM_NOT_DUE;
+    sample_growth(now);
+    if (!is_large(heap_resident_bytes())) return TRIM_NOT_DUE;
     if (trimming.idle_nanos >= LEAST_WAIT_NANOS &&
         has_waited(now, PAUSES_TO_WAIT_WHILE_IDLE, trimming.was_busy ? 0 : trimming.doublings))
         return TRIM_WHILE_IDLE;
-    // While there are young collections, they size the young generation.
-    bool is_due = sizing_is_large(space_resident(&heap.old)) &&
+    bool is_due = is_large(space_resident(&heap.old)) && now - trimming.grew_at >= LEAST_WAIT_NANOS &&
                   has_waited(now, PAUSES_TO_WAIT_WHILE_BUSY, trimming.doublings);
     return is_due ? TRIM_WHILE_BUSY : TRIM_NOT_DUE;
+}
+
+void trimming_give_back(Trim trim, size_t held) {
+    size_t live = space_used(&heap.old);
+    if (!is_large(heap_resident_bytes()) || (trim != TRIM_WHILE_IDLE && live >= held / 2)) return;
+    // A busy program's young collections size Eden. But one that asks for a collection and frees this much has probably
+    // finished the work for which Eden grew.
+    if (trim == TRIM_WHILE_IDLE)
+        sizing_shrink_young(0);
+    else if (trim == TRIM_NOT_DUE && held - live > space_capacity(&heap.eden) / 4)
+        sizing_shrink_young(live);
+    sizing_shrink_old();
 }
 
 void trimming_note_full(Trim trim, int64_t now, int64_t pause) {
@@ -66,7 +94,7 @@ void trimming_note_full(Trim trim, int64_t now, int64_t pause) {
     else if (trim != TRIM_NOT_DUE)
         trimming.doublings = MIN(trimming.doublings + 1, MOST_DOUBLINGS);
     if (trim == TRIM_WHILE_IDLE) trimming.was_busy = false;
-    trimming.live = live;
+    trimming.live = trimming.grown_to = live;
     trimming.full_end = now;
     trimming.full_pause = pause;
 }

@@ -1,4 +1,4 @@
-// Decides when to collect only to give memory back.
+// Decides when to collect only to give memory back, and how much of it.
 #pragma once
 
 #include "base/common.h"
@@ -12,5 +12,7 @@ typedef enum {
 void trimming_initialize(void);
 // `process_nanos` is the processor time of all threads so far.
 Trim trimming_due(int64_t now, int64_t process_nanos);
-// Called when a full collection has left only live data in the old generation.
+// Shrinks the heap if it is worth it, after a full collection that found `held` bytes outside Eden.
+void trimming_give_back(Trim trim, size_t held);
+// Called after every full collection.
 void trimming_note_full(Trim trim, int64_t now, int64_t pause);

@@ -1,12 +1,12 @@
 // The defaults and limits of the heap's options.
-#include "gc/spaces/options.h"
+#include "gc/sizing/options.h"
 
 #include "base/flags.h"
 #include "base/machine.h"
 #include "base/pages.h"
 #include "base/text.h"
-#include "gc/collect/work.h"
 #include "gc/spaces/spaces.h"
+#include "gc/work.h"
 
 #include <stdio.h>
 
@@ -76,7 +76,8 @@ static void resolve_young_sizes(void) {
 const char *heap_options_resolve(void) {
     const char *error = check_ranges();
     if (error) return error;
-    bool keeps_initial = flags.InitialHeapSize || flags.AlwaysPreTouch || flags.InitialRAMPercentage > USUAL_INITIAL_PERCENT;
+    bool keeps_initial =
+        flags.InitialHeapSize || flags.AlwaysPreTouch || flags.InitialRAMPercentage > USUAL_INITIAL_PERCENT;
     resolve_heap_sizes();
     kept_bytes = keeps_initial ? flags.InitialHeapSize : 0;
     resolve_young_sizes();

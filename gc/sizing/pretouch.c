@@ -4,7 +4,7 @@
 // Each range is touched from its far end, so the thread seldom waits for the same page as one that fills the space.
 // If it falls behind with the pages that the next collection needs, the threads that allocate take a share. They then
 // wait for a page at a time, instead of the whole world waiting for all of them.
-#include "gc/spaces/pretouch.h"
+#include "gc/sizing/pretouch.h"
 
 #include "base/counters.h"
 #include "base/pages.h"

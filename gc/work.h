@@ -1,7 +1,7 @@
 // The task stacks that every phase of a collection runs on, and the threads that share them.
 #pragma once
 
-#include "gc/collect/scan.h"
+#include "gc/scan.h"
 
 #define MAX_WORKERS 256
 // A step does about this many small tasks, and takes this many slots of an array at a time.
