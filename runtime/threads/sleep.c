@@ -9,7 +9,7 @@
 
 // A thread that is handed work back within microseconds does better to stay awake than to be woken by the kernel. It
 // spins, and then offers its processor to other threads for a while.
-#define LINGERING_SPINS 30
+#define LINGERING_SPINS 5
 #define LINGERING_NANOS 50000
 // After lingering in vain it goes straight to sleep in its next waits: in twice as many as the last time, and in more
 // if other work has kept its processor for long.
