@@ -103,7 +103,7 @@ static void record_thread(ThreadRecord *record, const Thread *thread, Survey *su
         .awaited = handle_new(awaited),
         .owner = handle_new(owner),
         .rival = is_stuck ? map_get(&survey->by_thread, owner) : NULL,
-        .cpu_nanos = thread_cpu_nanos(thread, true),
+        .cpu_nanos = detail.reads_clocks ? thread_cpu_nanos(thread, true) : 0,
         .blocked_count = (int64_t)thread->blocked_count,
         .blocked_nanos = thread->blocked_nanos,
         .waited_count = (int64_t)thread->waited_count,

@@ -35,6 +35,7 @@ typedef struct {
     int32_t max_depth;       // Negative for whole stacks.
     bool find_synchronizers; // This reads the whole heap.
     const Map *only;         // A set of ids. If there is one, all other threads are left out.
+    bool reads_clocks;       // For `cpu_nanos`, which takes a system call for each thread.
     bool hides_frames;       // Those that an exception leaves out.
 } CensusDetail;
 
