@@ -109,7 +109,6 @@ static bool read_setting(const char *setting, const char *key, size_t *value) {
 static bool apply_setting(LogFile *file, const char *setting) {
     // No message has several lines.
     if (!*setting || is(setting, "foldmultilines=true") || is(setting, "foldmultilines=false")) return true;
-    if (!file) return false;
     return read_setting(setting, "filesize=", &file->limit) ||
            (read_setting(setting, "filecount=", &file->old_count) && file->old_count <= MOST_OLD_LOG_FILES);
 }
@@ -129,8 +128,9 @@ bool log_options_apply(const char *parts, Text *unserved, Text *error) {
     for (const char *selection; (selection = strsep(&selections, ","));)
         if (*selection && !select_topics(output, selection, unserved, error)) return false;
     if (!set_decorators(output, take_part(&rest), error)) return false;
+    LogFile unused = {0}; // A standard stream takes the same settings, to no effect.
     for (const char *setting; (setting = strsep(&rest, ","));)
-        if (!apply_setting(output->file, setting)) return refuse(error, "output option", setting);
+        if (!apply_setting(output->file ?: &unused, setting)) return refuse(error, "output option", setting);
     return true;
 }
 

@@ -43,6 +43,7 @@ static void log_options_select_topics(void **state) {
         {"-Xlog:load+class", LOAD},
         {"-Xlog:class*=debug,class+load=warning", UNLOAD},
         {"-Xlog:GC=Trace:stderr -verbose:class", LOAD | UNLOAD, GC},
+        {"-Xlog:gc*:stdout:time:filecount=0", GC},
         {"-Xlog::stderr", 0, GC | LOAD | UNLOAD},
         {"-Xlog:gc+heap*=off,gc", GC},
         {"-verbose:gc -Xlog:gc:stderr -Xlog:disable -Xlog:class+unload", UNLOAD},
