@@ -15,8 +15,8 @@
 
 LogFile *log_file_new(const char *name) {
     LogFile *file = memory_zeroed(sizeof *file);
-    *file = (LogFile){memory_copy_string(name), USUAL_OLD_COUNT, USUAL_LIMIT, PTHREAD_MUTEX_INITIALIZER,
-                      .descriptor = -1};
+    *file =
+        (LogFile){memory_copy_string(name), USUAL_OLD_COUNT, USUAL_LIMIT, PTHREAD_MUTEX_INITIALIZER, .descriptor = -1};
     return file;
 }
 

@@ -80,9 +80,9 @@ static Object *synchronizer_owner(const Survey *survey, const Object *object) {
 static void record_carried(ThreadRecord *carrier, const Thread *thread, CensusDetail detail) {
     ThreadRecord *carried = carrier->carried = memory_zeroed(sizeof(ThreadRecord));
     *carried = (ThreadRecord){.thread = handle_new(thread->current),
-                                .id = OBJECT_FIELD(const int64_t, thread->current, OFFSET(Thread, tid)),
-                                .status = carrier->status,
-                                .awaited = carrier->awaited};
+                              .id = OBJECT_FIELD(const int64_t, thread->current, OFFSET(Thread, tid)),
+                              .status = carrier->status,
+                              .awaited = carrier->awaited};
     record_stack(carried, &thread->stack, detail);
     carrier->status = THREAD_IN_WAIT;
     carrier->awaited = carrier->owner = carried->thread;

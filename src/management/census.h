@@ -18,13 +18,13 @@ typedef struct ThreadRecord {
     int64_t id;
     ThreadStatus status;
     bool in_native;
-    Handle awaited;               // The monitor that it enters or waits on, or its park blocker.
-    Handle owner;                 // The java.lang.Thread that holds `awaited`.
+    Handle awaited;             // The monitor that it enters or waits on, or its park blocker.
+    Handle owner;               // The java.lang.Thread that holds `awaited`.
     struct ThreadRecord *rival; // The record of that owner, if the thread cannot go on until it lets go.
     int64_t cpu_nanos, blocked_count, blocked_nanos, waited_count, waited_nanos;
-    VEC(BacktraceEntry) frames;     // Newest first.
-    VEC(LockedMonitor) monitors;    // Newest first.
-    VEC(Handle) synchronizers;      // The locks of java.util.concurrent that it holds.
+    VEC(BacktraceEntry) frames;   // Newest first.
+    VEC(LockedMonitor) monitors;  // Newest first.
+    VEC(Handle) synchronizers;    // The locks of java.util.concurrent that it holds.
     struct ThreadRecord *carried; // The virtual thread that it has mounted, for which it counts as waiting.
 } ThreadRecord;
 

@@ -4,8 +4,8 @@
 #include "runtime/objects/exceptions.h"
 #include "runtime/objects/objects.h"
 #include "runtime/objects/strings.h"
-#include "src/management/management.h"
 #include "src/management/census.h"
+#include "src/management/management.h"
 #include "src/services/services.h"
 
 #define STATE_IN_NATIVE 0x400000

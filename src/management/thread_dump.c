@@ -113,7 +113,8 @@ static void append_heading(Text *text) {
 void thread_dump_append(Text *text, bool with_synchronizers) {
     HANDLE_SCOPE;
     CLEANUP(census_free)
-    Census census = census_take((CensusDetail){.max_depth = -1, .find_synchronizers = with_synchronizers, .reads_clocks = true});
+    Census census =
+        census_take((CensusDetail){.max_depth = -1, .find_synchronizers = with_synchronizers, .reads_clocks = true});
     append_heading(text);
     VEC_EACH (record, &census) {
         append_thread(text, record);

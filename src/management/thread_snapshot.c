@@ -61,6 +61,7 @@ EXPORT jobject JVM_CreateThreadSnapshot(JNIEnv *env, jobject thread) {
     const int64_t id = OBJECT_FIELD(const int64_t, jni_object(thread), OFFSET(Thread, tid));
     CLEANUP(map_free) Map only = {0};
     if (id > 0) map_insert(&only, id);
-    CLEANUP(census_free) Census census = census_take((CensusDetail){.max_depth = -1, .only = &only, .hides_frames = true});
+    CLEANUP(census_free)
+    Census census = census_take((CensusDetail){.max_depth = -1, .only = &only, .hides_frames = true});
     return census.count ? (jobject)describe(census.items) : NULL;
 }

@@ -21,7 +21,7 @@ typedef struct {
     Signature dynamic;
     bool is_serializable;
 
-    ReferenceKind kind;
+    uint8_t kind; // A ReferenceKind, once the implementation has been read.
     Opcode opcode;
     Class *holder; // As the method handle names it.
     const Method *target;
@@ -55,7 +55,7 @@ static bool read_implementation(Lambda *lambda) {
     const PoolEntry *handle = &host->pool.entries[site->arguments[IMPLEMENTATION]];
     if (handle->first < REF_INVOKE_VIRTUAL) return false;
     Signature *type = &lambda->implementation;
-    lambda->kind = (ReferenceKind)handle->first;
+    lambda->kind = (uint8_t)handle->first;
     lambda->opcode = opcodes[lambda->kind];
     lambda->holder = resolve_class(host, host->pool.entries[handle->second].first);
     if (!lambda->holder || !site_resolve_signature(site, pool_member_descriptor(&host->pool, handle->second), type) ||
