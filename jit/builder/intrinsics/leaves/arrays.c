@@ -98,7 +98,7 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
                          int64_t target_offset, int64_t size) {
     if (is_too_long(size, 0)) return LEAF_DECLINED;
     leaf_set_in_raw_memory(true);
-    memmove((void *)((uintptr_t)target + target_offset), (const void *)((uintptr_t)source + source_offset), size);
+    untorn_move((void *)((uintptr_t)target + target_offset), (const void *)((uintptr_t)source + source_offset), size);
     leaf_set_in_raw_memory(false);
     return 0;
 }
