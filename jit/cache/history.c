@@ -2,6 +2,7 @@
 #include "jit/cache/history.h"
 
 #include "base/cache.h"
+#include "base/counters.h"
 #include "base/events.h"
 #include "runtime/classes/fingerprint.h"
 #include "runtime/classes/loader.h"
@@ -129,7 +130,9 @@ static void make_room_for_version(History *history, int osr_bci) {
         if (!worst || is_better(worst, version)) worst = version;
         count++;
     }
-    if (count >= MAX_VERSIONS) drop_unwritten(history, worst);
+    if (count < MAX_VERSIONS) return;
+    drop_unwritten(history, worst);
+    COUNT("cache.versions_displaced");
 }
 
 void history_add_version(const Code *code, Grade grade, SavedCode *saved) {

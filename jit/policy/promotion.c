@@ -27,6 +27,8 @@
 // How long a survey lasts, for each percent of Tier2Threshold.
 #define SURVEY_MICROS 240
 #define EARLIER_TIME_PER_SURVEY 8
+// A survey lasts as long as its method, so one that goes to LLVM again and again makes do with those that it has.
+#define MAX_SURVEYED_PROMOTIONS 8
 
 // What a callee is like if LLVM will probably inline it, and its caller gain by that.
 #define MAX_INLINED_BYTECODE 300
@@ -120,7 +122,7 @@ static int64_t survey_length(Method *method) {
 static bool advance_surveys(Method *method, uint32_t micros) {
     CompileState *state = profile_compile_state(method);
     const Code *code = method->compiled;
-    const bool is_last = state->surveys >= flags.Surveys;
+    const bool is_last = state->surveys >= flags.Surveys || state->promotions >= MAX_SURVEYED_PROMOTIONS;
     if (code && code->is_counting) {
         state->survey_micros += micros;
         if (state->survey_micros <= survey_length(method)) return false;

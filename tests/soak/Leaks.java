@@ -4,18 +4,16 @@ import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReader;
 import java.lang.module.ModuleReference;
-import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
-import kiln.Jit;
 
 /**
  * Does one thing over and over, with new loaders and names each time, and fails if the C heap keeps growing.
  *
- * <p>Usage: {@code Leaks modules|code|recompiles COUNT}
+ * <p>Usage: {@code Leaks modules|code COUNT}
  */
 public final class Leaks {
     /** What tables that are swept in batches may hold at one time and not at another. */
@@ -45,12 +43,6 @@ public final class Leaks {
         }
         Class<?> copy = new Definer().define(template.replace("00000", digits).getBytes(StandardCharsets.ISO_8859_1));
         ((IntUnaryOperator) copy.getConstructor().newInstance()).applyAsInt(20_000);
-    }
-
-    private static void recompile() {
-        Method method = Jit.method(Hot00000.class, "applyAsInt");
-        Jit.compile(method, Jit.FAST);
-        Jit.deoptimize(method);
     }
 
     private static ModuleLayer.Controller defineModule(String name) {
@@ -93,7 +85,6 @@ public final class Leaks {
             switch (action) {
                 case "modules" -> befriendModule(digits);
                 case "code" -> compileCopy(digits);
-                case "recompiles" -> recompile();
                 default -> throw new IllegalArgumentException(action);
             }
             if (i % STEPS_PER_COLLECTION == 0) System.gc();

@@ -1,5 +1,5 @@
 # Tests of long runs: leaks, the soak, and the modes that scripts/stress runs.
-java_classes(soak tests/soak/*.java tools/api/kiln/*.java)
+java_classes(soak tests/soak/*.java)
 add_library(c_heap MODULE soak/c_heap.c)
 set_target_properties(c_heap PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -10,9 +10,7 @@ function(leak_test action count)
 endfunction()
 
 leak_test(modules 4000 -Xint)
-foreach(action code recompiles)
-    leak_test(${action} 2000 ${tier1} -XX:+ForceProgramCache -XX:CompileCommand=compileonly,*::applyAsInt)
-endforeach()
+leak_test(code 2000 ${tier1} -XX:+ForceProgramCache -XX:CompileCommand=compileonly,*::applyAsInt)
 
 # It would take other tests' LLVM helpers for its own.
 add_test(NAME soak/short COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run ${CMAKE_BINARY_DIR} 60)

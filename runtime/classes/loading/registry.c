@@ -8,6 +8,10 @@
 #include "runtime/hooks.h"
 #include "runtime/interpreter/profile.h"
 
+#include <malloc.h>
+
+#define SECONDS_BETWEEN_TRIMS 10
+
 // In the order in which they got their mirrors.
 static VEC(Class *) permanent, unloadable;
 static ClassCounts counts;
@@ -89,6 +93,14 @@ static void retire(Class *klass) {
     event_class_unloaded(klass);
 }
 
+// What was kept for dead classes lies scattered in the C heap, whose free pages the library would not give back.
+static void trim_c_heap(void) {
+    static double last_time;
+    if (clock_uptime() - last_time < SECONDS_BETWEEN_TRIMS) return;
+    last_time = clock_uptime();
+    malloc_trim(0);
+}
+
 void classes_unload(void) {
     unloadable_growth = 0;
     profiler_drain();
@@ -107,7 +119,8 @@ void classes_unload(void) {
         symbols_release(&(*klass)->symbols);
         if ((*klass)->owns_arena) vec_push(&arenas, (*klass)->arena);
     }
-    if (live < unloadable.count) {
+    const bool has_dead_classes = live < unloadable.count;
+    if (has_dead_classes) {
         unloadable.count = live;
         classes_each(forget_dead_classes, NULL);
     }
@@ -116,4 +129,5 @@ void classes_unload(void) {
     vec_free(&arenas);
     loaders_unload();
     symbols_sweep();
+    if (has_dead_classes) trim_c_heap();
 }
