@@ -51,15 +51,14 @@ public final class Soak {
 
     private Soak(int seconds) {
         this.seconds = seconds;
-        // In a shorter run the library's own methods are still being profiled and compiled.
-        int slack = seconds >= HOUR ? 1 : 4;
+        // The library's own methods stay loaded, and its lukewarm ones go on reaching LLVM for hours.
         gauges = List.of(
                 new Gauge("heap_kib", 2 * KIB, () -> Footprint.heapBytes() / KIB),
-                new Gauge("resident_kib", slack * 8 * KIB, Footprint::residentKibOutsideHeap),
-                new Gauge("c_heap_kib", slack * 2 * KIB, () -> Footprint.cHeapBytes() / KIB),
-                new Gauge("metaspace_kib", slack * KIB, () -> Footprint.poolBytes("Metaspace") / KIB),
-                new Gauge("code_kib", slack * 2 * KIB, () -> Footprint.poolBytes("Code") / KIB),
-                new Gauge("helper_kib", slack * 16 * KIB, () -> helperPeak),
+                new Gauge("resident_kib", 32 * KIB, Footprint::residentKibOutsideHeap),
+                new Gauge("c_heap_kib", 8 * KIB, () -> Footprint.cHeapBytes() / KIB),
+                new Gauge("metaspace_kib", 4 * KIB, () -> Footprint.poolBytes("Metaspace") / KIB),
+                new Gauge("code_kib", 4 * KIB, () -> Footprint.poolBytes("Code") / KIB),
+                new Gauge("helper_kib", 32 * KIB, () -> helperPeak),
                 new Gauge("mappings", 16, Footprint::mappings),
                 new Gauge("descriptors", 1, () -> Footprint.entries("/proc/self/fd")),
                 new Gauge("threads", 1, () -> Footprint.entries("/proc/self/task")),
