@@ -9,6 +9,7 @@
 #include "gc/log.h"
 #include "gc/scan.h"
 #include "gc/sizing/options.h"
+#include "gc/sizing/pretouch.h"
 #include "gc/sizing/sizing.h"
 #include "gc/sizing/trimming.h"
 #include "gc/spaces/spaces.h"
@@ -121,7 +122,9 @@ static int64_t pause_to_learn_from(const Collection *collection) {
 static bool collect_young(const Collection *collection) {
     size_t old_used = space_used(&heap.old);
     int64_t start = work_clock();
+    pretouch_suspend();
     young_collect();
+    pretouch_resume();
     YoungCost cost = {pause_to_learn_from(collection), work_clock() - start, huge_pages_mib_nanos()};
     vacate_eden(flags.ScavengeALot);
     swap_survivor_spaces();
@@ -131,11 +134,13 @@ static bool collect_young(const Collection *collection) {
 
 static bool collect_full(const Collection *collection) {
     size_t held = space_used(&heap.old) + space_used(heap.from);
-    mark_heap();
     // In a heap that is short of room, survivors would keep the young generation from giving way.
     size_t ample = flags.MaxHeapSize / 2;
     bool is_routine = collection->cause == allocation_failure && collection->request < ample;
+    pretouch_suspend();
+    mark_heap();
     Compacted tops = compact_heap(is_routine ? ample - collection->request : 0);
+    pretouch_resume();
     vacate(&heap.old, tops.old);
     space_set_top(heap.to, tops.survivor);
     int64_t pause = pause_to_learn_from(collection);

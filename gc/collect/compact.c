@@ -320,21 +320,23 @@ static void slide(const char *top) {
 
 // Cleaning up.
 
-static void zero_lasting_blocks(size_t index, void *unused) {
-    Block *first = regions.items[index].first;
-    if (first >= block_of(heap.large_start) && first < block_of(heap.young_start))
-        memset(first, 0, REGION_BLOCKS * sizeof(Block));
+static void zero_blocks(size_t index, void *unused) {
+    memset(regions.items[index].first, 0, REGION_BLOCKS * sizeof(Block));
 }
 
-static void discard_blocks(const char *start, const char *end) {
-    pages_discard(block_of(start), align_up((size_t)(end - start), REGION_BYTES) / CARD_BYTES * sizeof(Block));
+static void discard_blocks(const Space *space) {
+    size_t size = align_up((size_t)(space->top - space->start), REGION_BYTES);
+    pages_discard(block_of(space->start), size / CARD_BYTES * sizeof(Block));
 }
 
 static void clean_up(void) {
-    if (heap.old.top > heap.large_start) work_each(regions.count, zero_lasting_blocks, NULL);
-    discard_blocks(heap.old.start, MIN(heap.old.top, heap.large_start));
-    discard_blocks(heap.from->start, heap.from->top);
-    discard_blocks(heap.eden.start, heap.eden.top);
+    if (heap_is_large()) {
+        work_each(regions.count, zero_blocks, NULL);
+    } else {
+        discard_blocks(&heap.old);
+        discard_blocks(heap.from);
+        discard_blocks(&heap.eden);
+    }
     vec_free(&regions);
     for (int i = 0; i < flags.ParallelGCThreads; i++) {
         free(buffers[i]);

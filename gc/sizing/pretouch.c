@@ -98,6 +98,14 @@ void pretouch_request(Space *space, size_t bytes) {
     pthread_mutex_unlock(&lock);
 }
 
+void pretouch_suspend(void) {
+    pthread_mutex_lock(&lock);
+}
+
+void pretouch_resume(void) {
+    pthread_mutex_unlock(&lock);
+}
+
 bool pretouch_is_done(const Space *space) {
     pthread_mutex_lock(&lock);
     bool is_done = !is_running || !missing_pages(request_for(space));

@@ -7,5 +7,8 @@
 void pretouch_request(Space *space, size_t bytes);
 // Called at each claim in Eden. Touches a page or a few if the next collection would otherwise have to.
 void pretouch_keep_pace(void);
+// Keeps the thread from taking a core away from a collection. No other call may come between these two.
+void pretouch_suspend(void);
+void pretouch_resume(void);
 // Whether the latest request for the space has been met.
 bool pretouch_is_done(const Space *space);

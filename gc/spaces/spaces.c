@@ -112,8 +112,7 @@ static __attribute__((noinline)) void prepare_pages(Space *space, const char *re
     pthread_mutex_unlock(&lock);
     if (is_ahead) huge_pages_prepare(start, size);
     // Otherwise the next full collection would wait for these pages.
-    if (space == &heap.old && start >= heap.large_start)
-        pages_populate(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
+    if (heap_is_large()) pages_populate(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
 }
 
 static Claim claim_range(Space *space, size_t least, size_t wanted, bool aligned) {
@@ -149,7 +148,6 @@ void space_set_top(Space *space, char *top) {
 
 static void discard(void *start, size_t size) {
     pages_discard(start, size);
-    if ((char *)start >= heap.young_start) return;
     pages_discard(heap.card_objects + card_index(start), size / CARD_BYTES * sizeof(Ref));
     pages_discard(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
 }

@@ -38,8 +38,7 @@ typedef struct {
     Space old, eden, survivors[2];
     Space *from, *to; // Between collections, `to` is empty.
     char *young_start, *end;
-    // For the old generation above this, the side tables get huge pages as it grows, and keep them between collections.
-    char *large_start;
+    char *large_start; // The side tables of the old generation have huge pages from here.
     // Indexed like the card table.
     Ref *card_objects; // The old object or filler that covers each card's first byte.
     Block *blocks;
@@ -47,6 +46,11 @@ typedef struct {
 } Heap;
 
 extern Heap heap;
+
+// If so, `heap.blocks` gets its pages as the spaces get theirs, and keeps them between collections.
+static inline bool heap_is_large(void) {
+    return heap.old.top > heap.large_start;
+}
 
 // Lays the spaces out for the resolved flags, without capacity. Returns false if the addresses are not free.
 bool spaces_reserve(void);
