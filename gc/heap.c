@@ -31,8 +31,11 @@ typedef struct {
     Trim trim;
 } Collection;
 
+typedef enum { HAS_ROOM, HAS_NO_ROOM, ABANDONED } Outcome;
+
 static const char allocation_failure[] = "Allocation Failure";
 static CollectorStatistics statistics[2];
+static int64_t longest_pause;
 static const HeapObserver *heap_observer;
 
 const char *heap_initialize(const HeapHost *host) {
@@ -46,6 +49,7 @@ const char *heap_initialize(const HeapHost *host) {
     }
     heap.host = *host;
     memset(statistics, 0, sizeof statistics);
+    longest_pause = 0;
     work_initialize();
     sizing_initialize();
     trimming_initialize();
@@ -119,7 +123,7 @@ static int64_t pause_to_learn_from(const Collection *collection) {
     return clock_nanos() - statistics[collection->kind].last_start_nanos;
 }
 
-static bool collect_young(const Collection *collection) {
+static Outcome collect_young(const Collection *collection) {
     size_t old_used = space_used(&heap.old);
     int64_t start = work_clock();
     pretouch_suspend();
@@ -129,16 +133,15 @@ static bool collect_young(const Collection *collection) {
     vacate_eden(flags.ScavengeALot);
     swap_survivor_spaces();
     COUNT("gc.young");
-    return sizing_after_young(clock_nanos(), cost, space_used(&heap.old) - old_used);
+    return sizing_after_young(clock_nanos(), cost, space_used(&heap.old) - old_used) ? HAS_ROOM : HAS_NO_ROOM;
 }
 
-static bool collect_full(const Collection *collection) {
+static Outcome finish_full(const Collection *collection) {
     size_t held = space_used(&heap.old) + space_used(heap.from);
     // In a heap that is short of room, survivors would keep the young generation from giving way.
     size_t ample = flags.MaxHeapSize / 2;
     bool is_routine = collection->cause == allocation_failure && collection->request < ample;
     pretouch_suspend();
-    mark_heap();
     Compacted tops = compact_heap(is_routine ? ample - collection->request : 0);
     pretouch_resume();
     vacate(&heap.old, tops.old);
@@ -150,9 +153,17 @@ static bool collect_full(const Collection *collection) {
     bool has_room = sizing_after_full(pause, collection->request);
     // Garbage that allocation has run into is usual, and its room will soon be needed again.
     if (collection->cause != allocation_failure) trimming_give_back(collection->trim, held);
+    return has_room ? HAS_ROOM : HAS_NO_ROOM;
+}
+
+static Outcome collect_full(const Collection *collection) {
+    pretouch_suspend();
+    bool is_marked = mark_heap(trimming_marking_nanos(collection->trim, longest_pause));
+    pretouch_resume();
+    Outcome outcome = is_marked ? finish_full(collection) : ABANDONED;
     int64_t now = clock_nanos();
     trimming_note_full(collection->trim, now, now - statistics[COLLECTION_FULL].last_start_nanos);
-    return has_room;
+    return outcome;
 }
 
 // Returns whether the heap has room afterwards.
@@ -167,7 +178,7 @@ static bool run(Collection collection) {
     CHECK(work_begin(flags.VerifyAfterGC ? 0 : SOLO_NANOS));
     heap.host.visit_tlabs(retire_tlab);
     references_begin(collection.soft_policy);
-    bool has_room = collection.kind == COLLECTION_YOUNG ? collect_young(&collection) : collect_full(&collection);
+    Outcome outcome = collection.kind == COLLECTION_YOUNG ? collect_young(&collection) : collect_full(&collection);
     references_finish();
 
     record->last_end_nanos = clock_nanos();
@@ -175,11 +186,12 @@ static bool run(Collection collection) {
     log_collection(collection.kind, collection.cause, used_before, pause);
     record->total_nanos += pause;
     record->count++;
-    if (flags.VerifyAfterGC) verify_heap(collection.kind);
+    longest_pause = MAX(longest_pause, pause);
+    if (flags.VerifyAfterGC && outcome != ABANDONED) verify_heap(collection.kind);
     work_end();
-    heap.host.collection_finished(collection.kind);
+    if (outcome != ABANDONED) heap.host.collection_finished(collection.kind);
     if (heap_observer) heap_observer->collection_ended(collection.kind);
-    return has_room;
+    return outcome == HAS_ROOM;
 }
 
 bool collection_make_room_in_eden(void) {

@@ -22,7 +22,12 @@ static void visit_tlabs(void (*visit)(Tlab *tlab)) {
     THREAD_EACH (thread) visit(&thread->tlab);
 }
 
+// The collector may abandon a full collection before the parked continuations have marked their code again.
+static bool is_full_unfinished;
+
 static void visit_roots(CollectionKind kind, RootVisitor *visit) {
+    if (is_full_unfinished && kind == COLLECTION_YOUNG) continuations_mark_code();
+    is_full_unfinished = kind == COLLECTION_FULL;
     code_cache_begin_roots(kind);
     stack_roots_visit_threads(kind, visit);
     continuations_visit_roots(kind, visit);
@@ -42,6 +47,7 @@ static void visit_weak_roots(CollectionKind kind, RootVisitor *visit) {
 }
 
 static void collection_finished(CollectionKind kind) {
+    is_full_unfinished = false;
     stack_roots_collection_finished();
     handles_collection_finished();
     continuations_collection_finished(kind);

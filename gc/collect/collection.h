@@ -11,8 +11,9 @@ bool collection_make_room(size_t size, SoftPolicy policy);
 // Copies what is live in Eden and `heap.from` to `heap.to` and the old generation.
 void young_collect(void);
 
-// Sets the live bits in `heap.blocks`.
-void mark_heap(void);
+// Sets the live bits in `heap.blocks`. Unless `most_nanos` is zero, it may give up after that long and return false.
+// The heap is then as it was, and the host, which has shown its strong roots, hears no more of this collection.
+bool mark_heap(int64_t most_nanos);
 
 typedef struct {
     char *old, *survivor;
@@ -21,6 +22,8 @@ typedef struct {
 // Slides what is marked to the start of the old generation. Young objects go to `heap.to` instead if they fit there and
 // all that is live takes at most `ample_bytes`. Returns the new tops of both spaces.
 Compacted compact_heap(size_t ample_bytes);
+// Clears the marks instead.
+void compact_abandon(void);
 
 // Checks the heap after a collection, and ends the process if it is corrupt.
 void verify_heap(CollectionKind kind);

@@ -344,6 +344,14 @@ static void clean_up(void) {
     }
 }
 
+void compact_abandon(void) {
+    list_regions(&heap.old);
+    list_regions(heap.from);
+    list_regions(&heap.eden);
+    VEC_EACH (region, &regions) region_is_occupied[region_index(block_start(region->first))] = false;
+    clean_up();
+}
+
 Compacted compact_heap(size_t ample_bytes) {
     Compacted tops = plan(ample_bytes);
     cards_clear(tops.old);

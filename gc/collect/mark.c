@@ -10,6 +10,9 @@
 // The fields of a small object may lie in the next cache line.
 #define LIKELY_FIELD_BYTES 28
 
+static int64_t deadline; // Or zero.
+static atomic_bool is_abandoned;
+
 ALWAYS_INLINE void push_object(TaskStack *tasks, const Object *object) {
     if (object) tasks_push(tasks, (uintptr_t)object);
 }
@@ -89,6 +92,11 @@ ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
 }
 
 static void mark_step(Worker *worker) {
+    if (UNLIKELY(deadline) && clock_nanos() > deadline) {
+        is_abandoned = true;
+        while (tasks_top_is(&worker->tasks, TASK_ITEM) || tasks_top_is(&worker->tasks, TASK_SLOTS)) worker->tasks.top--;
+        return;
+    }
     if (tasks_top_is(&worker->tasks, TASK_SLOTS)) {
         Range slice = tasks_pop_range(&worker->tasks, SLICE_SLOTS);
         push_slots(&worker->tasks, slice.start, slice.count);
@@ -117,10 +125,21 @@ static void trace(void) {
     } while (heap.host.visit_dependent_roots && heap.host.visit_dependent_roots(is_marked, mark_root));
 }
 
-void mark_heap(void) {
-    cards_unseal_all();
+bool mark_heap(int64_t most_nanos) {
+    deadline = most_nanos ? clock_nanos() + most_nanos : 0;
+    is_abandoned = false;
     work_set_step(mark_step);
     roots_visit(COLLECTION_FULL, mark_root);
+    work_run();
+    if (is_abandoned) {
+        references_abandon();
+        compact_abandon();
+        return false;
+    }
+    // What follows changes the heap and the host's state, so it must go on to the end.
+    deadline = 0;
+    cards_unseal_all();
     trace();
     references_process(&(Tracer){survivor, keep, trace});
+    return true;
 }

@@ -137,6 +137,11 @@ void references_process(const Tracer *tracer) {
     }
 }
 
+void references_abandon(void) {
+    for (int i = 0; i < flags.ParallelGCThreads; i++)
+        for (Rank rank = 0; rank < RANK_COUNT; rank++) vec_free(&discovered[i].of[rank]);
+}
+
 void references_finish(void) {
     references.used_after_last_collection = heap_usage().used;
     const Layout *soft_class = reference_offsets.soft_reference_class;

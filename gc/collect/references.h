@@ -35,6 +35,8 @@ void references_begin(SoftPolicy policy);
 bool references_discover(Worker *worker, Object *reference);
 // Called when everything that is strongly reachable has been traced.
 void references_process(const Tracer *tracer);
+// Forgets what was put aside instead.
+void references_abandon(void);
 // Called when the heap is whole again.
 void references_finish(void);
 

@@ -14,6 +14,10 @@
 #define PAUSES_TO_WAIT_WHILE_BUSY 50
 #define PAUSES_TO_WAIT_WHILE_IDLE 5
 #define MOST_DOUBLINGS 6
+// A busy program should not get its longest pause for the sake of memory. Marking takes about this fraction of a full
+// collection, and it is quick where there is much to give back.
+#define MARKING_DIVISOR 3
+#define LEAST_MARKING_NANOS 3000000
 // An idle process uses less than this fraction of one core.
 #define IDLE_DIVISOR 10
 // An old generation that keeps growing by this fraction of its capacity will soon be collected anyway.
@@ -73,6 +77,10 @@ Trim trimming_due(int64_t now, int64_t process_nanos) {
     bool is_due = is_large(space_resident(&heap.old)) && now - trimming.grew_at >= LEAST_WAIT_NANOS &&
                   has_waited(now, PAUSES_TO_WAIT_WHILE_BUSY, trimming.doublings);
     return is_due ? TRIM_WHILE_BUSY : TRIM_NOT_DUE;
+}
+
+int64_t trimming_marking_nanos(Trim trim, int64_t longest_pause) {
+    return trim == TRIM_WHILE_BUSY ? MAX(longest_pause / MARKING_DIVISOR, LEAST_MARKING_NANOS) : 0;
 }
 
 void trimming_give_back(Trim trim, size_t held) {

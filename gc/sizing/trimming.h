@@ -12,6 +12,8 @@ typedef enum {
 void trimming_initialize(void);
 // `process_nanos` is the processor time of all threads so far.
 Trim trimming_due(int64_t now, int64_t process_nanos);
+// How long such a collection may mark before it gives up, or zero if there is no limit.
+int64_t trimming_marking_nanos(Trim trim, int64_t longest_pause);
 // Shrinks the heap if it is worth it, after a full collection that found `held` bytes outside Eden.
 void trimming_give_back(Trim trim, size_t held);
 // Called after every full collection.

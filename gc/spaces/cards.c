@@ -7,6 +7,7 @@
 #include "gc/spaces/cards.h"
 
 #include "base/counters.h"
+#include "base/flags.h"
 #include "base/pages.h"
 
 #include <errno.h>
@@ -45,6 +46,8 @@ static void seal(size_t group) {
 }
 
 void cards_seal_clean(const char *end) {
+    // That option is for programs in which SIGSEGV does not reach the VM.
+    if (!flags.ImplicitNullChecks) return;
     for (size_t group = group_of(heap.old.start); group < group_of(end); group++)
         if (clean_scans[group] != SEALED && ++clean_scans[group] > SCANS_BEFORE_SEALING) seal(group);
 }

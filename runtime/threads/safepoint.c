@@ -22,11 +22,10 @@
 #define RECHECK_NANOS 100000
 // Far longer than a processor holds a store back.
 #define DRAIN_NANOS 50000
-
-_Atomic uint32_t safepoint_is_wanted;
 // The reference handler has little else to do, so it is the thread that asks whether the heap should shrink.
 #define NANOS_BETWEEN_TRIMS 1000000000
 
+_Atomic uint32_t safepoint_is_wanted;
 static pthread_mutex_t stopper_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Thread *_Atomic stopper;
 static int nesting;

@@ -204,6 +204,14 @@ static void stores_open_sealed_cards_and_rest_seals_them(void **state) {
     assert_false(heap_absorb_fault(layouts) || heap_absorb_fault(NULL));
 }
 
+static void no_card_is_sealed_where_faults_are_unwanted(void **state) {
+    flags.ImplicitNullChecks = false;
+    host_start(256 * MIB, 2 * MIB, 1);
+    roots[0] = new_object(&layouts->refs, 2 * SLOTS_PER_GROUP);
+    heap_collect(COLLECTION_FULL, "test");
+    assert_false(is_sealed(0));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HEAP_TEST(each_part_runs_once),
@@ -212,6 +220,7 @@ int main(void) {
         HEAP_TEST(each_dead_referent_is_reported_once),
         HEAP_TEST(large_arrays_are_zeroed_and_copied_in_pieces),
         HEAP_TEST(stores_open_sealed_cards_and_rest_seals_them),
+        HEAP_TEST(no_card_is_sealed_where_faults_are_unwanted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

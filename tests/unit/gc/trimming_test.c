@@ -1,6 +1,7 @@
 // When the heap gives memory back.
 #include "tests/unit/gc/fake_host.h"
 
+#include "gc/collect/collection.h"
 #include "gc/sizing/trimming.h"
 #include "gc/spaces/spaces.h"
 
@@ -75,6 +76,24 @@ static void a_long_pause_waits_for_the_program_to_rest(void **state) {
     assert_int_equal(seconds_until(TRIM_WHILE_IDLE, false, 0), 5);
 }
 
+static void marking_that_gives_up_leaves_the_heap_as_it_was(void **state) {
+    host_start(64 * MIB, 8 * MIB, 4);
+    for (int round = 0; round < 3; round++) {
+        roots[1] = NULL;
+        for (int i = 0; i < 300000; i++) push_node(tlabs, &roots[1], i);
+        roots[2] = new_object(&layouts->weak, 0);
+        object_set_ref(roots[2], offsetof(Reference, referent), roots[1]);
+        references_begin(SOFT_KEEP_RECENT);
+        assert_false(mark_heap((round * 20000) + 1));
+        assert_int_equal(checked_list_length(roots[1]), 300000);
+        roots[1] = NULL;
+        heap_collect(COLLECTION_FULL, "test");
+        assert_true(heap_usage().used < MIB);
+        assert_ptr_equal(heap_take_pending_references(), roots[2]);
+        assert_null(object_get_ref(roots[2], offsetof(Reference, discovered)));
+    }
+}
+
 static void a_collection_that_frees_most_of_the_heap_gives_it_back(void **state) {
     start_with_arrays(6);
     const char *second = ARRAY_ELEMENTS(char, roots[1]) + (4 * MIB);
@@ -106,6 +125,7 @@ int main(void) {
         HEAP_TEST(the_wait_doubles_until_the_live_data_changes),
         HEAP_TEST(a_growing_old_generation_is_left_to_fill),
         HEAP_TEST(a_long_pause_waits_for_the_program_to_rest),
+        HEAP_TEST(marking_that_gives_up_leaves_the_heap_as_it_was),
         HEAP_TEST(a_collection_that_frees_most_of_the_heap_gives_it_back),
         HEAP_TEST(eden_makes_way_as_a_full_heap_is_compacted),
     };
