@@ -2,8 +2,7 @@
 //
 // Most of a log is detail about compiles that nobody will open. That is compressed, in chunks large enough to compress
 // well and small enough to unpack in a moment. The findings are made while the page loads, from what stays as JSON:
-// the run's own events, and the decisions of the compiles that were sampled or lost their code. A brief run has next to
-// no samples, so the last compiles stay as well.
+// the run's own events, and the decisions of the hot compiles.
 //
 //   events:0       Everything that is not below
 //   decisions:N    The inline, loop and allocation events of compile N
@@ -14,6 +13,7 @@
 
 #include "base/events.h"
 #include "src/report/blocks.h"
+#include "src/report/examined.h"
 #include "src/report/log_lines.h"
 #include "src/report/sources.h"
 
@@ -21,7 +21,6 @@
 #include <string.h>
 
 #define CHUNK_BYTES (256 * KIB)
-enum { LAST_COMPILES = 100 };
 
 // From assets.S: the page up to its data, and the script that follows.
 extern const char report_page_head[], report_page_tail[];
@@ -53,25 +52,17 @@ const char *page_check_log(Bytes log) {
     return log_number(start, "version") == EVENT_FORMAT_VERSION ? NULL : "its format is of another version of kiln";
 }
 
-static void add_number(Map *set, uint64_t number) {
-    if (number) map_insert(set, number);
-}
-
 static bool has_number(const Map *set, uint64_t number) {
     return number && map_find(set, number);
 }
 
-static void survey_log(Packer *packer, Bytes log) {
-    uint64_t last = 0;
+static Map find_listed_methods(Bytes log) {
+    Map methods = {0};
     for (Bytes event; log_next_event(&log, &event);) {
-        if (log_is(event, "frame") || log_is(event, "deoptimization") || log_is(event, "assumption"))
-            add_number(&packer->examined_compiles, log_number(event, "compile"));
-        else if (log_is(event, "bytecode"))
-            add_number(&packer->listed_methods, log_number(event, "method"));
-        else if (log_is(event, "compile"))
-            last = MAX(last, log_number(event, "compile"));
+        const uint64_t method = log_is(event, "bytecode") ? log_number(event, "method") : 0;
+        if (method) map_insert(&methods, method);
     }
-    for (uint64_t i = 0; i < MIN(last, LAST_COMPILES); i++) add_number(&packer->examined_compiles, last - i);
+    return methods;
 }
 
 static void flush(Packer *packer, Chunk *chunk) {
@@ -156,8 +147,7 @@ static void write_sources(Packer *packer, Bytes start, const char *chosen) {
 }
 
 void page_write(FILE *page, Bytes log, const char *sources) {
-    Packer packer = {page};
-    survey_log(&packer, log);
+    Packer packer = {page, examined_compiles_find(log), find_listed_methods(log)};
     (void)fputs(report_page_head, page);
     Bytes rest = log, event;
     while (log_next_event(&rest, &event)) pack_event(&packer, event);

@@ -37,6 +37,12 @@ export class Browser {
         this.session = undefined;
         this.commandCount = 0;
 
+        /** @type {() => void} Without this, Node.js would run out of things to wait for, and end as if all passed. */
+        this.onExit = () => {
+            throw new Error("Chromium has ended");
+        };
+        this.process.on("exit", () => this.onExit());
+
         let rest = "";
         this.process.stdio[4].setEncoding("utf8").on("data", text => {
             const messages = (rest + text).split("\0");
@@ -144,6 +150,6 @@ export class Browser {
     async close() {
         this.session = undefined;
         this.send("Browser.close");
-        await new Promise(resolve => this.process.on("exit", () => resolve(null)));
+        await new Promise(resolve => (this.onExit = () => resolve(null)));
     }
 }

@@ -1,5 +1,5 @@
 // Runs the tests of the report's page in one browser: node main.js BUILD_FOLDER JDK [PATTERN]
-import {deepEqual} from "node:assert/strict";
+import {deepEqual, ok} from "node:assert/strict";
 import {mkdirSync, mkdtempSync, rmSync} from "node:fs";
 import {tmpdir} from "node:os";
 import {Browser} from "./browser.js";
@@ -32,6 +32,7 @@ async function runTest(name, test) {
 async function runAll() {
     await browser.start();
     const tests = Object.entries({...pageTests, ...findingTests}).filter(([name]) => new RegExp(pattern).test(name));
+    ok(tests.length, `No test's name matches ${pattern}`);
     for (const [name, test] of tests) await runTest(name, test);
     await browser.close();
     rmSync(scratch, {recursive: true, maxRetries: 5});

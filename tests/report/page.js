@@ -30,11 +30,8 @@ export const pageTests = {
         await browser.find(linked("inlining"), "new Long");
         for (const pane of ["source", "bytecode", "ir", "llvm", "assembly"]) await browser.find(linked(pane), "");
         await browser.find("#flames .flame.tier2", "Escaping$InLibrary.main");
-        for (const shape of ["#timeline polygon.tier2", "#timeline .marks.gc", "#memory .eden", "#memory .metaspace"])
-            ok(
-                await browser.evaluate(`document.querySelector("svg ${shape.split(" ")[1]}").getBBox().height > 0`),
-                shape,
-            );
+        for (const shape of ["polygon.tier2", ".marks.gc", "polygon.eden", "polygon.metaspace"])
+            ok(await browser.evaluate(`document.querySelector("${shape}").getBBox().height > 0`), shape);
         deepEqual(browser.requests.filter(url => !url.startsWith("data:")).length, 1);
     },
 
@@ -132,6 +129,42 @@ export const pageTests = {
         match((await browser.texts("[data-kind=cache]"))[0], /1 of 4 compiles.*code \(2\), as “its class has changed”/);
     },
 
+    async "code from the cache is not taken to be flawless"(workspace, browser) {
+        const log = new MadeUpLog();
+        log.add("method", {id: 1, name: "Main::main", class: "Main", descriptor: "()V", file: "Main.java", line: 1});
+        log.add("compile", {compile: 1, tier: 2, method: 1, cached: true, trigger: "cache"});
+        log.addSamples(1, 50);
+        await workspace.openLog(log.finish());
+        match((await browser.texts(".columns > :nth-child(2)"))[0], /Code from the cache has no findings/);
+    },
+
+    async "a scalar loop is named though the loop around it was vectorized"(workspace, browser) {
+        const log = new MadeUpLog(),
+            method = log.addCompiledMethod("Main", "main", "Main.java", 3);
+        const inner = {method, bci: 1, line: 2, lines: [2, 2], within: 0, innermost: true, array_accesses: 1};
+        const vectorized = {compile: 1, tier: 2, vectorized: true, cause: "vectorized"};
+        log.add("loop", {...inner, ...vectorized});
+        log.add("loop", {...inner, ...vectorized, bci: 0, line: 1, lines: [1, 3], innermost: false});
+        log.add("compile", {compile: 2, tier: 1, method});
+        log.add("loop", {...inner, compile: 2, tier: 1, cause: "dependence", reason: "a trip needs the last"});
+        log.add("frame", {id: 1, method, bci: 1, line: 2, tier: 1, compile: 2});
+        log.add("sample", {thread: 1, state: "tier1", ms: 200, count: 50, frame: 1});
+        await workspace.openLog(log.finish());
+        match((await browser.texts(".note[data-kind=scalar-loop]"))[0], /Main\.java:2 .*a trip needs the last/s);
+    },
+
+    async "the program is named after its class, module or JAR"(workspace, browser) {
+        const starts = {
+            "org.demo.Main": {command: "org.demo.Main in/put.jar", class_path: "app.jar"},
+            "org.demo.Tool": {command: "demo/org.demo.Tool src/Input.java"},
+            "my app.jar": {command: "my app.jar other.jar", class_path: "my app.jar"},
+        };
+        for (const [name, start] of Object.entries(starts)) {
+            await workspace.openLog(new MadeUpLog(start).finish());
+            deepEqual(await browser.texts("h1"), [name]);
+        }
+    },
+
     async "a failed compile and long collections are causes"(workspace, browser) {
         const log = smallLog();
         log.add("method", {id: 4, name: "Main::old", class: "Main", descriptor: "()V", file: "Main.java", line: 70});
@@ -173,6 +206,9 @@ export const pageTests = {
         const text = log.finish();
         await workspace.openLog(text);
         ok(statSync(workspace.page).size < text.length / 3);
+        // Only the first method is hot. Its decisions and those of the last hundred are read while the page loads.
+        equal((await browser.texts("script[data-keys*=decisions][data-encoding=json]")).length, 101);
+        await browser.find(".cause h4", "Class1.method1 at Big.java:2");
         await browser.press("/", ..."d9998", "Enter");
         await browser.find(linked("llvm"), "method9998");
         ok((await browser.evaluate("document.querySelectorAll('main *').length")) < 2000);

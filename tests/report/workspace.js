@@ -21,6 +21,7 @@ export class Workspace {
         this.folder = folder;
         this.browser = browser;
         this.page = `${folder}/report.html`;
+        this.cache = "off";
     }
 
     /**
@@ -39,7 +40,7 @@ export class Workspace {
      * @param {string[]} args
      */
     execute(command, args) {
-        const env = {...process.env, JAVA_HOME: this.jdk, KILN_CACHE: "off", LC_ALL: "C.UTF-8"};
+        const env = {...process.env, JAVA_HOME: this.jdk, KILN_CACHE: this.cache, LC_ALL: "C.UTF-8"};
         execFileSync(command, args, {cwd: this.folder, env, stdio: ["ignore", "ignore", "inherit"]});
     }
 
@@ -49,13 +50,30 @@ export class Workspace {
     }
 
     /**
-     * Runs a class of those in java/, and opens its report.
+     * Runs a class of those in java/.
+     * @param {string} name
+     * @param {string[]} options
+     */
+    run(name, ...options) {
+        this.kiln(...options, "-cp", `${this.build}/classes/report`, name);
+    }
+
+    /**
+     * Turns the cache on, and leaves the code of a run in it.
+     * @param {string} name
+     */
+    warmCache(name) {
+        this.cache = `${this.build}/cache`;
+        this.run(name);
+    }
+
+    /**
+     * Runs a class, and opens its report.
      * @param {string} name
      * @param {string[]} options
      */
     openRun(name, ...options) {
-        const classes = `${this.build}/classes/report`;
-        this.kiln(`-XX:Report=${this.page}`, `-XX:ReportSources=${PROGRAMS}`, ...options, "-cp", classes, name);
+        this.run(name, `-XX:Report=${this.page}`, `-XX:ReportSources=${PROGRAMS}`, ...options);
         return this.browser.open(this.page);
     }
 

@@ -122,4 +122,24 @@ public class Deoptimizing {
             System.out.println(total);
         }
     }
+
+    /** Its branch comes within a few bytes of the loop's own test. */
+    static class AtLoopStart {
+        static long total(int count, int marked) {
+            int total = 0;
+            for (int i = 0; i < count; i++) {
+                if (i == marked) { // AtLoopStart
+                    total /= 7;
+                }
+                total = total * 3 + i;
+            }
+            return total;
+        }
+
+        public static void main(String[] args) {
+            long total = 0;
+            for (int round = 0; round < 200_000; round++) total += total(1000, round / 100_000 * 500 - 1);
+            System.out.println(total);
+        }
+    }
 }

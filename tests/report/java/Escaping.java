@@ -1,5 +1,7 @@
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 
 /** Each nested class with a main method allocates objects that escape, on the line that names it. */
@@ -56,6 +58,19 @@ public class Escaping {
                 recent.set(i & 1023, 1000L + i); // InLibrary
             }
             System.out.println(recent.get(7));
+        }
+    }
+
+    static class OfLambdas {
+        public static void main(String[] args) {
+            ArrayDeque<IntSupplier> pending = new ArrayDeque<>();
+            long total = 0;
+            for (int i = 0; i < 40_000_000; i++) {
+                int captured = i;
+                pending.add(() -> captured * 3); // OfLambdas
+                if (pending.size() > 100) total += pending.poll().getAsInt();
+            }
+            System.out.println(total);
         }
     }
 }

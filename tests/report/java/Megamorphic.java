@@ -126,10 +126,33 @@ public class Megamorphic {
             Map<Shape, Integer> index = new HashMap<>();
             for (Shape shape : shapes) index.put(shape, 1);
             long total = 0;
-            for (int i = 0; i < 40_000_000; i++) {
+            for (int i = 0; i < 120_000_000; i++) {
                 total += index.get(shapes[i & 1023]); // InLibrary
             }
             System.out.println(total);
+        }
+    }
+
+    static class OnAThread {
+        enum Step {
+            ADD { double apply(double x) { return x + 1; } },
+            GROW { double apply(double x) { return x * 1.0001; } },
+            HALVE { double apply(double x) { return x / 2; } },
+            FLIP { double apply(double x) { return 3 - x; } },
+            FOLD { double apply(double x) { return Math.abs(x); } };
+
+            abstract double apply(double x);
+        }
+
+        public static void main(String[] args) {
+            Step[] steps = Step.values();
+            new Thread(() -> {
+                double value = 1;
+                for (int i = 0; i < 50_000_000; i++) {
+                    value = steps[i % 5].apply(value); // OnAThread
+                }
+                System.out.println(value);
+            }).start();
         }
     }
 }

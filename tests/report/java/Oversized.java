@@ -1,3 +1,4 @@
+import java.util.Iterator;
 import java.util.stream.IntStream;
 
 /** Each nested class with a main method calls a method that is too big to inline, on the line that names it. */
@@ -87,6 +88,23 @@ public class Oversized {
             System.out.println(IntStream.range(0, 500_000)
                     .map(i -> scramble(i) + 1) // InLambda
                     .sum());
+        }
+    }
+
+    static class InAnonymousClass {
+        public static void main(String[] args) {
+            Iterable<Integer> keys = () -> new Iterator<>() {
+                int count;
+
+                public boolean hasNext() { return count < 4_000_000; }
+
+                public Integer next() {
+                    return scramble(count++) & 63; // InAnonymousClass
+                }
+            };
+            int total = 0;
+            for (int key : keys) total += key;
+            System.out.println(total);
         }
     }
 }

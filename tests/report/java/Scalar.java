@@ -86,4 +86,25 @@ public class Scalar {
             System.out.println(values[4095]);
         }
     }
+
+    static class InInnerClass {
+        final long[] cells = new long[5000];
+
+        class Scanner {
+            void accumulate() {
+                int i = 1;
+                while (i < cells.length) { // InInnerClass
+                    cells[i] += cells[i - 1] ^ i;
+                    i++;
+                }
+            }
+        }
+
+        public static void main(String[] args) {
+            InInnerClass grid = new InInnerClass();
+            Scanner scanner = grid.new Scanner();
+            for (int round = 0; round < 50_000; round++) scanner.accumulate();
+            System.out.println(grid.cells[4999]);
+        }
+    }
 }

@@ -68,7 +68,7 @@ function allocationFinding(run, spot) {
                 ? say`Allocation of ${type} that escape analysis cannot remove at ${place}`
                 : say`Escaping allocation of ${type} at ${place}`,
         facts,
-        advice: [run.isProgram(allocation.method) ? advice : LIBRARY_ALLOCATION_ADVICE],
+        advice: [run.isInProgram(allocation) ? advice : LIBRARY_ALLOCATION_ADVICE],
     };
 }
 

@@ -4,6 +4,17 @@ import {counted, duration, listed, number} from "../model/words.js";
 import {code, say} from "./finding.js";
 
 const MAX_REJECTIONS_QUOTED = 3;
+export const NO_FINDINGS_IN_CACHED_CODE =
+    "Code from the cache has no findings, as it was not compiled in this run. " +
+    "Use -XX:Report, without -XX:+ForceProgramCache, to compile it afresh.";
+
+/**
+ * The time that was sampled in code from the cache.
+ * @param {import("../model/run.js").Run} run
+ */
+export function cachedCodeTime(run) {
+    return sum(run.compiles.values(), compile => (compile.cached && run.codeTime.get(compile.compile)) || 0);
+}
 
 /**
  * @param {import("../model/run.js").Run} run
@@ -19,7 +30,7 @@ export function cacheFindings(run) {
             ),
         );
     const compiles = [...run.compiles.values()].filter(compile => compile.cached);
-    const ran = duration(sum(compiles, compile => run.codeTime.get(compile.compile) || 0));
+    const ran = duration(cachedCodeTime(run));
     const classes = run.classLoads.filter(load => load.cached).length;
     const reasons = [...new Set((byAction.get("reject") || []).map(event => `“${event.reason || event.kind}”`))];
 
@@ -38,7 +49,6 @@ export function cacheFindings(run) {
     if (!facts.length) return [];
     if (run.option(/^-XX:Report=/) && !run.option(/^-XX:\+ForceProgramCache$/))
         facts.push(say`A report compiles the program afresh, unless it has ${code("-XX:+ForceProgramCache")}.`);
-    else if (compiles.length)
-        facts.push(say`There are no findings about that code, as it was not compiled in this run.`);
+    else if (compiles.length) facts.push([NO_FINDINGS_IN_CACHED_CODE]);
     return [{kind: "cache", isCause: false, ms: 0, title: [title], facts}];
 }

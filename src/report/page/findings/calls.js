@@ -50,15 +50,9 @@ const REFUSALS = {
  */
 function loopsLong(run, method) {
     const compiles = run.compilesOf.get(method) || [];
-    const trips = greatest(compiles, compile => compile.loop_trips || 0);
-    return (
-        trips >
-        MAX_TRIPS_FOR_EACH_CALL *
-            Math.max(
-                greatest(compiles, compile => compile.calls || 0),
-                1,
-            )
-    );
+    const trips = greatest(compiles, compile => compile.loop_trips || 0),
+        calls = greatest(compiles, compile => compile.calls || 1);
+    return trips > MAX_TRIPS_FOR_EACH_CALL * calls;
 }
 
 /**
@@ -146,11 +140,12 @@ function megamorphicFinding(run, spot) {
         ? "Group the objects by class and give each class a loop of its own, or replace the classes with one that " +
           "has a field for what differs."
         : "Pass the library fewer classes from here, or write this step as a plain loop of your own.";
+    const sharing = run.isProgram(call.method) ? [] : [say`All callers of the library's method share that profile.`];
     return {
         ...fromSpot(run, spot),
         kind: "megamorphic",
         title: say`Megamorphic call to ${callee} at ${located(run, spot.place)}`,
-        facts: [receiversFact(call), [effect]],
+        facts: [receiversFact(call), ...sharing, [effect]],
         advice: [advice],
     };
 }

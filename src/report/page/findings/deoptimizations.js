@@ -16,7 +16,7 @@ import {isInLoop} from "./spots.js";
 
 // The share of the work from which a method, with what it calls, is hot.
 const HOT_METHOD_SHARE = 0.1;
-// A branch this close to the start of a loop is its test.
+// A branch on a loop's first line is its test if it is this close to its start, or twice that if the body is below.
 const LOOP_TEST_BYTES = 8;
 const MAX_CHEAP_FINDINGS = 5;
 const LINKING_REASONS = ["unresolved reference", "uninitialized class"];
@@ -46,6 +46,16 @@ const SURPRISES = [
 ];
 
 /**
+ * @param {import("../model/events.js").Loop} loop
+ * @param {import("../model/events.js").Place} branch
+ */
+function isTestOf(loop, branch) {
+    if (branch.method !== loop.method || branch.line !== loop.line || branch.bci < loop.bci) return false;
+    const hasLineToItself = loop.lines && loop.lines[1] > (loop.line || 0);
+    return branch.bci < loop.bci + (hasLineToItself ? 2 : 1) * LOOP_TEST_BYTES;
+}
+
+/**
  * @param {Run} run
  * @param {Deoptimization} event
  */
@@ -56,14 +66,7 @@ function isFromWarmingUp(run, event) {
         loops = ofKind(run.decisions(event.compile), "loop");
     const isInAnyLoop = loops.some(loop => chainOf(event).some(place => isInLoop(loop, place)));
     if (compile && compile.osr_bci !== undefined && loops.length && !isInAnyLoop) return true;
-    return loops.some(loop => {
-        const hasLineToItself = loop.lines && loop.lines[1] > (loop.line || 0) && loop.line === event.line;
-        return (
-            loop.method === event.method &&
-            event.bci >= loop.bci &&
-            event.bci < loop.bci + (hasLineToItself ? 2 : 1) * LOOP_TEST_BYTES
-        );
-    });
+    return loops.some(loop => isTestOf(loop, event));
 }
 
 /**

@@ -1,7 +1,7 @@
 // Hot loops, and whether their trips run side by side in vectors.
 import {chainOf, ofKind} from "../model/events.js";
 import {blame, isNotable, located, say} from "./finding.js";
-import {fromSpot, isInLoop, withInlined} from "./spots.js";
+import {fromSpot, instructionKey, isInLoop, obstacleInCallback, withInlined} from "./spots.js";
 
 /** @typedef {import("../model/events.js").Loop} Loop */
 /** @typedef {import("../model/run.js").Run} Run */
@@ -60,28 +60,27 @@ function loopRule(suspect) {
 
 /**
  * @param {Run} run
+ * @param {Loop} loop
+ */
+function whyScalar(run, {reason, obstacle}) {
+    return obstacle ? say`${reason}, at ${located(run, blame(run, chainOf(obstacle)))}` : [reason];
+}
+
+/**
+ * @param {Run} run
  * @param {LoopSpot} spot
  * @param {Finding[]} others
  * @returns {Finding[]}
  */
 function scalarFindings(run, spot, others) {
     const loop = spot.decision,
-        obstacle = loop.obstacle && blame(run, chainOf(loop.obstacle));
-    const facts = [
-        say`It runs one trip at a time: ${loop.reason}${obstacle ? say`, at ${located(run, obstacle)}` : []}.`,
-    ];
+        facts = [say`It runs one trip at a time: ${whyScalar(run, loop)}.`];
     if (loop.llvm && loop.llvm.length) facts.push(say`LLVM says: “${loop.llvm[0]}”.`);
     if (!loop.array_accesses) facts.push(say`It works on no array of primitives, so that is to be expected.`);
     else if (loop.tier === 1)
         facts.push(say`This is tier 1's view. LLVM, which may get around that, had not taken over.`);
 
-    // The loop of a stream is the library's, but its body is the program's lambda.
-    const lambda =
-        loop.obstacle &&
-        chainOf(loop.obstacle)
-            .slice(0, -chainOf(loop).length)
-            .find(place => run.isProgram(place.method));
-    const place = run.isProgram(loop.method) ? spot.place : lambda;
+    const place = run.isProgram(loop.method) ? spot.place : obstacleInCallback(run, loop);
     if (!place) return [];
     const isExplained = others.some(
         ({isCause, site}) => isCause && site && chainOf(site).some(own => isInLoop(loop, own)),
@@ -119,6 +118,31 @@ function vectorFinding(run, spot) {
 }
 
 /**
+ * Hot loops that have no vector form of their own, where later code has vectorized a loop around them.
+ * @param {Run} run
+ * @param {import("./spots.js").Spots} spots
+ * @param {import("./spots.js").Rule<Loop>} scalarRule
+ * @returns {Finding[]}
+ */
+function innerLoopFindings(run, spots, scalarRule) {
+    const loops = spots.examined.flatMap(({decisions}) => ofKind(decisions, "loop"));
+    const enclosed = new Set(loops.filter(loop => isInVectorizedLoop(run, loop)).map(instructionKey));
+    return spots
+        .find(scalarRule, true)
+        .filter(({decision}) => decision.cause in LOOP_ADVICE && enclosed.has(instructionKey(decision)))
+        .map(spot => ({
+            ...fromSpot(run, spot),
+            isCause: false,
+            kind: "scalar-loop",
+            title: say`Loop not vectorized by itself at ${located(run, spot.place)}`,
+            facts: [
+                say`Its own trips cannot run side by side: ${whyScalar(run, spot.decision)}.`,
+                say`LLVM's code does that with the trips of a loop around it instead.`,
+            ],
+        }));
+}
+
+/**
  * @param {Run} run
  * @param {import("./spots.js").Spots} spots
  * @param {Finding[]} others Those about calls and allocations, which explain a loop that has them.
@@ -126,14 +150,13 @@ function vectorFinding(run, spot) {
 export function loopFindings(run, spots, others) {
     /** @param {Loop} loop */
     const isScalar = loop => loop.innermost && loop.cause !== "removed" && !isInVectorizedLoop(run, loop);
-    const scalar = spots.find(
-        loopRule(loops => (loops.some(loop => loop.vectorized) ? undefined : loops.find(isScalar))),
-    );
-    const vector = spots.find(loopRule(loops => loops.find(loop => loop.vectorized && !isInVectorizedLoop(run, loop))));
-    return [
-        ...scalar.flatMap(spot => scalarFindings(run, spot, others)),
-        ...vector.map(spot => vectorFinding(run, spot)),
-    ].filter(
-        finding => finding.isCause || run.share(finding.ms) >= NOTED_LOOP_SHARE || (run.isBrief && finding.advice),
-    );
+    const scalar = loopRule(loops => (loops.some(loop => loop.vectorized) ? undefined : loops.find(isScalar)));
+    const vector = loopRule(loops => loops.find(loop => loop.vectorized && !isInVectorizedLoop(run, loop)));
+    /** @param {Finding} finding */
+    const matters = ({isCause, ms, advice}) => isCause || run.share(ms) >= NOTED_LOOP_SHARE || (run.isBrief && advice);
+    const findings = [
+        ...spots.find(scalar).flatMap(spot => scalarFindings(run, spot, others)),
+        ...spots.find(vector).map(spot => vectorFinding(run, spot)),
+    ];
+    return [...findings.filter(matters), ...innerLoopFindings(run, spots, scalar)];
 }

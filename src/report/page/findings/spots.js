@@ -62,7 +62,7 @@ export function isInLoop(loop, place) {
 }
 
 /** @param {Place} place */
-function instructionKey(place) {
+export function instructionKey(place) {
     return `${place.method}@${place.bci}`;
 }
 
@@ -82,16 +82,25 @@ function copyKeyOfFrame(frame) {
 }
 
 /**
- * Whether it is in the program's code, or a call of the library's on the program's objects.
+ * The place in the program's code that keeps a loop of the library's scalar, as in the lambda of a stream.
+ * @param {Run} run
+ * @param {import("../model/events.js").Loop} loop
+ */
+export function obstacleInCallback(run, loop) {
+    const callees = loop.obstacle ? chainOf(loop.obstacle).slice(0, -chainOf(loop).length) : [];
+    return callees.find(place => run.isProgram(place.method));
+}
+
+/**
+ * Whether it is in the program's code, or is a call or a loop of the library's that runs the program's.
  * @param {Run} run
  * @param {Decision} decision
  */
 function concernsProgram(run, decision) {
+    if (run.isInProgram(decision)) return true;
+    if (decision.event === "loop") return Boolean(obstacleInCallback(run, decision));
     const receivers = (decision.event === "inline" && decision.receivers) || [];
-    return (
-        run.isProgram(decision.method) ||
-        receivers.some(receiver => !/^(java|javax|jdk|sun|com\.sun)\./.test(receiver.class))
-    );
+    return receivers.some(receiver => !/^(java|javax|jdk|sun|com\.sun)\./.test(receiver.class));
 }
 
 export class Spots {
@@ -111,10 +120,7 @@ export class Spots {
                 decisions,
                 copies: groupBy(frames, copyKeyOfFrame),
                 isHot: isNotable(run, ms) && run.share(ms) >= HOT_CODE_SHARE,
-                trips: Math.max(
-                    greatest(ofKind(decisions, "loop"), loop => loop.frequency || 0),
-                    1,
-                ),
+                trips: greatest(ofKind(decisions, "loop"), loop => loop.frequency || 0, 1),
             };
         });
     }

@@ -24,10 +24,10 @@ export function sum(items, measure) {
  * @template Item
  * @param {Iterable<Item>} items
  * @param {(item: Item) => number} measure
- * @returns {number} Zero if there are no items.
+ * @param {number} least The result if no item has more.
  */
-export function greatest(items, measure) {
-    let most = 0;
+export function greatest(items, measure, least = 0) {
+    let most = least;
     for (const item of items) most = Math.max(most, measure(item));
     return most;
 }

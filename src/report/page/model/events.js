@@ -18,6 +18,7 @@
  * @property {number} cores
  * @property {string[]} options
  * @property {string} [command]
+ * @property {string} [class_path]
  */
 
 /** @typedef {{event: "booted", t: number}} Booted */

@@ -1,7 +1,7 @@
 // Merges the sampled stacks into one tree, with a node for each method and tier on each path.
 import {addTo, obtain} from "./collections.js";
 import {methodName} from "./names.js";
-import {STATES, stateOfTier} from "./run.js";
+import {STATES, isJavaState, stateOfTier} from "./run.js";
 
 /** @typedef {import("./run.js").Frame} Frame */
 
@@ -44,13 +44,14 @@ export function flameTree(run) {
     for (const sample of run.samples) {
         const frame = run.frames.get(sample.frame),
             state = STATES.find(({key}) => key === sample.state);
-        const owner = flames.get(frame) || root,
-            isJava = state && STATES.indexOf(state) <= 2;
+        const owner = flames.get(frame) || root;
         if (frame) addTo(totals, frame, sample.ms);
         else root.ms += sample.ms;
-        if (!state || (frame && (isJava || state === owner.state))) continue;
+        // Time in the VM, the collector or the compiler gets a box below its frame's.
+        if (!state || (frame && (isJavaState(state) || state === owner.state))) continue;
         obtain(owner.children, state.key, () => newFlame(owner, `(${state.name})`, state.name, state)).ms += sample.ms;
     }
+    // Callees come first, and pass their time up.
     for (const frame of [...run.frames.values()].reverse()) {
         const ms = totals.get(frame) || 0,
             flame = flames.get(frame) || root;

@@ -20,14 +20,9 @@ import {listed, number, rounded} from "./words.js";
  */
 
 /** @param {Decision} decision */
-function verdictOf(decision) {
-    const isGood =
-        decision.event === "inline"
-            ? decision.inlined || decision.cause === "intrinsic"
-            : decision.event === "loop"
-              ? decision.vectorized
-              : decision.removed;
-    return {remark: decision.reason, tone: /** @type {Row["tone"]} */ (isGood ? "good" : "bad")};
+function isGood(decision) {
+    if (decision.event === "inline") return decision.inlined || decision.cause === "intrinsic";
+    return decision.event === "loop" ? decision.vectorized : decision.removed;
 }
 
 /**
@@ -56,7 +51,8 @@ export function decisionRows(run, decisions) {
                     gutter: String(decision.line || `@${decision.bci}`),
                     text: "  ".repeat(depth) + subjectOf(run, decision),
                     chain: chainOf(decision),
-                    ...verdictOf(decision),
+                    remark: decision.reason,
+                    tone: /** @type {Row["tone"]} */ (isGood(decision) ? "good" : "bad"),
                 },
                 ...(decision.event === "inline" && decision.copy && decision.copy > copy
                     ? rowsOf(decision.copy, depth + 1)

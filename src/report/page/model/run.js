@@ -1,6 +1,6 @@
 // One run of a program: its events by kind, and the tree of its sampled stacks.
 import {addTo, greatest, groupBy, obtain, sum} from "./collections.js";
-import {ofKind} from "./events.js";
+import {chainOf, ofKind} from "./events.js";
 import {atSuspects} from "./suspects.js";
 
 /** @typedef {import("./events.js").Method} Method */
@@ -23,6 +23,8 @@ import {atSuspects} from "./suspects.js";
  */
 
 const BRIEF_MS = 30;
+// On a busy machine, one sample can stand for most of that time.
+const BRIEF_SAMPLES = 8;
 
 /** What a thread can be doing. `key` is the state of a sample, and also the class that gives its colour. */
 export const STATES = [
@@ -34,10 +36,17 @@ export const STATES = [
     {key: "gc", name: "Collector", phrase: "collecting garbage"},
     {key: "compiler", name: "Compiler", phrase: "compiling"},
 ];
+// The states before it are the tiers, in order.
+const NATIVE_STATE = 3;
 
 /** @param {number | undefined} tier Undefined for a native method. */
 export function stateOfTier(tier) {
-    return STATES[tier === undefined ? 3 : tier];
+    return STATES[tier === undefined ? NATIVE_STATE : tier];
+}
+
+/** @param {typeof STATES[0]} state */
+export function isJavaState(state) {
+    return STATES.indexOf(state) < NATIVE_STATE;
 }
 
 /** @param {Iterable<{ms: number}>} events Samples or pauses. */
@@ -61,10 +70,7 @@ export class Run {
         this.start = ofKind(events, "start")[0];
         this.booted = ofKind(events, "booted").pop();
         this.exit = ofKind(events, "exit").pop();
-        this.end = Math.max(
-            greatest(events, event => event.t),
-            1,
-        );
+        this.end = greatest(events, event => event.t, 1);
         this.threadNames = new Map(ofKind(events, "thread").map(thread => [thread.id, thread.name]));
         this.methods = new Map(ofKind(events, "method").map(method => [method.id, method]));
         this.compiles = new Map(ofKind(events, "compile").map(compile => [compile.compile, compile]));
@@ -92,8 +98,9 @@ export class Run {
         const hasOwnCode = [...this.methods.values()].some(method => !method.jdk && !method.hidden);
         this.work = this.samples.filter(sample => this.isWork(sample, hasOwnCode));
         this.workTime = timeOf(this.work);
+        this.workSamples = sum(this.work, sample => sample.count || 1);
         /** Whether there are too few samples to tell which code is hot. */
-        this.isBrief = this.workTime < BRIEF_MS;
+        this.isBrief = this.workTime < BRIEF_MS || this.workSamples < BRIEF_SAMPLES;
         /** @type {Map<number | undefined, number>} By compile: the time in its code, and in the VM on its behalf. */
         this.codeTime = new Map();
         this.chargeFrames();
@@ -165,6 +172,15 @@ export class Run {
     isProgram(id) {
         const method = this.method(id);
         return !method.jdk && !method.hidden;
+    }
+
+    /**
+     * Whether a place is in the program, or in code that the VM has made for a line of it, as to create a lambda.
+     * @param {import("./events.js").Place} place
+     */
+    isInProgram(place) {
+        const written = chainOf(place).find(({method}) => !this.method(method).hidden);
+        return written !== undefined && this.isProgram(written.method);
     }
 
     /**

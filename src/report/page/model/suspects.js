@@ -9,6 +9,11 @@ import {ofKind} from "./events.js";
 /** @typedef {import("./events.js").Place & {reason: string}} Suspect */
 /** @typedef {import("./run.js").Run} Run */
 
+// How likely a suspect is. A guess of the compiler's gets 1 more if it is in the program's own code.
+const FAILED_IN_PLACE = 4;
+const NEW_TARGET = 2;
+const JAVA_CHECK = -1;
+
 /**
  * 1 if later code has a new target at the suspect's call, -1 if it has the same ones, and 0 if there is no telling.
  * @param {Run} run
@@ -36,11 +41,11 @@ export function atSuspects(run, events) {
     const failed = new Set(events.map(event => `${event.method}@${event.bci} ${event.reason}`));
     /** @type {(event: Deoptimization, suspect: Suspect) => number} */
     const likelihood = (event, suspect) => {
-        if (failed.has(`${suspect.method}@${suspect.bci} ${suspect.reason}`)) return 4;
+        if (failed.has(`${suspect.method}@${suspect.bci} ${suspect.reason}`)) return FAILED_IN_PLACE;
         // Few programs throw, so a guess of the compiler's is likelier to fail than one of Java's own checks.
-        if (!/unexpected|untaken|type/.test(suspect.reason)) return -1;
+        if (!/unexpected|untaken|type/.test(suspect.reason)) return JAVA_CHECK;
         const evidence = /type/.test(suspect.reason) ? newTargetEvidence(run, event, suspect) : 0;
-        return 2 * evidence + (run.isProgram(suspect.method) ? 1 : 0);
+        return NEW_TARGET * evidence + (run.isProgram(suspect.method) ? 1 : 0);
     };
     return events.map(event => {
         const all = ranked(event.suspects || [], suspect => likelihood(event, suspect));

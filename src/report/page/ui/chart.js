@@ -39,10 +39,7 @@ export function stackedAreas(period, series, points, least) {
     const shown = points.filter(
         (_, i) => (points[i + 1] || points[i]).t >= period.from && (points[i - 1] || points[i]).t <= period.to,
     );
-    const top = Math.max(
-        least,
-        greatest(shown, point => sum(point.values, value => value)),
-    );
+    const top = greatest(shown, point => sum(point.values, value => value), least);
     /** @param {number} count */
     const outline = count =>
         shown.map(({t, values}) => {

@@ -77,21 +77,15 @@ class Pane {
      * @param {Place} place
      */
     reveal(place) {
-        const linked = this.list.items.flatMap((row, index) => {
-            const depth = this.view.linkDepth(row);
-            return depth < 0
-                ? []
-                : [
-                      {
-                          index,
-                          score:
-                              (row.chain[depth].bci === place.bci ? 2 : 0) +
-                              (depth ? 0 : 4) +
-                              (row.ms || 0) / (this.view.time + 1),
-                      },
-                  ];
-        });
-        this.list.point(linked.length ? ranked(linked, ({score}) => score)[0].index : -1);
+        const rows = this.list.items;
+        /** @param {Row} row */
+        const nearness = row => {
+            const depth = this.view.linkDepth(row),
+                share = (row.ms || 0) / (this.view.time + 1);
+            return (depth === 0 ? 4 : 0) + (row.chain[depth].bci === place.bci ? 2 : 0) + share;
+        };
+        const linked = rows.filter(row => this.view.linkDepth(row) >= 0);
+        this.list.point(rows.indexOf(ranked(linked, nearness)[0]));
     }
 
     /** @param {number} step */

@@ -1,6 +1,7 @@
 // The findings, as the page opens with them.
 import {allFindings} from "../findings/all.js";
-import {located, named, say} from "../findings/finding.js";
+import {NO_FINDINGS_IN_CACHED_CODE, cachedCodeTime} from "../findings/cache.js";
+import {isNotable, located, named, say} from "../findings/finding.js";
 import {hasLine} from "../model/events.js";
 import {duration, percent} from "../model/words.js";
 import {button, div, html, span} from "../ui/dom.js";
@@ -46,7 +47,7 @@ function excerpt(run, place) {
 function whereabouts(run, {place, site}) {
     if (!place) return null;
     const inside =
-        site && site.method !== place.method
+        site && site.method !== place.method && !run.method(site.method).hidden
             ? say`, which reaches it in ${named(run, site.method)} at ${located(run, site)}`
             : [];
     const line = hasLine(place) ? `, line ${place.line}` : "";
@@ -110,6 +111,12 @@ function findingList(run, findings, open) {
     );
 }
 
+/** @param {Run} run */
+function whyNoCause(run) {
+    if (isNotable(run, cachedCodeTime(run))) return NO_FINDINGS_IN_CACHED_CODE;
+    return run.isBrief ? TOO_BRIEF : "Nothing stands out.";
+}
+
 /**
  * @param {Run} run
  * @param {OpenCompile} open
@@ -118,7 +125,7 @@ export function findingsView(run, open) {
     const findings = allFindings(run);
     const causes = findings.filter(finding => finding.isCause),
         notes = findings.filter(finding => !finding.isCause);
-    const nothing = div("card", html("p", {}, run.isBrief ? TOO_BRIEF : "Nothing stands out."));
+    const nothing = div("card", html("p", {}, whyNoCause(run)));
     return div(
         "columns",
         div("", html("h3", {}, "Where the time went"), timeSummary(run, open)),

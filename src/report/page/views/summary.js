@@ -21,10 +21,11 @@ function commandOf(run) {
 /** @param {Run} run */
 export function programName(run) {
     const command = commandOf(run),
-        file = /^.*?\.(java|jar)(?= |$)/.exec(command),
-        first = command.split(" ")[0];
-    // The path of a file may have spaces, but a class's arguments may be files too.
-    const path = file && (first.includes("/") || command !== run.start.command) ? file[0] : first;
+        jar = run.start.class_path || "";
+    // The arguments follow after a space, but the path of a source file or a JAR may have spaces too.
+    const source = command !== run.start.command && /^.*?\.java(?= |$)/.exec(command);
+    const isJar = jar.endsWith(".jar") && command.startsWith(jar);
+    const path = source ? source[0] : isJar ? jar : command.split(" ")[0];
     return path.slice(path.lastIndexOf("/") + 1) || "A Java program";
 }
 
@@ -84,7 +85,7 @@ function timeSentences(run) {
         .filter(state => run.share(times.get(state.key) || 0) >= MENTIONED_SHARE)
         .map(state => `${percent(times.get(state.key) || 0, run.workTime)} ${state.phrase}`);
     const llvm = sum(run.compiles.values(), compile => (compile.tier === 2 && !compile.cached && compile.ms) || 0);
-    const count = sum(run.work, sample => sample.count || 1);
+    const count = run.workSamples;
     return [
         `The program worked for ${duration(run.workTime)} of processor time: ${listed(shares)}.`,
         others >= 1 ? `Start-up and kiln's compiler took another ${duration(others)}.` : "",

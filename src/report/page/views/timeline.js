@@ -27,13 +27,11 @@ function timeInSlices(run, {from, to}, count) {
         slices = Array.from({length: count}, () => STATES.map(() => 0));
     for (const sample of run.samples) {
         const state = STATES.findIndex(({key}) => key === sample.state);
+        if (state < 0) continue;
         const length = Math.max(sample.ms, (sample.count || 1) > 1 ? MERGED_FRACTION * sample.t : 0),
             start = sample.t - length;
-        for (
-            let i = Math.max(Math.floor((start - from) / width), 0);
-            state >= 0 && i < count && from + i * width < sample.t;
-            i++
-        ) {
+        const first = Math.max(Math.floor((start - from) / width), 0);
+        for (let i = first; i < count && from + i * width < sample.t; i++) {
             const overlap = Math.min(sample.t, from + (i + 1) * width) - Math.max(start, from + i * width);
             slices[i][state] += (sample.ms * overlap) / length;
         }
