@@ -27,7 +27,7 @@
 // A space this large has its pages prepared ahead of their use, by up to this fraction of its size.
 #define LARGE_SPACE_BYTES (64 * MIB)
 #define LEAD_DIVISOR 32
-// Getting the blocks of all of a larger array at once would hold up a safepoint.
+// Getting the blocks of a larger array as well would hold up a safepoint.
 #define MOST_BYTES_GIVEN_BLOCKS (32 * MIB)
 #define DISCARDED_PIECE_BYTES (16 * MIB)
 
@@ -114,8 +114,8 @@ static __attribute__((noinline)) void prepare_pages(Space *space, const char *re
     pthread_mutex_unlock(&lock);
     if (is_ahead) huge_pages_prepare(start, size);
     // Otherwise the next full collection would wait for these pages.
-    size = MIN(size, MOST_BYTES_GIVEN_BLOCKS);
-    if (heap_is_large()) pages_populate(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
+    if (heap_is_large() && size <= MOST_BYTES_GIVEN_BLOCKS)
+        pages_populate(heap.blocks + card_index(start), size / CARD_BYTES * sizeof(Block));
 }
 
 static Claim claim_range(Space *space, size_t least, size_t wanted, bool aligned) {
