@@ -120,9 +120,7 @@ static void steal(Worker *worker) {
     Offer *offer = NULL;
     for (ptrdiff_t i = worker - workers; !offer; i = (i + 1) % flags.ParallelGCThreads)
         if (pool.offers[i]) offer = atomic_exchange(&pool.offers[i], NULL);
-    tasks_reserve(&worker->tasks, offer->count);
-    memcpy(worker->tasks.top, offer->tasks, offer->count * sizeof(Task));
-    worker->tasks.top += offer->count;
+    for (size_t i = 0; i < offer->count; i++) tasks_push(&worker->tasks, offer->tasks[i]);
     free(offer);
 }
 
@@ -222,6 +220,7 @@ void work_each(size_t count, WorkPart *part, void *context) {
     pool.part_context = context;
     workers->tasks = tasks_with_range(workers->tasks, (Range){TASK_PARTS, NULL, count});
     work_run();
+    pool.part_context = NULL;
 }
 
 typedef struct {

@@ -242,7 +242,7 @@ typedef struct {
 
 ALWAYS_INLINE void finish_run(Run *run) {
     if (run->size && run->to != run->from) memmove(run->to, run->from, run->size);
-    *run = (Run){run->to + run->size};
+    *run = (Run){run->to + run->size, run->from + run->size};
 }
 
 ALWAYS_INLINE void move_words(Run *run, const Block *block, uint64_t words) {
@@ -251,7 +251,7 @@ ALWAYS_INLINE void move_words(Run *run, const Block *block, uint64_t words) {
         // The carry clears the lowest run of ones.
         uint64_t rest = words & (words + ((uint64_t)1 << first));
         const char *from = block_start(block) + (first * OBJECT_ALIGNMENT);
-        if ((uintptr_t)from != (uintptr_t)run->from + run->size) {
+        if (from != run->from + run->size) {
             finish_run(run);
             run->from = from;
         }
@@ -261,7 +261,7 @@ ALWAYS_INLINE void move_words(Run *run, const Block *block, uint64_t words) {
 }
 
 static void vacate_region(const Region *region, char *to) {
-    Run run = {to};
+    Run run = {to, block_start(region->first)};
     for (const Block *block = region->first; block < region->first + REGION_BLOCKS; block++) {
         uint64_t before_padding = block->padding ? low_bits(block->aligned_at) : UINT64_MAX;
         move_words(&run, block, block->live & before_padding);
@@ -282,16 +282,16 @@ static bool is_destination_free(const Region *region) {
 }
 
 static void move_through_buffer(const Region *region) {
-    char **buffer = &buffers[current_worker - workers];
-    if (!*buffer) *buffer = memory_resize(NULL, REGION_BYTES + CACHE_LINE_BYTES);
-    vacate_region(region, *buffer);
+    char *buffer = buffers[current_worker - workers];
+    if (!buffer) buffer = buffers[current_worker - workers] = memory_resize(NULL, REGION_BYTES + CACHE_LINE_BYTES);
+    vacate_region(region, buffer);
     for (int spins = 0; !is_destination_free(region); spins++) {
         if (spins < SPINS_BEFORE_YIELDING)
             __builtin_ia32_pause();
         else
             sched_yield();
     }
-    memcpy(region->destination, *buffer, region->size);
+    memcpy(region->destination, buffer, region->size);
     COUNT("gc.buffered_regions");
 }
 

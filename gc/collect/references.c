@@ -66,16 +66,18 @@ static bool was_used_recently(const Object *reference) {
     return MAX(idle, 0) <= references.soft_lifetime;
 }
 
+static Rank rank_of(LayoutKind kind) {
+    if (kind == LAYOUT_FINAL_REFERENCE) return RANK_FINAL;
+    return kind == LAYOUT_PHANTOM_REFERENCE ? RANK_PHANTOM : RANK_WEAK;
+}
+
 bool references_discover(Worker *worker, Object *reference) {
     LayoutKind kind = object_layout(reference)->kind;
     if (!references.discovering) return false;
     if (kind == LAYOUT_SOFT_REFERENCE && was_used_recently(reference)) return false;
     // A final reference keeps its referent once it is pending, and `next` says that it is.
     if (kind == LAYOUT_FINAL_REFERENCE && object_get_ref(reference, reference_offsets.next)) return false;
-    Rank rank = kind == LAYOUT_FINAL_REFERENCE     ? RANK_FINAL
-                : kind == LAYOUT_PHANTOM_REFERENCE ? RANK_PHANTOM
-                                                   : RANK_WEAK;
-    vec_push(&discovered[worker - workers].of[rank], reference);
+    vec_push(&discovered[worker - workers].of[rank_of(kind)], reference);
     return true;
 }
 

@@ -48,8 +48,10 @@ static void seal(size_t group) {
 void cards_seal_clean(const char *end) {
     // That option is for programs in which SIGSEGV does not reach the VM.
     if (!flags.ImplicitNullChecks) return;
-    for (size_t group = group_of(heap.old.start); group < group_of(end); group++)
-        if (clean_scans[group] != SEALED && ++clean_scans[group] > SCANS_BEFORE_SEALING) seal(group);
+    for (size_t group = group_of(heap.old.start); group < group_of(end); group++) {
+        if (clean_scans[group] == SEALED) continue;
+        if (++clean_scans[group] > SCANS_BEFORE_SEALING) seal(group);
+    }
 }
 
 void cards_unseal_all(void) {
