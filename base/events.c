@@ -70,8 +70,11 @@ int events_create_output(const char *option, const char *value, Text *path) {
             text_append_bytes(path, rest, 1);
         }
     }
-    const int file = open(text_string(path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    // ext4 starts to write an emptied file to disk when it is next closed, which would hold up the VM's exit.
+    const int emptied = open(text_string(path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    const int file = emptied < 0 ? -1 : open(text_string(path), O_WRONLY | O_CLOEXEC);
     if (file < 0) host_fail_to_start("Cannot write -XX:%s=%s: %m", option, text_string(path));
+    close(emptied);
     return file;
 }
 
