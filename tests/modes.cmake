@@ -65,6 +65,7 @@ java_mode(observed "^programs/(Jit(DeoptState|InvalidatedFrames|LoopExceptions)|
           -XX:PollsPerSample=1009 -XX:EventLog=/dev/null -XX:+EventLogListings)
 java_mode(llvm_promote "^programs/JitAllocations" ${llvm} -XX:+ScavengeALot -XX:ScavengeALotInterval=29 -XX:-UseTLAB
           -XX:MaxTenuringThreshold=0)
+java_mode(leaves_avx2 "^programs/Jit(LibraryLeaves|LongMessages)" ${tier1} -XX:UseAVX=2)
 foreach(level 0 2 3)
     java_mode(avx${level} "^programs/JitDataBranches" ${llvm} -XX:CompileThreshold=200 -XX:UseAVX=${level} -XX:+VerifyIR
               -XX:CompileCommand=compileonly,JitDataBranches::* -XX:CompileCommand=exclude,JitDataBranches::run)

@@ -4,8 +4,6 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define USES_AVX512 __attribute__((target("arch=x86-64-v4"), min_vector_width(512)))
-
 enum { VECTOR_BYTES = sizeof(__m512i), VECTOR_CHARS = VECTOR_BYTES / sizeof(uint16_t) };
 
 USES_AVX512 int64_t run_skip_equal(const void *a, const void *b, int64_t size) {

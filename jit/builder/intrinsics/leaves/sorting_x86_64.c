@@ -13,7 +13,6 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define USES_AVX512 __attribute__((target("arch=x86-64-v4")))
 #define GENERIC USES_AVX512 __attribute__((always_inline)) static inline
 
 enum {

@@ -159,8 +159,8 @@ static int64_t sha256_run(const Object *digest, const Object *bytes, int32_t sta
                          bytes, start, (int32_t)size);
 }
 
-static bool has_avx512(void) {
-    return processor_usable_instructions() == INSTRUCTIONS_AVX512;
+static bool has_avx2(void) {
+    return processor_usable_instructions() >= INSTRUCTIONS_AVX2;
 }
 
 static inline uint64_t rotated_thrice(uint64_t word, int first, int second, int third) {
@@ -175,25 +175,22 @@ static inline WordPair spread(WordPair words, int first, int second, int shift) 
 }
 
 // The vector units work out the schedule, two words at a time, while the others run the steps.
-__attribute__((target("arch=x86-64-v4"))) static int64_t sha512(Object *state, const Object *constants,
-                                                                const Object *bytes, int32_t start) {
-    if (!has_range(state, 3, 0, 8) || !has_range(constants, 3, 0, SHA512_STEPS) ||
-        !has_range(bytes, 0, start, SHA512_BLOCK_BYTES))
-        return LEAF_DECLINED;
-    uint64_t *h = ARRAY_ELEMENTS(uint64_t, state), v[8];
+USES("ssse3")
+__attribute__((always_inline)) static inline void sha512_block(uint64_t *h, const void *constants, const void *block) {
+    uint64_t v[8];
     memcpy(v, h, sizeof v);
     WordPair w[8];
 #pragma unroll
     for (int i = 0; i < SHA512_STEPS / 2; i++) {
         if (i < 8) {
-            const __m128i words = swap_bytes_of_words(load_vector(ARRAY_ELEMENTS(char, bytes) + start, i));
+            const __m128i words = swap_bytes_of_words(load_vector(block, i));
             w[i] = (WordPair)_mm_shuffle_epi32(words, _MM_SHUFFLE(2, 3, 0, 1));
         } else {
             w[i % 8] += spread(__builtin_shufflevector(w[i % 8], w[(i + 1) % 8], 1, 2), 1, 8, 7) +
                         __builtin_shufflevector(w[(i + 4) % 8], w[(i + 5) % 8], 1, 2) +
                         spread(w[(i + 7) % 8], 19, 61, 6);
         }
-        const WordPair inputs = w[i % 8] + (WordPair)load_vector(ARRAY_ELEMENTS(char, constants), i);
+        const WordPair inputs = w[i % 8] + (WordPair)load_vector(constants, i);
 #pragma unroll
         for (int half = 0; half < 2; half++) {
             // The variables stay in place, and their names move round.
@@ -206,6 +203,23 @@ __attribute__((target("arch=x86-64-v4"))) static int64_t sha512(Object *state, c
         }
     }
     for (int i = 0; i < 8; i++) h[i] += v[i];
+}
+
+USES_AVX2 static void sha512_by_avx2(uint64_t *state, const void *constants, const void *block) {
+    sha512_block(state, constants, block);
+}
+
+// AVX-512 can rotate a vector's words.
+USES_AVX512 static void sha512_by_avx512(uint64_t *state, const void *constants, const void *block) {
+    sha512_block(state, constants, block);
+}
+
+static int64_t sha512(Object *state, const Object *constants, const Object *bytes, int32_t start) {
+    if (!has_range(state, 3, 0, 8) || !has_range(constants, 3, 0, SHA512_STEPS) ||
+        !has_range(bytes, 0, start, SHA512_BLOCK_BYTES))
+        return LEAF_DECLINED;
+    (processor_usable_instructions() == INSTRUCTIONS_AVX512 ? sha512_by_avx512 : sha512_by_avx2)(
+        ARRAY_ELEMENTS(uint64_t, state), ARRAY_ELEMENTS(char, constants), ARRAY_ELEMENTS(char, bytes) + start);
     return 0;
 }
 
@@ -213,4 +227,4 @@ const MachineLeaf leaf_md5 = {md5, prepare_md5, .writes = true, {"state"}};
 const MachineLeaf leaf_sha1 = {sha1, has_sha, .writes = true, {"state"}};
 const MachineLeaf leaf_sha256 = {sha256, has_sha, .writes = true, {"state", "ROUND_CONSTS"}};
 const MachineLeaf leaf_sha256_run = {sha256_run, prepare_sha256_run, .writes = true, .may_decline = true};
-const MachineLeaf leaf_sha512 = {sha512, has_avx512, .writes = true, {"state", "ROUND_CONSTS"}};
+const MachineLeaf leaf_sha512 = {sha512, has_avx2, .writes = true, {"state", "ROUND_CONSTS"}};
