@@ -1,7 +1,7 @@
 // The faults that are no crash.
 //
-// Compiled code may leave a null check to the access that follows it, which then raises SIGSEGV. So does a write barrier
-// on cards that the collector has sealed.
+// Compiled code may leave a null check to the access that follows it, which then raises SIGSEGV. So does a write
+// barrier on cards that the collector has sealed.
 //
 // A mapped file may shrink under a MappedByteBuffer, and then an access past its end raises SIGBUS. The library
 // specifies an exception "at the time of the access or at some later time". Compiled code has no stack map there, so
