@@ -12,6 +12,7 @@ java_counters("^programs/(Jit(Arithmetic|BigSwitch|CallSites|DeoptState|LateSubc
 java_counters("^programs/Jit(CallSites|LateSubclass)/(tier1|llvm)$" jit.broken_assumptions=1)
 java_counters("^programs/JitDeoptState/(tier1|llvm)$" jit.objects_materialized=1)
 java_counters("^programs/JitEscapes/(tier1|llvm)$" jit.replaced_allocations=1 jit.elided_locks=1 jit.objects_materialized=1)
+java_counters("^programs/JitReenteredLocks/(tier1|llvm)$" jit.reentered_locks=4 jit.deoptimizations=1)
 java_counters("^programs/JitShortLived/(tier1|llvm)$" jit.replaced_boxes=1 jit.unrolled_trips=1 jit.stored_receivers=1)
 java_counters("^programs/JitShortLived/llvm$" jit.peeled_loops=1 jit.late_allocations=1)
 java_counters("^programs/JitShortLived/tiered$" jit.surveys=1 jit.surveys_used=1)

@@ -61,6 +61,7 @@ typedef struct Scope {
     bool is_profiled;   // It has run, and its profile describes this use of it.
     bool may_prune;     // It has run so often that what has not happened is unlikely to.
     bool is_protected;  // A caller has a handler for the call, or holds a lock.
+    bool is_reentering; // It is synchronized on an object that a caller has locked, so its own lock is elided.
     bool has_set_final; // It is a constructor, and has stored to a final field.
 
     Contender *contender; // That its bytes count towards, or NULL.

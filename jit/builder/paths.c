@@ -149,8 +149,9 @@ static StateId state_of(Builder *builder, const Scope *scope, const Path *path, 
     }
     for (int i = 0; i < path->lock_count; i++)
         values[locals + depth + i] = ir_uncast(builder->graph, path->slots[scope_first_lock(scope) + i]);
-    FrameState shape = {scope->method, caller ? caller->waiting_state : 0, bci, locals, depth, path->lock_count,
-                        resume};
+    FrameState shape = {
+        scope->method,       caller ? caller->waiting_state : 0, bci, locals, depth, path->lock_count, resume,
+        scope->is_reentering};
     return ir_add_state(builder->graph, shape, values);
 }
 

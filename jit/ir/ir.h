@@ -144,6 +144,7 @@ typedef struct {
     StateId caller;
     uint16_t bci, local_count, stack_depth, lock_count;
     Resume resume;
+    bool is_reentering;                // The first lock is elided, because a caller holds it.
     uint32_t first_value;              // In Graph.operands.
     uint32_t first_field, field_count; // In Graph.fields: the contents of every virtual object, in the innermost state.
 } FrameState;

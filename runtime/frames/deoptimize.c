@@ -97,7 +97,7 @@ static void restore_locks(Deoptimization *deopt, const CodeScope *scope) {
     const Location *locks = scope_locks(deopt->frame.code, scope);
     for (int i = 0; i < scope->lock_count; i++) {
         Object *elided = read_value(deopt, locks[i]).ref;
-        // An elided lock is of an object that no other thread has seen, so entering it never waits.
+        // No other thread has seen the object of an elided lock, or else a caller holds it, so this never waits.
         if (elided) monitor_enter(elided);
         if (locks[i].kind == LOCATION_DEAD) monitor_push_held(deopt->thread, *deopt->next_lock++);
     }

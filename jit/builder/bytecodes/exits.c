@@ -1,4 +1,5 @@
 // The ways out of a method, by returning and by throwing, and the locks that they must leave in order.
+#include "base/counters.h"
 #include "jit/builder/bytecodes/bytecodes.h"
 #include "runtime/classes/resolve.h"
 #include "runtime/code/slow_paths.h"
@@ -22,7 +23,8 @@ static NodeId newest_lock(const Builder *builder) {
 
 static void leave_lock(Builder *builder) {
     if (!path_is_alive(builder)) return;
-    build_unary(builder, IR_MONITOR_EXIT, T_VOID, newest_lock(builder));
+    bool is_elided = builder->scope->is_reentering && builder->path.lock_count == 1;
+    if (!is_elided) build_unary(builder, IR_MONITOR_EXIT, T_VOID, newest_lock(builder));
     path_locks(builder)[--builder->path.lock_count] = 0;
 }
 
@@ -39,12 +41,28 @@ void build_monitorexit(Builder *builder) {
     leave_lock(builder);
 }
 
+static bool is_locked_by_caller(const Builder *builder, NodeId object) {
+    for (const Scope *caller = builder->scope->caller; caller; caller = caller->caller) {
+        const NodeId *locks = &caller->waiting.slots[scope_first_lock(caller)];
+        for (int i = 0; i < caller->waiting.lock_count; i++)
+            if (ir_uncast(builder->graph, locks[i]) == ir_uncast(builder->graph, object)) return true;
+    }
+    return false;
+}
+
 void build_method_lock(Builder *builder) {
-    const Method *method = builder->scope->method;
-    if (!scope_own_locks(builder->scope)) return;
+    Scope *scope = builder->scope;
+    const Method *method = scope->method;
+    if (!scope_own_locks(scope) || !path_is_alive(builder)) return;
     NodeId object =
         method_is_static(method) ? build_object(builder, class_mirror(method->holder)) : builder->path.slots[0];
-    enter_lock(builder, object, 0);
+    scope->is_reentering = is_locked_by_caller(builder, object);
+    if (scope->is_reentering) {
+        COUNT("jit.reentered_locks");
+        path_locks(builder)[builder->path.lock_count++] = object;
+    } else {
+        enter_lock(builder, object, 0);
+    }
 }
 
 void build_method_unlock(Builder *builder) {

@@ -35,11 +35,11 @@ static void lower_node(Graph *graph, NodeId id) {
     }
 }
 
-// A lock on a real object is on the lock stack, where the runtime finds it.
+// A lock that is not elided is on the lock stack, where the runtime finds it.
 static void forget_real_locks(Graph *graph) {
     VEC_EACH (state, &graph->states) {
         NodeId *locks = &graph->operands.items[state->first_value + state->local_count + state->stack_depth];
-        for (uint32_t i = 0; i < state->lock_count; i++)
+        for (uint32_t i = state->is_reentering ? 1 : 0; i < state->lock_count; i++)
             if (ir_op(graph, ir_resolve(graph, locks[i])) != IR_VIRTUAL) locks[i] = 0;
     }
 }
