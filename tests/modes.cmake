@@ -31,6 +31,7 @@ java_counters("^programs/JitInnerPointers/(tier1|llvm)$" gc.moved_under_compiled
 java_counters("^programs/JitVectorLoops/lanes" jit.vectorized_outer_loops=4 jit.vectorized_divergent_loops=1
               jit.vectorized_early_exits=2 jit.vectorized_recurrences=2 jit.vectorized_scattered_loads=1
               jit.loads_hoisted_over_stores=1)
+java_counters("^programs/JitVectorLoops/lanes_avx2" jit.unmasked_loads=2)
 java_counters("^programs/JitRowSweeps/tiles" jit.tiled_nests=5)
 java_counters("^programs/JitAllocations/llvm" jit.merged_allocations=6 jit.unzeroed_arrays=4)
 java_counters("^programs/JitOptionals/(tier1|llvm)$" jit.replaced_phis_of_constants=2 jit.objects_materialized=1)

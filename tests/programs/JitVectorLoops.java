@@ -132,6 +132,15 @@ public class JitVectorLoops {
             if (distance[i][k] + distance[k][j] < distance[i][j]) distance[i][j] = distance[i][k] + distance[k][j];
     }
 
+    /** Only the chosen trips may count on there being a narrow element, or even an array. */
+    static void pickNarrow(int[] chosen, byte[] small, Object letters, int shift, int[] to) {
+        for (int i = 0; i < to.length; i++) {
+            int value = chosen[i];
+            if (value > 0) value += small[i + shift] + ((char[]) letters)[i];
+            to[i] = value;
+        }
+    }
+
     static float[] floats(int length) {
         float[] values = new float[length];
         for (int i = 0; i < length; i++) values[i] = RANDOM.nextFloat() - 0.5f;
@@ -220,6 +229,17 @@ public class JitVectorLoops {
                 int skip = twist == 3 ? Integer.MAX_VALUE - n / 2 : twist == 4 ? -2 : n % 3;
                 return attempt(() -> relax(distance, i, k, skip), () -> Arrays.hashCode(distance[i]));
             }
+            case 12: {
+                int[] chosen = RANDOM.ints(n, -2, twist == 1 ? 1 : 3).toArray(), to = new int[n];
+                int shift = twist == 2 ? -n / 3 : twist == 3 ? n / 3 : 0;
+                if (twist == 2) Arrays.fill(chosen, 0, -shift, 0);
+                if (twist == 3) Arrays.fill(chosen, n - shift, n, 0);
+                byte[] small = new byte[twist == 4 ? n / 2 : n];
+                RANDOM.nextBytes(small);
+                char[] letters = new char[n];
+                for (int i = 0; i < n; i++) letters[i] = (char) RANDOM.nextInt();
+                return attempt(() -> pickNarrow(chosen, twist == 1 ? null : small, twist == 1 ? new Object() : letters, shift, to), () -> Arrays.hashCode(to));
+            }
             default: {
                 int from = twist == 0 ? 0 : Integer.MAX_VALUE - n;
                 return nearTheEnd(from, from + n, RANDOM.ints(twist == 1 ? 0 : 5).toArray());
@@ -228,7 +248,7 @@ public class JitVectorLoops {
     }
 
     public static void main(String[] args) {
-        for (int which = 0; which <= 12; which++) {
+        for (int which = 0; which <= 13; which++) {
             long hash = 0;
             for (int round = 0; round < 400; round++) hash = hash * 31 + run(which, which == 1 ? 70 : 120 + round % 9, 0);
             StringBuilder line = new StringBuilder(which + ": " + Long.toHexString(hash));

@@ -97,11 +97,24 @@ static bool feeds_itself(const Nest *nest) {
     return false;
 }
 
+bool is_unmaskable_load(const Node *node) {
+    return node->op == IR_LOAD_ELEMENT && node->mode != type_widened(node->mode) &&
+           processor_usable_instructions() < INSTRUCTIONS_AVX512;
+}
+
+// LLVM does not know that the rest of the array is there to be read.
+static bool needs_missing_mask(const Nest *nest) {
+    NEST_EACH_BLOCK (block, nest->shape)
+        IR_EACH_NODE (id, nest->graph, block)
+            if (!nest->blocks[block].is_whole && is_unmaskable_load(ir_node(nest->graph, id))) return true;
+    return false;
+}
+
 bool is_vectorized_by_llvm(const Flow *flow, LoopId loop) {
     if (!flow_is_innermost(flow, loop) || flow->loops[loop].trips < MIN_SIMPLE_TRIPS) return false;
     CLEANUP(nest_free) Nest nest;
     if (!nest_analyze(&nest, flow, loop) || nest.has_scattered_loads || nest.guard_count || nest.exit_count > 1 ||
-        works_in_place(&nest))
+        works_in_place(&nest) || needs_missing_mask(&nest))
         return false;
     IR_EACH_PHI (phi, flow->graph, nest.shape->header)
         if (nest.spreads[phi] == SPREAD_SERIAL && !is_integer_reduction(flow->graph, phi)) return false;

@@ -69,6 +69,8 @@ typedef struct {
     double saving;   // For each run of the method, in simple operations.
 } Widening;
 
+// Whether the node loads elements that the processor cannot load under a mask.
+bool is_unmaskable_load(const Node *node);
 Widening choose_widening(const Nest *nest);
 // Roughly the simple operations that one run of the method takes.
 double estimate_work(const Flow *flow);

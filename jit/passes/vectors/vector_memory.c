@@ -63,6 +63,32 @@ void start_cells(Widener *widener) {
     }
 }
 
+static bool has_all_lanes(Graph *graph, NodeId mask) {
+    return ir_op(graph, mask) == IR_BROADCAST && ir_input(graph, mask, 0) == ir_constant(graph, T_INT, 1);
+}
+
+// Loads for the idle lanes too, and retreats if one of them lies outside the array. Until some lane wants an element,
+// there need be no array.
+static NodeId load_all_lanes(Widener *widener, Node shape, NodeId array, NodeId index) {
+    Graph *graph = widener->graph;
+    const Cursor *at = &widener->at;
+    BlockId join = ir_add_block(graph);
+    NodeId value = ir_add_phi(graph, join, shape.type);
+    ir_node(graph, value)->lanes = shape.lanes;
+    ir_add_input(graph, value, widener_broadcast(widener, shape.type, ir_constant(graph, shape.type, 0)));
+    widener_leave_if(widener, mask_is_empty(widener, widener->masks[widener->block]), join, 0.1F);
+    NodeId length = WIDE(widener, ((Node){IR_ARRAY_LENGTH, T_INT}), array);
+    NodeId end =
+        ir_binary(at, IR_ADD, ir_unary(at, IR_ZERO_EXTEND, T_LONG, index), ir_constant(graph, T_LONG, widener->lanes));
+    widener_retreat_if(widener, ir_compare(at, COND_GT, end, ir_unary(at, IR_ZERO_EXTEND, T_LONG, length)));
+    NodeId loaded = WIDE(widener, shape, array, index, mask_of_all(widener, true));
+    ir_add_input(graph, value, loaded);
+    ir_jump(graph, at->block, join);
+    widener->at.block = join;
+    COUNT("jit.unmasked_loads");
+    return value;
+}
+
 void widen_element_load(Widener *widener, NodeId id) {
     Graph *graph = widener->graph;
     NodeId array = widener_scalar(widener, ir_input(graph, id, 0)),
@@ -80,7 +106,10 @@ void widen_element_load(Widener *widener, NodeId id) {
     Node shape = *ir_node(graph, id);
     shape.op = IR_LOAD_LANES;
     shape.lanes = (uint8_t)widener->lanes;
-    NodeId value = WIDE(widener, shape, array, index, widener->masks[widener->block]);
+    NodeId mask = widener->masks[widener->block];
+    NodeId value = is_unmaskable_load(ir_node(graph, id)) && !has_all_lanes(graph, mask)
+                       ? load_all_lanes(widener, shape, array, index)
+                       : WIDE(widener, shape, array, index, mask);
     if (own >= 0) value = widener_select(widener, widener->cells[own].mask, widener->cells[own].value, value);
     widener->values[id] = (Wide){.vector = value};
 }
