@@ -9,9 +9,9 @@
 #include "gc/log.h"
 #include "gc/scan.h"
 #include "gc/sizing/options.h"
-#include "gc/sizing/pretouch.h"
 #include "gc/sizing/sizing.h"
 #include "gc/sizing/trimming.h"
+#include "gc/spaces/pretouch.h"
 #include "gc/spaces/spaces.h"
 
 #include <stdio.h>

@@ -14,7 +14,7 @@
 #include "base/flags.h"
 #include "base/huge_pages.h"
 #include "gc/sizing/options.h"
-#include "gc/sizing/pretouch.h"
+#include "gc/spaces/pretouch.h"
 
 #define CACHED_YOUNG_BYTES (20 * MIB)
 #define YOUNG_TIME_SHARE 0.04

@@ -1,8 +1,8 @@
 // The slow path of allocation: refilling a thread's buffer, large objects, and collecting when there is no room.
 #include "base/flags.h"
 #include "gc/collect/collection.h"
-#include "gc/sizing/pretouch.h"
 #include "gc/sizing/sizing.h"
+#include "gc/spaces/pretouch.h"
 #include "gc/spaces/spaces.h"
 
 // A buffer is zeroed in pieces that are still in the first-level cache when objects are written to them.

@@ -4,6 +4,7 @@
 #include "base/flags.h"
 #include "base/huge_pages.h"
 #include "gc/spaces/cards.h"
+#include "gc/spaces/pretouch.h"
 #include "gc/work.h"
 
 #include <pthread.h>
@@ -159,9 +160,9 @@ static void discard_beyond(Space *space, const char *address) {
     char *kept = (char *)align_up((uintptr_t)address, HUGE_PAGE_BYTES);
     const char *resident = MAX(MAX(space->touched, space->pretouched), space->prepared);
     if (resident <= kept) return;
+    pretouch_withdraw(space, kept);
     work_each_piece(kept, align_up((size_t)(resident - kept), HUGE_PAGE_BYTES), DISCARDED_PIECE_BYTES, discard);
     space->touched = MIN(space->touched, kept);
-    space->pretouched = MIN(space->pretouched, kept);
     space->prepared = MIN(space->prepared, kept);
 }
 

@@ -72,9 +72,10 @@ static inline size_t space_capacity(const Space *space) {
     return (size_t)(space->end - space->start);
 }
 
-// How much of a space, or of all, has been used since it was last given back.
+// How much of a space, or of all, has been used or asked for since it was last given back.
 static inline size_t space_resident(const Space *space) {
-    return (size_t)(MAX(space->touched, space->top) - space->start);
+    char *used = MAX(space->touched, space->top);
+    return (size_t)(MAX(used, space->pretouched) - space->start);
 }
 size_t heap_resident_bytes(void);
 

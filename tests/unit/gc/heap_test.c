@@ -2,8 +2,8 @@
 #include "tests/unit/gc/fake_host.h"
 
 #include "base/pages.h"
-#include "gc/sizing/pretouch.h"
 #include "gc/sizing/sizing.h"
+#include "gc/spaces/pretouch.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -342,6 +342,16 @@ static void pretouched_pages_arrive_and_are_given_back(void **state) {
     assert_false(is_resident(page));
 }
 
+static void no_page_arrives_after_it_was_given_back(void **state) {
+    host_start(256 * MIB, 20 * MIB, 1);
+    const size_t resident = heap_resident_bytes();
+    pretouch_request(&heap.old, 200 * MIB);
+    assert_true(heap_resident_bytes() >= resident + (190 * MIB));
+    space_trim(&heap.old);
+    while (!pretouch_is_done(&heap.old)) usleep(1000);
+    for (size_t offset = 4 * MIB; offset < 200 * MIB; offset += MIB) assert_false(is_resident(heap.old.start + offset));
+}
+
 static void an_array_to_fill_is_zero_past_its_filled_part(void **state) {
     host_start(64 * MIB, 2 * MIB, 1);
     allocate_garbage(4 * MIB);
@@ -375,6 +385,7 @@ int main(void) {
         HEAP_TEST(a_full_collection_for_room_leaves_a_few_young_objects_young),
         HEAP_TEST(data_that_never_dies_young_is_promoted_at_once_for_a_while),
         HEAP_TEST(pretouched_pages_arrive_and_are_given_back),
+        HEAP_TEST(no_page_arrives_after_it_was_given_back),
         HEAP_TEST(an_array_to_fill_is_zero_past_its_filled_part),
         HEAP_TEST(allocated_bytes_are_counted),
         HEAP_TEST(threads_race_to_allocate_and_collect),

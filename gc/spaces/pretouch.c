@@ -4,7 +4,7 @@
 // Each range is touched from its far end, so the thread seldom waits for the same page as one that fills the space.
 // If it falls behind with the pages that the next collection needs, the threads that allocate take a share. They then
 // wait for a page at a time, instead of the whole world waiting for all of them.
-#include "gc/sizing/pretouch.h"
+#include "gc/spaces/pretouch.h"
 
 #include "base/counters.h"
 #include "base/pages.h"
@@ -18,9 +18,11 @@
 typedef struct {
     const Space *space;
     char *lowest, *highest; // What is still to be touched.
+    int touching;           // How many threads are waiting for one of its pages.
 } Request;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t page_arrived = PTHREAD_COND_INITIALIZER;
 static bool is_running;
 // The world waits for the pages of the first three, so they come first.
 static Request requests[] = {{&heap.survivors[0]}, {&heap.survivors[1]}, {&heap.old}, {&heap.eden}};
@@ -50,10 +52,13 @@ static bool touch_next_page(void) {
     for (Request *request = requests; request < requests + COUNT_OF(requests); request++) {
         if (!missing_pages(request)) continue;
         char *page = request->highest -= HUGE_PAGE_BYTES;
+        request->touching++;
         pthread_mutex_unlock(&lock);
         pages_populate(page, HUGE_PAGE_BYTES);
         COUNT("pages.pretouched");
         pthread_mutex_lock(&lock);
+        request->touching--;
+        pthread_cond_broadcast(&page_arrived);
         return true;
     }
     return false;
@@ -95,6 +100,16 @@ void pretouch_request(Space *space, size_t bytes) {
         pthread_detach(toucher);
         is_running = true;
     }
+    pthread_mutex_unlock(&lock);
+}
+
+void pretouch_withdraw(Space *space, char *kept) {
+    if (space->pretouched <= kept) return;
+    space->pretouched = kept;
+    pthread_mutex_lock(&lock);
+    Request *request = request_for(space);
+    request->highest = NULL;
+    while (request->touching) pthread_cond_wait(&page_arrived, &lock);
     pthread_mutex_unlock(&lock);
 }
 
