@@ -32,7 +32,7 @@ static void visit_roots(CollectionKind kind, RootVisitor *visit) {
     stack_roots_visit_threads(kind, visit);
     continuations_visit_roots(kind, visit);
     virtual_threads_visit_roots(visit);
-    code_cache_visit_roots(kind, visit);
+    if (kind == COLLECTION_YOUNG) code_cache_visit_young_roots(visit);
     handles_visit_global(HANDLE_GLOBAL, kind, visit);
     if (kind == COLLECTION_FULL) classes_visit_roots(visit);
 }

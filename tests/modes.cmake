@@ -22,6 +22,7 @@ java_counters("^programs/JitLoopShapes/(tier1|llvm)$" jit.predicated_checks=1)
 java_counters("^programs/JitLoopShapes/llvm$" jit.strip_mined_loops=1)
 java_counters("^programs/JitOsrLocals/tiered" jit.tier2_osr_compiles=1 jit.frames_promoted=1)
 java_counters("^programs/JitInvalidatedFrames/(tier1|llvm)$" jit.broken_assumptions=4 jit.invalidated_frames=4)
+java_counters("^programs/JitUnloadedUnderFrames/(tier1|llvm)$" jit.invalidated_frames=4 jit.objects_materialized=1)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack|OldToYoung)/" gc.young=1)
 java_counters("^programs/Mem(LoopsUnderGc|LongListDeepStack)/(tier1|llvm)$" gc.moved_under_compiled_frames=1)
 java_counters("^programs/MemIdleThreads/(default|interpreted|batch)" gc.young=200 gc.stack_visits=1..6000 gc.cards_unsealed=4)
@@ -63,7 +64,7 @@ foreach(tier tier1 llvm)
     java_mode(${tier}_deoptimize "${compiled}" ${${tier}} -XX:+DeoptimizeALot)
 endforeach()
 java_mode(tiered "^programs/(${hot})" -Xbatch -XX:PollsPerSample=1009)
-java_mode(observed "^programs/(Jit(DeoptState|InvalidatedFrames|LoopExceptions)|LoaderChurn|SymbolChurn)" -Xbatch
+java_mode(observed "^programs/(Jit(DeoptState|InvalidatedFrames|LoopExceptions|Unloaded)|LoaderChurn|SymbolChurn)" -Xbatch
           -XX:PollsPerSample=1009 -XX:EventLog=/dev/null -XX:+EventLogListings)
 java_mode(llvm_promote "^programs/JitAllocations" ${llvm} -XX:+ScavengeALot -XX:ScavengeALotInterval=29 -XX:-UseTLAB
           -XX:MaxTenuringThreshold=0)

@@ -71,6 +71,11 @@ void assumptions_unregister(const Code *code) {
     }
 }
 
+void assumptions_doom_frames(void) {
+    assumptions_broken++;
+    THREAD_EACH (thread) compiled_frames_doom_invalid(&thread->stack);
+}
+
 void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newcomer) {
     const uint64_t key = fact_key(kind, subject);
     code_cache_lock();
@@ -88,8 +93,7 @@ void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newc
             code_retire(*code, broken_texts[kind]);
         }
         forget_fact(key, dependents);
-        assumptions_broken++;
-        THREAD_EACH (thread) compiled_frames_doom_invalid(&thread->stack);
+        assumptions_doom_frames();
     }
     safepoint_end();
 }

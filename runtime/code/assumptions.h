@@ -20,5 +20,5 @@ typedef struct {
 // class. Call it even if the fact was false already: the thread that changed it may not have finished.
 // `newcomer` is the class that has changed it, or NULL.
 void assumption_broken(AssumptionKind kind, uintptr_t subject, const Class *newcomer);
-// How often that has invalidated code. It changes only while the world is stopped.
+// How often that, or the death of an object, has invalidated code. It changes only while the world is stopped.
 extern uint32_t assumptions_broken;

@@ -79,6 +79,7 @@ typedef struct {
     uint16_t root_count, virtual_count;
     Resume resume;
     Unwind unwind;
+    bool keeps_nothing; // A collection has found that it names no constant object and no unloadable class.
 } CodeSite;
 
 // A guess that can fail, and the instruction that is blamed for it.
@@ -97,9 +98,9 @@ typedef struct {
 
 // Each array of a Code: X(type, name).
 //   sites    are sorted by offset.
-//   objects  are the constants that the instructions load; the collector updates them. Unless the code is running
-//            they are weak, and the code is retired when one dies. They include the mirror of every unloadable
-//            class that the code or its maps mention.
+//   objects  are the constants that the instructions load; the collector updates them. They are weak, and the code
+//            is invalid once one has died. They include the mirror of every unloadable class that the code or its
+//            maps mention.
 #define CODE_TABLES(X)              \
     X(CodeSite, sites)              \
     X(CodeScope, scopes)            \
@@ -137,7 +138,7 @@ struct Code {
     bool is_suspended; // Such a stack was a continuation's, which young collections may pass over.
     bool has_young_objects;
     bool is_counting;     // It gathers a survey.
-    bool is_invalid;      // An assumption broke, so its frames may not run on.
+    bool is_invalid;      // An assumption broke or an object died, so its frames may not run on.
     const uint8_t *start; // Of the instructions and their read-only data, in the executable view. Aligned to 64.
     uint32_t size;
     uint32_t entry_offset;

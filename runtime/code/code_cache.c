@@ -19,6 +19,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static CodeList published; // Oldest first, retired code included.
 // What a young collection has to look at.
 static CodeList retired, young;
+static bool has_invalidated_frames; // By the full collection that is under way.
 
 void code_cache_lock(void) {
     pthread_mutex_lock(&mutex);
@@ -243,16 +244,14 @@ void code_cache_begin_roots(CollectionKind kind) {
     }
 }
 
-void code_cache_visit_roots(CollectionKind kind, RootVisitor *visit) {
-    VEC_EACH (code, kind == COLLECTION_FULL ? &published : &young) {
-        if (kind == COLLECTION_FULL && !(*code)->is_active) continue;
+void code_cache_visit_young_roots(RootVisitor *visit) {
+    VEC_EACH (code, &young) {
         for (uint32_t i = 0; i < (*code)->counts.objects; i++) visit(&(*code)->objects[i]);
     }
 }
 
 void code_cache_visit_weak_roots(RootVisitor *visit) {
     VEC_EACH (code, &published) {
-        if ((*code)->is_active) continue;
         bool has_lost_one = false;
         for (Object **object = (*code)->objects; object < (*code)->objects + (*code)->counts.objects; object++) {
             if (!*object) continue;
@@ -260,6 +259,7 @@ void code_cache_visit_weak_roots(RootVisitor *visit) {
             has_lost_one |= !*object;
         }
         (*code)->is_invalid |= has_lost_one;
+        has_invalidated_frames |= has_lost_one && (*code)->is_active;
     }
 }
 
@@ -268,6 +268,8 @@ void code_cache_collection_finished(CollectionKind kind) {
         VEC_EACH (code, &published) {
             if ((*code)->is_invalid) code_retire(*code, "an object or class that it used has died");
         }
+        if (has_invalidated_frames) assumptions_doom_frames();
+        has_invalidated_frames = false;
     }
     free_garbage();
     for (uint32_t i = young.count; i-- > 0;) {

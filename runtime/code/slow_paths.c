@@ -28,6 +28,12 @@ void slow_poll(void) {
         throw_stack_overflow();
 }
 
+// Code holds its classes weakly, and the caller's site need not name this one.
+static Class *kept_loaded(Class *klass) {
+    if (klass->layout.unloadable) handle_new(class_mirror(klass));
+    return klass;
+}
+
 // Compiled code marks no card for its first stores into a new object.
 static void return_allocated(Object *object) {
     if (object && !heap_is_young(object) && object_layout(object)->kind != LAYOUT_PRIMITIVE_ARRAY)
@@ -36,22 +42,25 @@ static void return_allocated(Object *object) {
 }
 
 void slow_new_instance(Class *klass) {
-    return_allocated(object_new(klass));
+    HANDLE_SCOPE;
+    return_allocated(object_new(kept_loaded(klass)));
 }
 
 void slow_new_array(Class *array_class, int32_t length) {
-    return_allocated(array_new(array_class, length));
+    slow_new_array_to_fill(array_class, length, 0);
 }
 
 void slow_new_array_to_fill(Class *array_class, int32_t length, size_t filled) {
-    return_allocated(array_new_to_fill(array_class, length, filled));
+    HANDLE_SCOPE;
+    return_allocated(array_new_to_fill(kept_loaded(array_class), length, filled));
 }
 
 void slow_new_multi_array(Class *array_class, Object *lengths) {
     int32_t copy[UINT8_MAX];
     const int dimensions = array_length(lengths);
     memcpy(copy, ARRAY_ELEMENTS(int32_t, lengths), dimensions * sizeof(int32_t));
-    return_allocated(array_new_multi(array_class, dimensions, copy));
+    HANDLE_SCOPE;
+    return_allocated(array_new_multi(kept_loaded(array_class), dimensions, copy));
 }
 
 void slow_monitor_enter(Object *object) {
@@ -76,7 +85,7 @@ void slow_throw_failed_check(int32_t reason, int64_t first, int64_t second) {
     case TRAP_ZERO_CHECK: throw_new("ArithmeticException", "/ by zero"); break;
     case TRAP_RANGE_CHECK: throw_index_out_of_bounds((int32_t)first, (int32_t)second); break;
     case TRAP_SIZE_CHECK: throw_new("NegativeArraySizeException", "%d", (int32_t)first); break;
-    case TRAP_CLASS_CHECK: throw_class_cast((const Class *)first, (const Class *)second); break;
+    case TRAP_CLASS_CHECK: throw_class_cast(kept_loaded((Class *)first), kept_loaded((Class *)second)); break;
     case TRAP_STORE_CHECK: throw_new("ArrayStoreException", "%s", class_external_name((const Class *)first)); break;
     default: UNREACHABLE();
     }

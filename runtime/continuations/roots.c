@@ -67,20 +67,6 @@ void continuations_visit_roots(CollectionKind kind, RootVisitor *visit) {
     visit_listed(&pass, visit_live);
 }
 
-// The code cache has reported the objects of the code that was known to be active. Marking them twice does no harm.
-static void visit_newly_active(JavaStack *stack, const CompiledFrame *frame, void *visitor) {
-    Code *code = frame->code;
-    if (code->is_active) return;
-    for (uint32_t i = 0; i < code->counts.objects; i++) ((RootVisitor *)visitor)(&code->objects[i]);
-    code->is_active = true;
-}
-
-static void visit_newly_live(size_t index, void *context) {
-    const Visit *pass = context;
-    compiled_frames_each(&pass->listed.items[index]->stack, visit_newly_active, (void *)pass->visit);
-    visit_live(index, context);
-}
-
 bool continuations_visit_dependent_roots(bool (*is_marked)(const Object *object), RootVisitor *visit) {
     if (!continuation_pool_size()) return false;
     if (!has_listed_untraced) {
@@ -98,7 +84,7 @@ bool continuations_visit_dependent_roots(bool (*is_marked)(const Object *object)
         continuation->is_traced = true;
         vec_push(&pass.listed, continuation);
     }
-    visit_listed(&pass, visit_newly_live);
+    visit_listed(&pass, visit_live);
     return untraced.count < count;
 }
 

@@ -89,6 +89,46 @@ uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *vis
     return moved_count;
 }
 
+typedef struct {
+    const Code *code;
+    RootVisitor *visit;
+    bool has_kept;
+} Keeper;
+
+static void keep_object(Keeper *keeper, Object *object) {
+    keeper->visit(&object);
+    keeper->has_kept = true;
+}
+
+static void keep_class(Keeper *keeper, const Class *klass) {
+    if (klass->layout.unloadable) keep_object(keeper, class_mirror(klass));
+}
+
+static void keep_constant(Keeper *keeper, Location location) {
+    if (location.kind == LOCATION_OBJECT) keep_object(keeper, keeper->code->objects[location.value]);
+}
+
+void compiled_frame_keep_alive(const CompiledFrame *frame, RootVisitor *visit) {
+    const Code *code = frame->code;
+    CodeSite *site = &code->sites[frame->site - code->sites];
+    if (site->keeps_nothing) return;
+    Keeper keeper = {code, visit};
+    keep_class(&keeper, code->method->holder);
+    for (uint32_t index = site->scope; index != NO_SCOPE; index = code->scopes[index].caller) {
+        const CodeScope *scope = &code->scopes[index];
+        keep_class(&keeper, scope->method->holder);
+        for (int i = 0; i < scope->method->max_locals + scope->stack_depth + scope->lock_count; i++)
+            keep_constant(&keeper, code->locations[scope->first_location + i]);
+    }
+    for (uint32_t i = 0; i < site->virtual_count; i++) {
+        const VirtualObject *object = &code->virtuals[site->first_virtual + i];
+        keep_class(&keeper, object->klass);
+        for (uint32_t field = 0; field < object->field_count; field++)
+            keep_constant(&keeper, code->virtual_fields[object->first_field + field].value);
+    }
+    if (!keeper.has_kept) site->keeps_nothing = true;
+}
+
 static void patch_return(JavaStack *stack, void **callee) {
     vec_push(&stack->patched_returns, describe_return(stack, callee));
     callee[1] = (void *)stub_deoptimize_return;

@@ -25,6 +25,8 @@ void compiled_frames_each(JavaStack *stack, void (*visit)(JavaStack *, const Com
 Value compiled_frame_read(const CompiledFrame *frame, Location location);
 // Returns how many of them moved.
 uint32_t compiled_frame_visit_roots(const CompiledFrame *frame, RootVisitor *visit);
+// In a full collection: the constants and classes that deoptimizing the frame would need. The visitor gets copies.
+void compiled_frame_keep_alive(const CompiledFrame *frame, RootVisitor *visit);
 
 // Makes a frame deoptimize when it is next returned to.
 void compiled_frame_doom(JavaStack *stack, const CompiledFrame *frame);

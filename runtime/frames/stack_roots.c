@@ -81,6 +81,7 @@ static void visit_frame(const Frame *frame, CollectionKind kind, RootVisitor *vi
 }
 
 typedef struct {
+    CollectionKind kind;
     RootVisitor *visit;
     bool is_suspended;
     uint64_t moved_count;
@@ -92,12 +93,13 @@ static void visit_compiled(JavaStack *stack, const CompiledFrame *frame, void *c
     if (!frame->code->is_active) frame->code->is_active = true;
     if (compiled->is_suspended && !frame->code->is_suspended) frame->code->is_suspended = true;
     compiled->moved_count += compiled_frame_visit_roots(frame, compiled->visit);
+    if (compiled->kind == COLLECTION_FULL) compiled_frame_keep_alive(frame, compiled->visit);
 }
 
 static void visit_stack(JavaStack *stack, bool is_suspended, CollectionKind kind, RootVisitor *visit) {
     for (const Frame *frame = stack->top_frame; frame; frame = frame->caller)
         if (frame->kind == FRAME_INTERPRETED || frame->kind == FRAME_NATIVE) visit_frame(frame, kind, visit);
-    CompiledVisit compiled = {visit, is_suspended};
+    CompiledVisit compiled = {kind, visit, is_suspended};
     compiled_frames_each(stack, visit_compiled, &compiled);
     COUNT_BY("gc.moved_under_compiled_frames", compiled.moved_count);
 
