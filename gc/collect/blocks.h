@@ -38,8 +38,11 @@ static inline bool is_in_occupied_region(const void *address) {
     return atomic_load_explicit(&region_is_occupied[region_index(address)], memory_order_relaxed);
 }
 
+static inline bool has_live_bit(const Object *object) {
+    return (__atomic_load_n(&block_of(object)->live, __ATOMIC_RELAXED) >> word_in_block(object)) & 1;
+}
+
 // The blocks of other regions may have no pages, and reading one would cost a fault more than writing it does.
 static inline bool is_marked(const Object *object) {
-    return is_in_occupied_region(object) &&
-           (__atomic_load_n(&block_of(object)->live, __ATOMIC_RELAXED) >> word_in_block(object)) & 1;
+    return is_in_occupied_region(object) && has_live_bit(object);
 }

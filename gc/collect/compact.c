@@ -4,8 +4,8 @@
 // before it in the block, so objects need no forwarding pointers and keep their headers. An aligned array is longer
 // than a block, so at most one starts in each, and the block notes the padding before it.
 //
-// Every phase is shared out by regions, and only the sum of the regions' sizes is left to one thread. A worker updates
-// the references in a region and then, while it is in the cache, moves it. Regions are taken in address order, and one
+// Every phase is shared out by regions, and only the sum of the regions' sizes is left to one thread. A worker moves a
+// region and then, while it is in the cache, updates its references. Regions are taken in address order, and one
 // may land only where the earlier ones have left. If they have not, the worker moves its region to a buffer before it
 // waits. So each region is vacated without waiting for another, and a short slide does not make the workers take turns.
 //
@@ -24,8 +24,11 @@
 
 #pragma clang attribute push(__attribute__((target("popcnt"))), apply_to = function)
 
-#define LINE_WORDS (CACHE_LINE_BYTES / OBJECT_ALIGNMENT)
-#define PREFETCHED_BLOCKS 8
+#define BLOCKS_AT_ONCE 128
+#define BITS_AT_ONCE 4
+#define PREFETCHED_RUNS 10
+#define PREFETCHED_LINES 4
+#define PREFETCHED_BYTES 1024
 #define WAITING_SLOTS 16
 #define SPINS_BEFORE_YIELDING 1000
 // Where memory is short, Eden's pages are given back after each so many regions.
@@ -150,23 +153,31 @@ static void update_weak_root(Object **slot) {
     if (*slot) *slot = is_marked(*slot) ? forward_address(*slot) : NULL;
 }
 
-static __attribute__((noinline)) void remember(const Ref *slot) {
-    const Object *moved_word = forward_address(slot);
-    card_mark(moved_word);
-    cards_note_dirty(moved_word);
-}
-
-ALWAYS_INLINE void update_slot(Ref *slot) {
-    *slot = forward(*slot);
-    if (UNLIKELY(slot->bits >= first_young) && (char *)slot < heap.young_start) remember(slot);
+static __attribute__((noinline)) void remember(const void *moved_slot) {
+    if ((const char *)moved_slot >= heap.young_start) return;
+    card_mark(moved_slot);
+    cards_note_dirty(moved_slot);
 }
 
 // Slots wait here while the blocks of their objects are fetched.
 typedef struct {
     TaskStack *tasks; // It takes long arrays. If NULL, they must be done now.
+    bool have_moved;
     size_t count;
-    Ref *slots[WAITING_SLOTS];
+    Ref **slots;
 } Updater;
+
+#define UPDATER(tasks, have_moved)                           \
+    {                                                        \
+        tasks, have_moved, .slots = (Ref *[WAITING_SLOTS]) { \
+            NULL                                             \
+        }                                                    \
+    }
+
+ALWAYS_INLINE void update_slot(const Updater *updater, Ref *slot) {
+    *slot = forward(*slot);
+    if (UNLIKELY(slot->bits >= first_young)) remember(updater->have_moved ? (void *)slot : forward_address(slot));
+}
 
 ALWAYS_INLINE void update_slots(void *context, Ref *slots, size_t count) {
     Updater *updater = context;
@@ -178,99 +189,112 @@ ALWAYS_INLINE void update_slots(void *context, Ref *slots, size_t count) {
         if (slot->bits < first_moved) continue;
         __builtin_prefetch(&heap.blocks[slot->bits / BLOCK_WORDS]);
         Ref **waiting = &updater->slots[updater->count % WAITING_SLOTS];
-        if (updater->count++ >= WAITING_SLOTS) update_slot(*waiting);
+        if (updater->count++ >= WAITING_SLOTS) update_slot(updater, *waiting);
         *waiting = slot;
     }
 }
 
 ALWAYS_INLINE void finish_updates(const Updater *updater) {
-    for (size_t i = 0; i < MIN(updater->count, WAITING_SLOTS); i++) update_slot(updater->slots[i]);
+    for (size_t i = 0; i < MIN(updater->count, WAITING_SLOTS); i++) update_slot(updater, updater->slots[i]);
 }
 
 static void update_slice(Worker *worker) {
     Range slice = tasks_pop_range(&worker->tasks, REGION_BYTES / sizeof(Ref));
-    Updater updater = {0};
+    Updater updater = UPDATER(NULL, false);
     update_slots(&updater, slice.start, slice.count);
     finish_updates(&updater);
 }
 
-// The processor cannot guess where the live objects of a sparse region are.
-ALWAYS_INLINE void prefetch_block(const Block *block) {
-    const char *start = block_start(block);
-    for (uint64_t words = block->continued < BLOCK_WORDS ? block->live : 0; words;) {
-        unsigned line = (unsigned)__builtin_ctzll(words) / LINE_WORDS;
-        __builtin_prefetch(start + (line * CACHE_LINE_BYTES), 1);
-        words &= ~low_bits((line + 1) * LINE_WORDS);
-    }
+// Updates an object's fields and records where it will be. Returns its size.
+ALWAYS_INLINE size_t update_object(Updater *updater, Object *object) {
+    const size_t size = scan_size(object, object_layout(object));
+    if (object_layout(object)->kind != LAYOUT_PRIMITIVE_ARRAY) scan_all_fields(object, update_slots, updater);
+    const Ref moved = updater->have_moved ? ref_encode(object) : forward(ref_encode(object));
+    if (moved.bits >= first_moved && moved.bits < first_young) old_record_object(ref_decode(moved), size);
+    return size;
 }
 
-// Updates the objects that start in the blocks, and records where they will be.
-ALWAYS_INLINE void update_blocks(const Block *first, const Block *end, TaskStack *tasks) {
-    Updater updater = {tasks};
-    for (const Block *block = first; block < end; block++) {
-        if (end - block > PREFETCHED_BLOCKS) prefetch_block(block + PREFETCHED_BLOCKS);
-        char *start = block_start(block);
-        for (uint64_t rest = own_words(block); rest;) {
-            unsigned word = (unsigned)__builtin_ctzll(rest);
-            Object *object = (Object *)(start + (word * OBJECT_ALIGNMENT));
-            size_t size = scan_size(object, object_layout(object));
-            scan_all_fields(object, update_slots, &updater);
-            if (ref_encode(object).bits >= first_moved) {
-                Ref moved = forward(ref_encode(object));
-                if (moved.bits < first_young) old_record_object(ref_decode(moved), size);
-            }
-            rest &= ~low_bits(word + (size / OBJECT_ALIGNMENT));
-        }
-    }
-    finish_updates(&updater);
+ALWAYS_INLINE Object *first_object_of(const Block *block, uint64_t words) {
+    return (Object *)(block_start(block) + (__builtin_ctzll(words) * OBJECT_ALIGNMENT));
 }
 
 // An object that lies in several regions moves in pieces, so it is updated before anything moves.
 static void update_last_objects(size_t index, void *unused) {
     const Block *block = regions.items[index].last_start;
-    if (block) update_blocks(block, block + 1, &current_worker->tasks);
+    if (!block) return;
+    Updater updater = UPDATER(&current_worker->tasks, false);
+    for (uint64_t rest = own_words(block); rest;) {
+        Object *object = first_object_of(block, rest);
+        rest &= ~low_bits(word_in_block(object) + (update_object(&updater, object) / OBJECT_ALIGNMENT));
+    }
+    finish_updates(&updater);
+}
+
+// The region's other objects are updated where they have landed, one after another and in the cache.
+static void update_moved_objects(const Region *region) {
+    const Block *first = region->first;
+    while (!own_words(first)) first++;
+    char *at = (char *)forward_address(first_object_of(first, own_words(first)));
+    const char *end = (char *)forward_address(first_object_of(region->last_start, own_words(region->last_start)));
+    Updater updater = UPDATER(NULL, true);
+    while (at < end) {
+        __builtin_prefetch(at + PREFETCHED_BYTES);
+        Object *object = (Object *)at;
+        at = LIKELY(object->layout) ? at + update_object(&updater, object) : (char *)scan_next(object);
+    }
+    finish_updates(&updater);
 }
 
 // Moving.
 
-// Words that are neighbours both before and after the move, and have yet to be copied.
-typedef struct {
-    char *to;
-    const char *from;
-    size_t size;
-} Run;
-
-ALWAYS_INLINE void finish_run(Run *run) {
-    if (run->size && run->to != run->from) memmove(run->to, run->from, run->size);
-    *run = (Run){run->to + run->size, run->from + run->size};
+// Lists the set bits as references. How many there are is hard to predict, so the first few are written in any case.
+ALWAYS_INLINE Ref *list_bits(Ref *list, Ref first, uint64_t bits) {
+    Ref *end = list + __builtin_popcountll(bits);
+    do {
+#pragma unroll
+        for (int i = 0; i < BITS_AT_ONCE; i++, bits &= bits - 1)
+            *list++ = (Ref){first.bits + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << (BLOCK_WORDS - 1))};
+    } while (bits);
+    return end;
 }
 
-ALWAYS_INLINE void move_words(Run *run, const Block *block, uint64_t words) {
-    while (words) {
-        unsigned first = (unsigned)__builtin_ctzll(words);
-        // The carry clears the lowest run of ones.
-        uint64_t rest = words & (words + ((uint64_t)1 << first));
-        const char *from = block_start(block) + (first * OBJECT_ALIGNMENT);
-        if (from != run->from + run->size) {
-            finish_run(run);
-            run->from = from;
+// Lists the start and the end of each run of words that are neighbours both before and after the move.
+static size_t list_runs(Ref *edges, const Block *blocks) {
+    Ref *edge = edges, first = ref_encode((Object *)block_start(blocks));
+    uint64_t carry = 0;
+    for (const Block *block = blocks; block < blocks + BLOCKS_AT_ONCE; block++, first.bits += BLOCK_WORDS) {
+        const uint64_t previous = block->live << 1 | carry;
+        uint64_t changes = block->live ^ previous;
+        if (UNLIKELY(block->padding) && (previous >> block->aligned_at & 1)) {
+            edge = list_bits(edge, first, changes & low_bits(block->aligned_at));
+            changes &= ~low_bits(block->aligned_at);
+            edge[0] = edge[1] = (Ref){first.bits + block->aligned_at};
+            edge += 2;
         }
-        run->size += (size_t)__builtin_popcountll(words ^ rest) * OBJECT_ALIGNMENT;
-        words = rest;
+        edge = list_bits(edge, first, changes);
+        carry = block->live >> (BLOCK_WORDS - 1);
     }
+    *edge = first;
+    return (size_t)(edge + carry - edges) / 2;
 }
 
 static void vacate_region(const Region *region, char *to) {
-    Run run = {to, block_start(region->first)};
-    for (const Block *block = region->first; block < region->first + REGION_BLOCKS; block++) {
-        uint64_t before_padding = block->padding ? low_bits(block->aligned_at) : UINT64_MAX;
-        move_words(&run, block, block->live & before_padding);
-        if (LIKELY(!block->padding)) continue;
-        finish_run(&run);
-        run.to += block->padding * OBJECT_ALIGNMENT;
-        move_words(&run, block, block->live & ~before_padding);
+    const ptrdiff_t offset = to - region->destination;
+    Ref edges[(BLOCKS_AT_ONCE * (BLOCK_WORDS + 2)) + BITS_AT_ONCE];
+    for (const Block *blocks = region->first; blocks < region->first + REGION_BLOCKS; blocks += BLOCKS_AT_ONCE) {
+        const size_t count = list_runs(edges, blocks);
+        for (size_t i = 0; i < count; i++) {
+            // The processor cannot guess where the runs of a sparse region are.
+            const Ref *later = &edges[2 * MIN(i + PREFETCHED_RUNS, count - 1)];
+            const char *later_start = (char *)ref_decode(later[0]), *later_last = (char *)ref_decode(later[1]) - 1;
+#pragma unroll
+            for (size_t line = 0; line < PREFETCHED_LINES; line++)
+                __builtin_prefetch(MIN(later_start + (line * CACHE_LINE_BYTES), later_last));
+            const char *from = (char *)ref_decode(edges[2 * i]);
+            char *copy = (char *)ref_decode(forward(edges[2 * i])) + offset;
+            if (copy != from) memmove(copy, from, (size_t)((char *)ref_decode(edges[(2 * i) + 1]) - from));
+        }
     }
-    finish_run(&run);
     region_is_occupied[region_index(block_start(region->first))] = false;
 }
 
@@ -297,13 +321,13 @@ static void move_through_buffer(const Region *region) {
 
 static void slide_next_region(size_t any_index, void *unused) {
     const Region *region = &regions.items[next_to_slide++];
-    if (region->last_start) update_blocks(region->first, region->last_start, NULL);
     if (is_destination_free(region))
         vacate_region(region, region->destination);
     else
         move_through_buffer(region);
     for (const Block *block = region->first; region->has_aligned && block < region->first + REGION_BLOCKS; block++)
         if (block->padding) heap_fill(padding_destination(block), block->padding * OBJECT_ALIGNMENT);
+    if (region->last_start) update_moved_objects(region);
 }
 
 // If the old generation and Eden together would pass -Xmx, Eden gives its pages back as it is emptied.
