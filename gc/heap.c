@@ -102,13 +102,17 @@ static void vacate(Space *space, char *new_top) {
     space_set_top(space, new_top);
 }
 
+static void skip_in_eden(size_t bytes) {
+    heap.eden.skipped = bytes;
+    space_set_top(&heap.eden, heap.eden.start + bytes);
+}
+
 // Under stress, allocation carries on above the poison for a while, or new objects would cover it at once and a
 // stale pointer would find one of them.
 static void vacate_eden(bool skip_poison) {
     size_t reached = (size_t)(heap.eden.top - heap.eden.start);
     vacate(&heap.eden, heap.eden.start + heap.eden.skipped);
-    heap.eden.skipped = skip_poison && reached < space_capacity(&heap.eden) / 4 ? reached : 0;
-    space_set_top(&heap.eden, heap.eden.start + heap.eden.skipped);
+    skip_in_eden(skip_poison && reached < space_capacity(&heap.eden) / 4 ? reached : 0);
 }
 
 static void swap_survivor_spaces(void) {
@@ -133,7 +137,9 @@ static Outcome collect_young(const Collection *collection) {
     vacate_eden(flags.ScavengeALot);
     swap_survivor_spaces();
     COUNT("gc.young");
-    return sizing_after_young(clock_nanos(), cost, space_used(&heap.old) - old_used) ? HAS_ROOM : HAS_NO_ROOM;
+    if (!sizing_after_young(clock_nanos(), cost, space_used(&heap.old) - old_used)) return HAS_NO_ROOM;
+    skip_in_eden(MAX(heap.eden.skipped, sizing_eden_to_skip()));
+    return HAS_ROOM;
 }
 
 static Outcome finish_full(const Collection *collection) {

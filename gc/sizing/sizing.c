@@ -41,6 +41,12 @@
 #define LEAST_HEADROOM 0.5
 #define MOST_HEADROOM 4.0
 
+// A full collection takes longer by what a large Eden holds. So it comes when this fraction of one has been filled,
+// unless full collections are so frequent that the rest would be missed.
+#define EDEN_BEFORE_FULL_DIVISOR 16
+#define LARGE_EDEN (192 * MIB)
+#define YOUNG_COLLECTIONS_BEFORE_SKIPPING 8
+
 // With less than this fraction of the heap free, a program would do little but collect.
 #define EXHAUSTION_DIVISOR 64
 
@@ -64,6 +70,7 @@ typedef struct {
     size_t young_allowed; // What the live data leaves room for.
     size_t widening;      // What the survivor spaces take beyond their part of `young`.
     bool has_overflowed;  // Since the last full collection.
+    size_t young_count;   // Of the young collections since then.
     size_t old_wanted;
     size_t expected_promotion;
     Copied copied;
@@ -144,8 +151,19 @@ void sizing_initialize(void) {
     flags.NewSize = MIN(flags.NewSize, sizing.young);
 }
 
+static bool will_overflow(void) {
+    return space_used(&heap.old) + sizing.expected_promotion > old_capacity();
+}
+
+size_t sizing_eden_to_skip(void) {
+    size_t used_before = MIN(space_capacity(&heap.eden), (size_t)(heap.eden.touched - heap.eden.start));
+    if (used_before < LARGE_EDEN || sizing.young_count < YOUNG_COLLECTIONS_BEFORE_SKIPPING || !will_overflow())
+        return 0;
+    return (used_before - (used_before / EDEN_BEFORE_FULL_DIVISOR)) & ~(HUGE_PAGE_BYTES - 1);
+}
+
 bool sizing_expects_overflow(void) {
-    if (space_used(&heap.old) + sizing.expected_promotion <= old_capacity()) return false;
+    if (!will_overflow()) return false;
     // No young collection will correct the estimate, so it fades.
     sizing.expected_promotion /= 2;
     return true;
@@ -216,6 +234,7 @@ bool sizing_after_young(int64_t now, YoungCost cost, size_t promoted) {
     size_t survived = space_used(heap.from);
     bool is_urgent = !cost.pause || adapt_young(cost, now - sizing.last_end, survived + promoted);
     sizing.last_end = now;
+    sizing.young_count++;
     sizing.expected_promotion = (sizing.expected_promotion + promoted) / 2;
 
     // Garbage in the old generation stops growth, but only live data makes the young one give way.
@@ -241,6 +260,7 @@ bool sizing_after_full(int64_t pause, size_t request) {
     }
     sizing.last_end = sizing.last_full_end = now;
     sizing.has_overflowed = false;
+    sizing.young_count = 0;
 
     // After a refusal Eden still gets its part of what is left, in which the program can handle the error.
     size_t live = space_used(&heap.old);

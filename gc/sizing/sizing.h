@@ -14,6 +14,8 @@ void sizing_initialize(void);
 
 // Whether the next young collection will probably fill the old generation.
 bool sizing_expects_overflow(void);
+// After a young collection: how much of Eden to leave unused, so that a full one that is due comes early and is short.
+size_t sizing_eden_to_skip(void);
 // Notes that an object too large for Eden has caused a full collection.
 void sizing_note_large_object(size_t size);
 

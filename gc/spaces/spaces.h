@@ -22,7 +22,7 @@ typedef struct {
     char *touched;          // Memory above both this and `top` is zero.
     char *_Atomic prepared; // The size of the pages below this has been chosen.
     char *pretouched;       // Pages below this may have been asked for ahead of their use.
-    size_t skipped;         // Bytes at the start that are left poisoned.
+    size_t skipped;         // Bytes at the start that are left unused until the next collection.
 } Space;
 
 // What a full collection knows about one card's worth of the heap. It is zero between collections.

@@ -205,6 +205,29 @@ static void eden_grows_only_when_work_has_paid_for_it(void **state) {
     assert_int_equal(heap_space_usage(SPACE_EDEN).committed, 2 * first);
 }
 
+static void a_full_collection_does_not_wait_for_a_large_eden(void **state) {
+    if (__has_feature(address_sanitizer)) skip();
+    flags.InitialHeapSize = 320 * MIB;
+    flags.MaxTenuringThreshold = 0;
+    host_start(GIB, 250 * MIB, 2);
+    flags.VerifyAfterGC = false;
+    allocate_garbage(200 * MIB);
+    const uint64_t full = collections(COLLECTION_FULL);
+    int rounds = 0;
+    // Each round promotes a list. The collection that finds little room left is the last young one.
+    for (; !heap.eden.skipped; rounds++) {
+        roots[0] = NULL;
+        for (size_t i = 0; i < 4 * MIB / sizeof(Node); i++) push_node(tlabs, &roots[0], (int64_t)i);
+        heap_collect(COLLECTION_YOUNG, "test");
+        assert_int_equal(collections(COLLECTION_FULL), full);
+    }
+    assert_true(rounds >= 7 && heap_space_usage(SPACE_EDEN).used == 0);
+    allocate_garbage(20 * MIB);
+    assert_int_equal(collections(COLLECTION_FULL), full + 1);
+    assert_int_equal(heap.eden.skipped, 0);
+    assert_int_equal(checked_list_length(roots[0]), 4 * MIB / sizeof(Node));
+}
+
 static void an_overflow_widens_the_survivor_spaces(void **state) {
     flags.InitialHeapSize = 256 * MIB;
     host_start(256 * MIB, 0, 1);
@@ -378,6 +401,7 @@ int main(void) {
         HEAP_TEST(a_nearly_full_heap_still_collects_young),
         HEAP_TEST(the_heap_grows_and_gives_memory_back),
         HEAP_TEST(an_observer_sees_a_collection_and_a_walk_sees_what_it_left),
+        HEAP_TEST(a_full_collection_does_not_wait_for_a_large_eden),
         HEAP_TEST(an_overflow_widens_the_survivor_spaces),
         HEAP_TEST(eden_follows_the_cost_of_collecting),
         HEAP_TEST(eden_grows_only_when_work_has_paid_for_it),
