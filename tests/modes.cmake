@@ -20,6 +20,7 @@ java_counters("^programs/JitIgnoredExceptions/(tier1|llvm)$" jit.ignored_excepti
 java_counters("^programs/JitRestlessCallSite/(tier1|llvm)$" jit.compiles=24..40)
 java_counters("^programs/JitLoopShapes/(tier1|llvm)$" jit.predicated_checks=1)
 java_counters("^programs/JitLoopShapes/llvm$" jit.strip_mined_loops=1)
+java_counters("^programs/JitOffHeapLoops/llvm$" jit.predicated_alignments=1 jit.hoisted_keep_alives=1)
 java_counters("^programs/JitOsrLocals/tiered" jit.tier2_osr_compiles=1 jit.frames_promoted=1)
 java_counters("^programs/JitInvalidatedFrames/(tier1|llvm)$" jit.broken_assumptions=4 jit.invalidated_frames=4)
 java_counters("^programs/JitUnloadedUnderFrames/(tier1|llvm)$" jit.invalidated_frames=4 jit.objects_materialized=1)

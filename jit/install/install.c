@@ -198,6 +198,7 @@ uintptr_t install_link_address(const Code *code, const Relocation *relocation) {
     case LINK_ADDRESS: return relocation->address;
     case LINK_CODE: return (uintptr_t)code->start;
     case LINK_OBJECTS: return (uintptr_t)code->objects;
+    case LINK_OFF_HEAP: return 0;
     case LINK_CARD_TABLE: return (uintptr_t)card_table;
 #define X(name) \
     case LINK_##name: return (uintptr_t)(name);

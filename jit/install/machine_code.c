@@ -5,9 +5,8 @@
 const uint8_t veneer_jump[VENEER_JUMP_BYTES] = {0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc};
 
 const char *link_target_name(LinkTarget target) {
-    static const char *const names[LINK_TARGET_COUNT] = {[LINK_CODE] = "code",
-                                                         [LINK_OBJECTS] = "objects",
-                                                         [LINK_CARD_TABLE] = "card_table",
+    static const char *const names[LINK_TARGET_COUNT] = {[LINK_CODE] = "code",         [LINK_OBJECTS] = "objects",
+                                                         [LINK_OFF_HEAP] = "off_heap", [LINK_CARD_TABLE] = "card_table",
                                                          [LINK_ADDRESS] = "address",
 #define X(name) [LINK_##name] = #name,
                                                          LINKED_FUNCTIONS(X)

@@ -29,8 +29,9 @@
 
 // The first three lie below 2 GiB, and so does metadata. The functions do not.
 typedef enum : uint8_t {
-    LINK_CODE,    // Code.start.
-    LINK_OBJECTS, // Code.objects.
+    LINK_CODE,     // Code.start.
+    LINK_OBJECTS,  // Code.objects.
+    LINK_OFF_HEAP, // Address zero. To LLVM it is one array, which holds all memory outside the heap.
     LINK_CARD_TABLE,
     LINK_ADDRESS, // One that the IR names. It is linked so that the code can serve another run.
 #define X(name) LINK_##name,

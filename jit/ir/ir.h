@@ -78,6 +78,7 @@ enum {
     ALIAS_IMMUTABLE,                         // Metadata that no longer changes. Never used for references.
     ALIAS_THREAD,                            // The Thread and its lock stack.
     ALIAS_STATUS,                            // Objects' status words.
+    ALIAS_OFF_HEAP,                          // What Unsafe reaches by a plain address. It stays behind its checks.
     ALIAS_ELEMENTS,                          // Plus the element's BasicType, with T_BYTE for booleans.
     ALIAS_FIELDS = ALIAS_ELEMENTS + T_COUNT, // From here up, a field's class is the address of its Field.
 };

@@ -46,6 +46,8 @@ static void print_access(Text *text, const Node *node) {
         text_printf(text, " .%s", ((const Field *)(uintptr_t)node->aux)->name->text);
     else if (node->aux == ALIAS_ANY)
         text_append(text, " anywhere");
+    else if (node->aux == ALIAS_OFF_HEAP)
+        text_append(text, " off-heap");
 }
 
 static void print_details(Text *text, const Graph *graph, NodeId id) {

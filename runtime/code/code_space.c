@@ -1,6 +1,7 @@
 // The memory of the code cache.
 #include "runtime/code/code_space.h"
 
+#include "base/flags.h"
 #include "base/huge_pages.h"
 #include "base/vec.h"
 
@@ -20,7 +21,7 @@ typedef struct {
 } Gap;
 
 static uint8_t *writable_view, *executable_view;
-static size_t capacity, used, most_used;
+static size_t capacity, used, most_used, abandoned;
 static uint32_t *owners; // For each granule of instructions.
 static VEC(Gap) gaps;    // In order, and never adjacent.
 
@@ -92,7 +93,14 @@ void code_space_free(void *block, size_t size) {
     Gap freed = {.start = (uint8_t *)block - writable_view};
     freed.end = freed.start + size;
     used -= size;
-    if (owners[freed.start / GRANULE]) set_owner(freed.start, size, NULL);
+    if (owners[freed.start / GRANULE]) {
+        set_owner(freed.start, size, NULL);
+        // perf has one name for an address, so instructions get fresh ones while there are plenty.
+        if (flags.WritePerfMap && abandoned + size <= capacity / 4) {
+            abandoned += size;
+            return;
+        }
+    }
     uint32_t place = 0;
     while (place < gaps.count && gaps.items[place].end < freed.start) place++;
     while (place < gaps.count && gaps.items[place].start <= freed.end) {

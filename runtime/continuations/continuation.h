@@ -46,3 +46,11 @@ bool continuation_resume(Continuation *continuation);
 Pinning continuation_pinning(const Thread *thread, const JavaStack *stack);
 // Parks the calling continuation, which must not be pinned. It may return on another thread.
 void continuation_yield(void);
+
+// Enters or leaves a critical section of Continuation.pin, by 1 or -1. Returns false if their count cannot change so.
+static inline bool continuation_change_pins(JavaStack *stack, int32_t change) {
+    if (!stack->continuation) return true;
+    if (stack->critical_sections == (change > 0 ? UINT32_MAX : 0)) return false;
+    stack->critical_sections += (uint32_t)change;
+    return true;
+}

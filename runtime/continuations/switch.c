@@ -21,11 +21,15 @@ static void set_switching(bool is_switching) {
 // The native stack must change next.
 static void exchange_java_stacks(Thread *thread, Continuation *continuation) {
     set_switching(true);
-    // Assignments of this size would be calls of memcpy.
-    JavaStack leaving;
-    __builtin_memcpy_inline(&leaving, &thread->stack, sizeof leaving);
-    __builtin_memcpy_inline(&thread->stack, &continuation->stack, sizeof leaving);
-    __builtin_memcpy_inline(&continuation->stack, &leaving, sizeof leaving);
+    // Assignments of this size would be calls or string instructions, which take several times as long.
+    typedef uint64_t __attribute__((may_alias)) Word;
+    Word *running = (Word *)&thread->stack, *waiting = (Word *)&continuation->stack;
+#pragma unroll
+    for (size_t i = 0; i < sizeof(JavaStack) / sizeof(Word); i++) {
+        const Word word = running[i];
+        running[i] = waiting[i];
+        waiting[i] = word;
+    }
     follow_native_limit(thread);
     // A broken assumption looks only at the stacks that are running, so it takes no longer for the parked ones.
     if (UNLIKELY(continuation->invalidations_seen != assumptions_broken)) {

@@ -93,22 +93,12 @@ static Value find_pinning(Value *args) {
 }
 
 static Value pin(Value *args) {
-    JavaStack *stack = &thread_current()->stack;
-    if (stack->critical_sections == UINT32_MAX) {
-        throw_new("IllegalStateException", "pin overflow");
-    } else if (stack->continuation) {
-        stack->critical_sections++;
-    }
+    if (!continuation_change_pins(&thread_current()->stack, 1)) throw_new("IllegalStateException", "pin overflow");
     return NO_VALUE;
 }
 
 static Value unpin(Value *args) {
-    JavaStack *stack = &thread_current()->stack;
-    if (stack->critical_sections) {
-        stack->critical_sections--;
-    } else if (stack->continuation) {
-        throw_new("IllegalStateException", "not pinned");
-    }
+    if (!continuation_change_pins(&thread_current()->stack, -1)) throw_new("IllegalStateException", "pin underflow");
     return NO_VALUE;
 }
 

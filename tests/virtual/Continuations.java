@@ -119,6 +119,15 @@ public class Continuations {
     }
 
     static void pins() {
+        new Continuation(OUTER, () -> {
+            int unpinned = 0;
+            try {
+                for (int i = 0; i < 20_000; i++) Continuation.pin();
+                for (; unpinned < 30_000; unpinned++) Continuation.unpin();
+            } catch (IllegalStateException e) {
+                System.out.println("unpinned " + unpinned + " times, and then: " + e.getMessage());
+            }
+        }).run();
         Continuation pinned = new Continuation(OUTER, () -> {
             Continuation.pin();
             tryToYield("critical section");

@@ -164,6 +164,11 @@ bool intrinsic_check_index(Expansion *expansion) {
     Builder *builder = expansion->builder;
     if (scope_has_trapped(builder->scope, TRAP_INTRINSIC)) return false;
     NodeId index = expansion->arguments[0], length = expansion->arguments[1];
+    if (value_node(builder, index)->type == T_LONG) {
+        intrinsic_require(expansion, build_compare(builder, COND_GE, length, build_long(builder, 0)));
+        intrinsic_require(expansion, build_compare(builder, COND_ULT, index, length));
+        return intrinsic_give(expansion, index);
+    }
     require_not_negative(expansion, length);
     return intrinsic_give(expansion, build_bounds_guard(builder, index, length, TRAP_INTRINSIC));
 }

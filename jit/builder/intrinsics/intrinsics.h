@@ -45,6 +45,7 @@ static inline bool intrinsic_give(Expansion *expansion, NodeId result) {
 // language.c
 Intrinsic intrinsic_get_class, intrinsic_identity_hash, intrinsic_current_thread, intrinsic_nano_time;
 Intrinsic intrinsic_scoped_value_cache, intrinsic_set_thread_field, intrinsic_nothing;
+Intrinsic intrinsic_keep_allocated, intrinsic_pin;
 Intrinsic intrinsic_is_instance, intrinsic_cast, intrinsic_is_assignable_from, intrinsic_class_property;
 Intrinsic intrinsic_caller_class, intrinsic_refers_to, intrinsic_keep_alive, intrinsic_allocate_instance;
 Intrinsic intrinsic_superclass, intrinsic_access_flags, intrinsic_modifiers, intrinsic_clone;

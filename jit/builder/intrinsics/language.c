@@ -1,5 +1,7 @@
 // Intrinsics for objects, classes, threads, references and method handles.
 #include "jit/builder/intrinsics/intrinsics.h"
+#include "jit/builder/intrinsics/leaves/leaves.h"
+#include "runtime/continuations/continuation.h"
 #include "runtime/objects/objects.h"
 #include "runtime/threads/monitor.h"
 
@@ -49,6 +51,22 @@ bool intrinsic_set_thread_field(Expansion *expansion) {
 }
 
 bool intrinsic_nothing(Expansion *expansion) {
+    return true;
+}
+
+bool intrinsic_keep_allocated(Expansion *expansion) {
+    build_unary(expansion->builder, IR_BLACKHOLE, T_VOID, expansion->arguments[0]);
+    return true;
+}
+
+static int64_t leaf_pin(int32_t change) {
+    return continuation_change_pins(&thread_current()->stack, change) ? 0 : LEAF_DECLINED;
+}
+
+// The detail is 1 to pin and -1 to unpin.
+bool intrinsic_pin(Expansion *expansion) {
+    intrinsic_call_leaf(expansion, leaf_pin, LEAF_WRITES,
+                        NODES(build_int(expansion->builder, (int32_t)expansion->detail)));
     return true;
 }
 

@@ -82,6 +82,7 @@ static const Field *find_field(Builder *builder, NodeId base, NodeId offset, Bas
 // A load that may touch anything stays behind the checks before it. A store stays in place whatever it touches.
 static uint32_t find_alias(Builder *builder, const Access *access, NodeId base, const Field *field) {
     if (field) return alias_of_field(field);
+    if (value_node(builder, base)->type != T_REF) return ALIAS_OFF_HEAP;
     const Class *klass = value_stamp(builder, base).klass;
     bool is_element = klass && class_is_array(klass) && (klass->element_type == T_REF) == (access->type == T_REF);
     return is_element && access->op != IR_LOAD ? alias_of_elements(klass->element_type) : ALIAS_ANY;

@@ -28,6 +28,7 @@ static const char prelude[] =
     "declare void @touches_reads() memory(read)\n"
     "declare void @touches_collects() memory(read, inaccessiblemem: readwrite)\n"
     "@objects = external dso_local global [65536 x ptr addrspace(1)], align 8\n"
+    "@off_heap = external dso_local global [0 x i8]\n"
     "@card_table = external dso_local global [0 x i8]\n"
     "@stub_slow_call = external dso_local global i8\n"
     "@slow_poll = external dso_local global i8\n"

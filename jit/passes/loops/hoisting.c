@@ -106,6 +106,7 @@ static bool can_hoist(Hoister *hoister, NodeId id) {
     case IR_CLASS_OF: return has_object_base(graph, id);
     case IR_LOAD:
     case IR_LOAD_ELEMENT: return can_hoist_load(hoister, id);
+    case IR_LOAD_THREAD: return node->type == T_REF && !clobbers_affect(&hoister->clobbers, ALIAS_THREAD, false);
     case IR_IS_SUBTYPE:
     case IR_SELECT_METHOD: return follows_no_check(hoister, node->block);
     case IR_LEAF_CALL: return node->mode == LEAF_PURE && follows_no_check(hoister, node->block);
@@ -157,4 +158,26 @@ void hoist_invariants(LoopPlan *loop) {
         if (ir_op(loop->graph, id) == IR_WATCH && ir_node(loop->graph, id)->mode == WATCH_IF_INVARIANT)
             ir_remove(loop->graph, id);
     map_free(&hoister.clobbers.aliases);
+}
+
+static bool has_safepoint(const Graph *graph, const Loop *loop) {
+    for (uint32_t i = 0; i < loop->block_count; i++)
+        IR_EACH_NODE (id, graph, loop->blocks[i])
+            if (ir_op_is(ir_op(graph, id), IR_IS_SAFEPOINT)) return true;
+    return false;
+}
+
+void hoist_keep_alives(const Flow *flow) {
+    Graph *graph = flow->graph;
+    for (LoopId loop = 1; loop <= flow->loop_count; loop++) {
+        const Loop *shape = &flow->loops[loop];
+        if (has_safepoint(graph, shape)) continue;
+        const Cursor entry = ir_before_terminator(graph, ir_predecessor(graph, shape->header, LOOP_ENTRY));
+        for (uint32_t i = 0; i < shape->block_count; i++)
+            IR_EACH_NODE (id, graph, shape->blocks[i]) {
+                if (ir_op(graph, id) != IR_KEEP_ALIVE || flow_is_in_loop(flow, loop, ir_input(graph, id, 0))) continue;
+                ir_move(&entry, id);
+                COUNT("jit.hoisted_keep_alives");
+            }
+    }
 }

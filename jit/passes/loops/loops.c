@@ -139,5 +139,6 @@ bool optimize_loops(Compilation *compilation) {
         if (loops[id].strip_trips) cut_into_strips(&loops[id]);
         if (loops[id].stall_count) poll_at_stalls(&loops[id]);
     }
+    if (compilation->tier != TIER_FAST && pass_is_enabled("hoisting")) hoist_keep_alives(compilation_flow(compilation));
     return true;
 }

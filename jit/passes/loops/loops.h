@@ -71,6 +71,8 @@ uint32_t loop_hoisted_trap(const LoopPlan *loop, NodeId check);
 NodeId loop_controlling_condition(const LoopPlan *loop, BlockId block);
 
 void hoist_invariants(LoopPlan *loop);
+// Nothing is collected while a loop with no safepoint runs, so an object that is alive at its start lasts to its end.
+void hoist_keep_alives(const Flow *flow);
 
 void find_count(LoopPlan *loop);
 // Whether the first trip fails the test, computed in the preheader.

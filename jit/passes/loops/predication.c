@@ -9,6 +9,8 @@
 #include "jit/passes/loops/loops.h"
 
 #define MAX_DEPTH 8
+// Both an int and a long have them.
+#define MOST_STEADY_BITS 31
 // A guard from an inner loop moves further out only if it runs at least this often for each run of the hottest block,
 // since each level doubles the number of guards.
 #define MIN_GUARD_SHARE (1.0 / 32)
@@ -227,6 +229,53 @@ static bool cover_overflow_test(const LoopPlan *loop, Predicator *predicator, No
     return true;
 }
 
+static int trailing_zeros(const Graph *graph, NodeId id) {
+    return ir_is_constant(graph, id) && !ir_is_value(graph, id, 0) ? __builtin_ctzl(ir_node(graph, id)->constant) : 0;
+}
+
+// How many of the lowest bits of a value with a trend are the same in every trip.
+static int steady_bits(const LoopPlan *loop, NodeId id) {
+    const Graph *graph = loop->graph;
+    id = ir_uncast(graph, id);
+    if (loop_is_invariant(loop, id)) return MOST_STEADY_BITS;
+    NodeId left = ir_optional_input(graph, id, 0), right = ir_optional_input(graph, id, 1);
+    switch (ir_op(graph, id)) {
+    case IR_PHI: return trailing_zeros(graph, flow_stride(loop->flow, loop->id, id));
+    case IR_ADD:
+    case IR_SUB: {
+        const int of_left = steady_bits(loop, left), of_right = steady_bits(loop, right);
+        return MIN(of_left, of_right);
+    }
+    case IR_MUL: return ir_is_constant(graph, right) ? steady_bits(loop, left) + trailing_zeros(graph, right) : 0;
+    case IR_SHL: return steady_bits(loop, left) + (int)ir_node(graph, right)->constant;
+    case IR_CONVERT: return steady_bits(loop, left);
+    default: return 0;
+    }
+}
+
+// An address that moves in aligned steps is aligned throughout if it starts so. The library adds the bits that an
+// array lacks to the address.
+static bool cover_alignment_test(const LoopPlan *loop, Predicator *predicator, NodeId test, NodeId excuse) {
+    Graph *graph = loop->graph;
+    NodeId address = ir_input(graph, test, 0), mask = ir_input(graph, test, 1);
+    NodeId more_bits = ir_constant(graph, ir_type(graph, test), 0);
+    if (ir_op(graph, address) == IR_OR && loop_is_invariant(loop, ir_input(graph, address, 1))) {
+        more_bits = ir_input(graph, address, 1);
+        address = ir_input(graph, address, 0);
+    }
+    if (!ir_is_constant(graph, mask) || !trend_of(loop, address, 0).is_monotonic) return false;
+    const int steady = steady_bits(loop, address);
+    if ((uint64_t)ir_node(graph, mask)->constant >> MIN(steady, MOST_STEADY_BITS)) return false;
+    if (!predicator) return true;
+    const Cursor *entry = &loop->entry;
+    NodeId first = ir_binary(entry, IR_OR, span_of(predicator, address).first, more_bits);
+    NodeId low_bits = ir_binary(entry, IR_AND, first, mask);
+    NodeId is_aligned = ir_compare(entry, COND_EQ, low_bits, ir_constant(graph, ir_type(graph, test), 0));
+    require(predicator, ir_binary(entry, IR_OR, excuse, is_aligned));
+    COUNT("jit.predicated_alignments");
+    return true;
+}
+
 static bool cover(const LoopPlan *loop, Predicator *predicator, NodeId condition, NodeId excuse, int depth) {
     const Graph *graph = loop->graph;
     Node node = *ir_node(graph, condition);
@@ -239,7 +288,10 @@ static bool cover(const LoopPlan *loop, Predicator *predicator, NodeId condition
     }
     if (ir_type(graph, left) != T_INT && ir_type(graph, left) != T_LONG) return false;
     switch (node.mode) {
-    case COND_EQ: return ir_is_value(graph, right, 0) && cover_overflow_test(loop, predicator, left);
+    case COND_EQ:
+        if (!ir_is_value(graph, right, 0)) return false;
+        return ir_op(graph, left) == IR_AND ? cover_alignment_test(loop, predicator, left, excuse)
+                                            : cover_overflow_test(loop, predicator, left);
     case COND_NE: return false;
     case COND_ULT: return cover_range(loop, predicator, COND_LT, left, right, excuse);
     case COND_ULE: return cover_range(loop, predicator, COND_LE, left, right, excuse);

@@ -103,6 +103,15 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
     return 0;
 }
 
+int64_t leaf_allocate_memory(const Object *unsafe, int64_t size) {
+    return (intptr_t)malloc((size_t)size);
+}
+
+int64_t leaf_free_memory(const Object *unsafe, int64_t address) {
+    free((void *)address);
+    return 0;
+}
+
 // Taking four elements at a time keeps most of the multiplications out of the chain that each step waits for.
 #define POLYNOMIAL_HASH(name, Type)                                                                              \
     int64_t name(const Object *array) {                                                                          \

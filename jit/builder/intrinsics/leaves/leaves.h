@@ -42,6 +42,8 @@ int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_
                       int32_t shift);
 int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
                          int64_t target_offset, int64_t size);
+int64_t leaf_allocate_memory(const Object *unsafe, int64_t size);
+int64_t leaf_free_memory(const Object *unsafe, int64_t address);
 
 int64_t leaf_bytes_equal(const Object *a, const Object *b);
 int64_t leaf_latin1_hash(const Object *text);

@@ -84,7 +84,10 @@ static LLVMValueRef field_address(Translator *translator, NodeId id, uint32_t fi
     const Unit *unit = translator->unit;
     LLVMValueRef base = translator_input(translator, id, first), offset = translator_input(translator, id, first + 1);
     if (LLVMTypeOf(base) == unit->wide) return inside(unit, base, unit->i8, offset);
-    // Unsafe passes a whole address as an offset from zero, and LLVM takes any access based on null as undefined.
+    // LLVM cannot follow a pointer from trip to trip if it is made from a number in each.
+    if (ir_node(translator->graph, id)->aux == ALIAS_OFF_HEAP)
+        return unit_offset(unit, unit_symbol(unit, LINK_OFF_HEAP), LLVMBuildAdd(unit->builder, base, offset, ""));
+    // A constant base may be zero, and LLVM takes any access based on null as undefined.
     if (LLVMIsConstant(base))
         return LLVMBuildIntToPtr(unit->builder, LLVMBuildAdd(unit->builder, base, offset, ""), unit->pointer, "");
     return unit_offset(unit, LLVMBuildIntToPtr(unit->builder, base, unit->pointer, ""), offset);
