@@ -1,7 +1,10 @@
 // Rewrites division by a constant as multiplication, and makes C calls of what an older processor cannot do.
+#include "base/processor.h"
 #include "jit/ir/fold.h"
 #include "jit/tier1/selection.h"
+#include "runtime/objects/java_math.h"
 
+#include <immintrin.h>
 #include <math.h>
 
 static int bits_of(BasicType type) {
@@ -56,20 +59,40 @@ static void rewrite_division(Graph *graph, NodeId id) {
         ir_replace(graph, id, ir_binary(&cursor, IR_SUB, dividend, ir_binary(&cursor, IR_MUL, quotient, divisor)));
 }
 
-#define BIT_FUNCTIONS(Type, bits)                      \
-    static int32_t bit_count_##bits(Type value) {      \
-        return __builtin_popcountg(value);             \
-    }                                                  \
-    static int32_t leading_zeros_##bits(Type value) {  \
-        return __builtin_clzg(value, bits);            \
-    }                                                  \
-    static int32_t trailing_zeros_##bits(Type value) { \
-        return __builtin_ctzg(value, bits);            \
+#define BIT_FUNCTIONS(Type, bits)                                  \
+    USES_AVX2 static Type compress_##bits(Type value, Type mask) { \
+        return _pext_u##bits(value, mask);                         \
+    }                                                              \
+    USES_AVX2 static Type expand_##bits(Type value, Type mask) {   \
+        return _pdep_u##bits(value, mask);                         \
+    }                                                              \
+    static int32_t bit_count_##bits(Type value) {                  \
+        return __builtin_popcountg(value);                         \
+    }                                                              \
+    static int32_t leading_zeros_##bits(Type value) {              \
+        return __builtin_clzg(value, bits);                        \
+    }                                                              \
+    static int32_t trailing_zeros_##bits(Type value) {             \
+        return __builtin_ctzg(value, bits);                        \
     }
 BIT_FUNCTIONS(uint32_t, 32)
 BIT_FUNCTIONS(uint64_t, 64)
 
-// For operands of 32 and of 64 bits.
+USES_AVX2 static int32_t to_half(float value) {
+    return java_to_half(value);
+}
+
+USES_AVX2 static float from_half(int32_t bits) {
+    return java_from_half(bits);
+}
+
+// Both are for operands of 32 and of 64 bits. The first has operations that are too rare to have an emitter.
+static const void *const rare_functions[IR_OP_COUNT][2] = {
+    [IR_COMPRESS_BITS] = {compress_32, compress_64},
+    [IR_EXPAND_BITS] = {expand_32, expand_64},
+    [IR_TO_HALF] = {to_half},
+    [IR_FROM_HALF] = {from_half},
+};
 static const void *const functions_before_avx[IR_OP_COUNT][2] = {
     [IR_FMA] = {fmaf, fma},
     [IR_FLOOR] = {floorf, floor},
@@ -82,14 +105,14 @@ static const void *const functions_before_avx[IR_OP_COUNT][2] = {
 
 static void rewrite(Graph *graph, NodeId id, bool has_avx) {
     Node *node = ir_node(graph, id);
+    const void *const *functions = (has_avx ? rare_functions : functions_before_avx)[node->op];
     if (node->op == IR_DIV || node->op == IR_REM) {
         rewrite_division(graph, id);
     } else if (node->op == IR_CONVERT && node->type == T_LONG) {
         NodeId value = ir_input(graph, id, 0);
         if (ir_type(graph, value) == T_INT && ir_range(graph, value).low >= 0) node->op = IR_ZERO_EXTEND;
-    } else if (!has_avx && functions_before_avx[node->op][0]) {
-        node->constant =
-            (intptr_t)functions_before_avx[node->op][type_slots(ir_type(graph, ir_input(graph, id, 0))) - 1];
+    } else if (functions[0]) {
+        node->constant = (intptr_t)functions[type_slots(ir_type(graph, ir_input(graph, id, 0))) - 1];
         node->op = IR_LEAF_CALL;
         node->mode = LEAF_PURE;
     }

@@ -52,3 +52,12 @@ double java_log10(double x);
 double java_pow(double base, double exponent);
 double java_drem(double dividend, double divisor);
 float java_frem(float dividend, float divisor);
+
+// Float.floatToFloat16 and float16ToFloat, which treat a NaN as the processor does.
+static inline int32_t java_to_half(float value) {
+    return __builtin_bit_cast(int16_t, (_Float16)value);
+}
+
+static inline float java_from_half(int32_t bits) {
+    return (float)__builtin_bit_cast(_Float16, (int16_t)bits);
+}

@@ -32,6 +32,36 @@ public class NewerLibrary {
         };
     }
 
+    static long convertHalves(short[] halves, float[] floats) {
+        for (int i = 0; i < halves.length; i++) floats[i] = Float.float16ToFloat(halves[i]);
+        long hash = Arrays.hashCode(floats);
+        // Many of these lie halfway between two halves, or overflow.
+        for (int i = 0; i < halves.length; i++) halves[i] = Float.floatToFloat16(floats[i] * 1.5f);
+        for (short half : halves) hash = hash * 31 + ((half & 0x7fff) > 0x7c00 ? 0 : half);
+        return hash;
+    }
+
+    static long moveBits(long[] values, long[] results) {
+        for (int i = 1; i < values.length; i++) {
+            long value = values[i], mask = values[i - 1] >> i;
+            results[i] = Long.compress(value, mask) * 3 + Long.expand(value, mask) * 5
+                    + Integer.compress((int) value, (int) mask) * 7L + Integer.expand((int) value, 0xf0f0_0ff1);
+        }
+        return Arrays.hashCode(results);
+    }
+
+    static void halvesAndBits() {
+        short[] halves = new short[1024];
+        Random random = new Random(1);
+        long ofHalves = 0, ofBits = 0;
+        for (int round = 0; round < 256; round++) {
+            for (int i = 0; i < halves.length; i++) halves[i] = (short) (round * halves.length + i);
+            ofHalves = ofHalves * 31 + convertHalves(halves, new float[halves.length]);
+            ofBits = ofBits * 31 + moveBits(random.longs(300).toArray(), new long[300]);
+        }
+        System.out.println("halves " + ofHalves + ", moved bits " + ofBits);
+    }
+
     static void classes() throws Exception {
         System.out.println(describe(new Pair(new Circle(2), null)) + ", " + describe(Thread.State.NEW));
         for (Class<?> type : List.of(Shape.class, Pair.class, Pair[][].class, Partial.class, int.class, void.class,
@@ -128,6 +158,7 @@ public class NewerLibrary {
     }
 
     public static void main(String[] args) throws Exception {
+        halvesAndBits();
         classes();
         stacks();
         threads();

@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
@@ -58,6 +59,17 @@ public class JitOffHeapLoops {
             for (int i = 0; i < 4 * COUNT; i += 4) sum += buffer.getInt(i);
         }
         return sum;
+    }
+
+    // Fresh memory must be zero even where a buffer that has just been freed was not.
+    static int countZerosAndClear(int size) {
+        ByteBuffer buffer = ByteBuffer.allocateDirect(size);
+        int zeros = 0;
+        for (int i = 0; i < size; i++) zeros += buffer.get(i) == 0 ? 1 : 0;
+        buffer.put(size / 2, (byte) 1);
+        WeakReference<Object> reference = new WeakReference<>(buffer);
+        if (size % 2 == 0) reference.clear();
+        return zeros + (reference.get() == buffer ? 1000 : 0);
     }
 
     static long steps;
@@ -120,6 +132,7 @@ public class JitOffHeapLoops {
             addScaled(intsAt(memory, 100), intsAt(memory, 100 + distance), COUNT - round % 9);
             hash = hash * 31 + sum(memory, 16 * COUNT);
             hash += pun(memory.asFloatBuffer(), memory.asIntBuffer()) + sumOfFresh(round);
+            for (int size = 1; size < 40; size++) hash += countZerosAndClear(size);
             walk(8L * round, 0, COUNT, 8 * COUNT);
             walkWithBits(4L * round, 8);
         }

@@ -45,7 +45,7 @@ static inline bool intrinsic_give(Expansion *expansion, NodeId result) {
 // language.c
 Intrinsic intrinsic_get_class, intrinsic_identity_hash, intrinsic_current_thread, intrinsic_nano_time;
 Intrinsic intrinsic_scoped_value_cache, intrinsic_set_thread_field, intrinsic_nothing;
-Intrinsic intrinsic_keep_allocated, intrinsic_pin;
+Intrinsic intrinsic_keep_allocated, intrinsic_clear_reference, intrinsic_pin;
 Intrinsic intrinsic_is_instance, intrinsic_cast, intrinsic_is_assignable_from, intrinsic_class_property;
 Intrinsic intrinsic_caller_class, intrinsic_refers_to, intrinsic_keep_alive, intrinsic_allocate_instance;
 Intrinsic intrinsic_superclass, intrinsic_access_flags, intrinsic_modifiers, intrinsic_clone;
@@ -67,7 +67,7 @@ NodeId intrinsic_call_leaf(Expansion *expansion, const void *function, LeafEffec
 Intrinsic intrinsic_bytes_equal, intrinsic_latin1_compare, intrinsic_decimal_length;
 
 // numbers.c
-Intrinsic intrinsic_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact;
+Intrinsic intrinsic_operation, intrinsic_avx2_operation, intrinsic_exact, intrinsic_exact_step, intrinsic_negate_exact;
 Intrinsic intrinsic_unsigned_division, intrinsic_reverse_two_bytes, intrinsic_strict;
 Intrinsic intrinsic_floor_division, intrinsic_round, intrinsic_random_pair;
 

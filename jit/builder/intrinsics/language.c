@@ -268,10 +268,21 @@ bool intrinsic_caller_class(Expansion *expansion) {
     return intrinsic_give(expansion, build_object(expansion->builder, class_mirror(caller->holder)));
 }
 
+static const Field *referent_field(void) {
+    return class_declared_field(known.Reference, SYMBOL("referent"), NULL);
+}
+
+bool intrinsic_clear_reference(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    const Field *field = referent_field();
+    Node store = {.op = IR_STORE, .mode = T_REF, .ordering = ORDERING_OPAQUE, .aux = alias_of_field(field)};
+    BUILD(builder, store, expansion->arguments[0], build_long(builder, field->offset), build_zero(builder, T_REF));
+    return true;
+}
+
 bool intrinsic_refers_to(Expansion *expansion) {
     Builder *builder = expansion->builder;
-    const Field *field = class_declared_field(known.Reference, SYMBOL("referent"), NULL);
-    NodeId referent = build_field_load(builder, expansion->arguments[0], field, ORDERING_OPAQUE);
+    NodeId referent = build_field_load(builder, expansion->arguments[0], referent_field(), ORDERING_OPAQUE);
     return intrinsic_give(expansion, build_compare(builder, COND_EQ, referent, expansion->arguments[1]));
 }
 

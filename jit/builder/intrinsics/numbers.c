@@ -4,9 +4,13 @@
 #include "runtime/classes/loader.h"
 
 bool intrinsic_operation(Expansion *expansion) {
-    Node shape = {.op = (IrOp)expansion->detail, .type = expansion->method->result_type};
+    Node shape = {.op = (IrOp)expansion->detail, .type = type_widened(expansion->method->result_type)};
     return intrinsic_give(expansion,
                           build_node(expansion->builder, shape, expansion->arguments, expansion->argument_count));
+}
+
+bool intrinsic_avx2_operation(Expansion *expansion) {
+    return processor_usable_instructions() >= INSTRUCTIONS_AVX2 && intrinsic_operation(expansion);
 }
 
 // A function of strict_math.h, if there is one, is tried first. What it leaves goes to the method, or straight to its

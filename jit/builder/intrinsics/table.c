@@ -28,6 +28,7 @@ typedef struct {
         }                                \
     }
 #define OPERATION(name, op) {name, NULL, intrinsic_operation, IR_##op}
+#define AVX2_OPERATION(name, op) {name, NULL, intrinsic_avx2_operation, IR_##op}
 #define ELEMENTARY(name, function) {name, NULL, intrinsic_elementary, (intptr_t)(function)}
 #define READING_LEAF(name, parameters, function) {name, parameters, intrinsic_reading_leaf, (intptr_t)(function)}
 #define WRITING_LEAF(name, parameters, function) {name, parameters, intrinsic_writing_leaf, (intptr_t)(function)}
@@ -37,6 +38,7 @@ typedef struct {
 #define INTEGER_INTRINSICS                                                                        \
     OPERATION("bitCount", BIT_COUNT), OPERATION("numberOfLeadingZeros", LEADING_ZEROS),           \
         OPERATION("numberOfTrailingZeros", TRAILING_ZEROS), OPERATION("reverseBytes", BYTE_SWAP), \
+        AVX2_OPERATION("compress", COMPRESS_BITS), AVX2_OPERATION("expand", EXPAND_BITS),         \
         {"divideUnsigned", NULL, intrinsic_unsigned_division, IR_UDIV}, {                         \
         "remainderUnsigned", NULL, intrinsic_unsigned_division, IR_UREM                           \
     }
@@ -83,9 +85,11 @@ static const IntrinsicClass classes[] = {
         {"getClassAccessFlags", NULL, intrinsic_access_flags}),
     CLASS("java/lang/ref/Reference",
         {"refersTo0", NULL, intrinsic_refers_to},
+        {"clear0", NULL, intrinsic_clear_reference},
         {"reachabilityFence", NULL, intrinsic_keep_alive}),
     CLASS("java/lang/ref/PhantomReference",
-        {"refersTo0", NULL, intrinsic_refers_to}),
+        {"refersTo0", NULL, intrinsic_refers_to},
+        {"clear0", NULL, intrinsic_clear_reference}),
     CLASS("java/lang/invoke/MethodHandleImpl",
         {"isCompileConstant", NULL, intrinsic_is_compile_constant},
         {"profileBoolean", NULL, intrinsic_profile_boolean}),
@@ -219,7 +223,9 @@ static const IntrinsicClass classes[] = {
     CLASS("jdk/internal/util/DecimalDigits", {"stringSize", NULL, intrinsic_decimal_length}),
     CLASS("java/lang/Short", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
     CLASS("java/lang/Character", {"reverseBytes", NULL, intrinsic_reverse_two_bytes}),
-    CLASS("java/lang/Float", OPERATION("floatToRawIntBits", BITCAST), OPERATION("intBitsToFloat", BITCAST)),
+    CLASS("java/lang/Float",
+        OPERATION("floatToRawIntBits", BITCAST), OPERATION("intBitsToFloat", BITCAST),
+        AVX2_OPERATION("floatToFloat16", TO_HALF), AVX2_OPERATION("float16ToFloat", FROM_HALF)),
     CLASS("java/lang/Double", OPERATION("doubleToRawLongBits", BITCAST), OPERATION("longBitsToDouble", BITCAST)),
 
     CLASS("jdk/internal/misc/Unsafe",
@@ -228,6 +234,7 @@ static const IntrinsicClass classes[] = {
         {"storeStoreFence", NULL, intrinsic_fence, ORDERING_RELEASE},
         {"fullFence", NULL, intrinsic_fence, ORDERING_VOLATILE},
         WRITING_LEAF("copyMemory0", NULL, leaf_copy_memory),
+        WRITING_LEAF("setMemory0", NULL, leaf_set_memory),
         WRITING_LEAF("allocateMemory0", NULL, leaf_allocate_memory),
         WRITING_LEAF("freeMemory0", NULL, leaf_free_memory),
         {"allocateInstance", NULL, intrinsic_allocate_instance},

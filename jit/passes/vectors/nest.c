@@ -276,6 +276,8 @@ static bool accept(Nest *nest, NodeId id) {
     case IR_LOAD: return node->aux == ALIAS_IMMUTABLE || node->aux >= ALIAS_FIELDS;
     case IR_LOAD_ELEMENT: return node->aux != ALIAS_ANY;
     case IR_STORE_ELEMENT: return node->aux != ALIAS_ANY && accept_store(nest, id);
+    case IR_COMPRESS_BITS:
+    case IR_EXPAND_BITS: return !nest->spreads[id];
     case IR_LEAF_CALL: return node->mode == LEAF_PURE && node->type && !nest->spreads[id];
     default: return ir_is_plain_arithmetic(nest->graph, id) || (ir_is_division(node->op) && !nest->spreads[id]);
     }

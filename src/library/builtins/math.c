@@ -29,6 +29,14 @@ static Value math_fma_float(Value *args) {
     return (Value){.f = fmaf(args[0].f, args[1].f, args[2].f)};
 }
 
+static Value float_to_half(Value *args) {
+    return (Value){.j = java_to_half(args[0].f)};
+}
+
+static Value float_from_half(Value *args) {
+    return (Value){.f = java_from_half(args[0].i)};
+}
+
 // A Value is a union, so its bits are already both an integer and a floating-point number.
 static Value same_bits(Value *args) {
     return args[0];
@@ -48,6 +56,8 @@ const BuiltinEntry math_builtins[] = {
     {MATH, "fma", "(DDD)D", math_fma_double},
     {MATH, "fma", "(FFF)F", math_fma_float},
     {"java/lang/StrictMath", "sqrt", "(D)D", math_sqrt},
+    {"java/lang/Float", "floatToFloat16", NULL, float_to_half},
+    {"java/lang/Float", "float16ToFloat", NULL, float_from_half},
     {"java/lang/Float", "floatToRawIntBits", NULL, same_bits},
     {"java/lang/Float", "intBitsToFloat", NULL, same_bits},
     {"java/lang/Double", "doubleToRawLongBits", NULL, same_bits},

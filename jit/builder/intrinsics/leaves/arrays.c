@@ -103,6 +103,14 @@ int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t sou
     return 0;
 }
 
+int64_t leaf_set_memory(const Object *unsafe, Object *target, int64_t offset, int64_t size, int32_t byte) {
+    if (is_too_long(size, 0)) return LEAF_DECLINED;
+    leaf_set_in_raw_memory(true);
+    untorn_set((void *)((uintptr_t)target + offset), byte, size);
+    leaf_set_in_raw_memory(false);
+    return 0;
+}
+
 int64_t leaf_allocate_memory(const Object *unsafe, int64_t size) {
     return (intptr_t)malloc((size_t)size);
 }

@@ -37,11 +37,12 @@ int64_t leaf_arraycopy(Object *source, int32_t source_start, Object *target, int
 // Whether a leaf is using memory outside the heap, so that a fault may be that of a mapped file which has shrunk.
 extern _Thread_local bool leaf_is_in_raw_memory __attribute__((tls_model("initial-exec")));
 void leaf_set_in_raw_memory(bool is_in);
-// A null base makes its offset an address. These two trust their arguments, as the methods do.
+// A null base makes its offset an address. These trust their arguments, as the methods do.
 int64_t leaf_mismatch(const Object *a, int64_t a_offset, const Object *b, int64_t b_offset, int32_t count,
                       int32_t shift);
 int64_t leaf_copy_memory(const Object *unsafe, const Object *source, int64_t source_offset, Object *target,
                          int64_t target_offset, int64_t size);
+int64_t leaf_set_memory(const Object *unsafe, Object *target, int64_t offset, int64_t size, int32_t byte);
 int64_t leaf_allocate_memory(const Object *unsafe, int64_t size);
 int64_t leaf_free_memory(const Object *unsafe, int64_t address);
 

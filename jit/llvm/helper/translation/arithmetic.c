@@ -130,6 +130,27 @@ static LLVMValueRef convert(const Unit *unit, LLVMValueRef value, BasicType to) 
     return unit_call(unit, saturate, VALUES(value));
 }
 
+static LLVMValueRef to_half(const Unit *unit, LLVMValueRef value) {
+    LLVMValueRef half =
+        LLVMBuildFPTrunc(unit->builder, value, shaped_like(value, LLVMHalfTypeInContext(unit->context)), "");
+    LLVMValueRef bits = LLVMBuildBitCast(unit->builder, half, shaped_like(value, unit_type(unit, T_SHORT)), "");
+    return LLVMBuildSExt(unit->builder, bits, shaped_like(value, unit->i32), "");
+}
+
+static LLVMValueRef from_half(const Unit *unit, LLVMValueRef value) {
+    LLVMValueRef bits = LLVMBuildTrunc(unit->builder, value, shaped_like(value, unit_type(unit, T_SHORT)), "");
+    LLVMValueRef half =
+        LLVMBuildBitCast(unit->builder, bits, shaped_like(value, LLVMHalfTypeInContext(unit->context)), "");
+    return LLVMBuildFPExt(unit->builder, half, shaped_like(value, unit_type(unit, T_FLOAT)), "");
+}
+
+static LLVMValueRef move_bits(const Unit *unit, const Node *node, LLVMValueRef value, LLVMValueRef mask) {
+    static const char *const names[2][2] = {{"llvm.x86.bmi.pext.32", "llvm.x86.bmi.pext.64"},
+                                            {"llvm.x86.bmi.pdep.32", "llvm.x86.bmi.pdep.64"}};
+    const char *name = names[node->op == IR_EXPAND_BITS][node->type == T_LONG];
+    return unit_call(unit, unit_intrinsic(unit, name, (LLVMTypeRef[]){NULL}), VALUES(value, mask));
+}
+
 static LLVMValueRef narrow(const Unit *unit, LLVMValueRef value, BasicType to) {
     if (to == T_BOOLEAN) return LLVMBuildAnd(unit->builder, value, unit_constant_like(value, 1), "");
     LLVMValueRef low = LLVMBuildTrunc(unit->builder, value, shaped_like(value, unit_type(unit, to)), "");
@@ -164,6 +185,10 @@ static LLVMValueRef translate_instruction(Translator *translator, NodeId id) {
     case IR_DIV:
     case IR_REM: return divide(translator, node, left, right);
     case IR_MUL_HIGH: return multiply_high(unit, left, right);
+    case IR_COMPRESS_BITS:
+    case IR_EXPAND_BITS: return move_bits(unit, node, left, right);
+    case IR_TO_HALF: return to_half(unit, left);
+    case IR_FROM_HALF: return from_half(unit, left);
     case IR_CONVERT: return convert(unit, left, node->type);
     case IR_ZERO_EXTEND: return LLVMBuildZExt(builder, left, type, "");
     case IR_NARROW: return narrow(unit, left, node->mode);
