@@ -1,6 +1,7 @@
 // Reports compiles, changes of tier and deoptimizations, as events and as the lines of -XX:+PrintCompilation.
 #include "base/flags.h"
 #include "jit/observe/observation.h"
+#include "jit/observe/perf_map.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "base/counters.h"
 #include "base/flags.h"
 #include "jit/install/disassembler.h"
+#include "jit/observe/perf_map.h"
 
 #include <string.h>
 

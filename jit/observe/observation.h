@@ -122,6 +122,3 @@ bool listings_are_due(const Compilation *compilation);
 void listings_add_event(Text *json, const Compilation *compilation);
 // Submits the `bytecode` events that a listing of the compile needs, and returns their size.
 size_t bytecode_submit_events(const Compilation *compilation);
-
-// Names the code in /tmp/perf-PID.map.
-void perf_map_add(const Code *code);

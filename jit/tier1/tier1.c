@@ -6,8 +6,6 @@
 #include "jit/tier1/emit/emitter.h"
 #include "runtime/code/calling_x86_64.h"
 
-#define STACK_ALIGNMENT 16
-
 // For nodes whose only effect is that their input is in use.
 static void emit_nothing(Emitter *emitter, NodeId id) {
 }

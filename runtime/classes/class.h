@@ -137,7 +137,7 @@ struct Method {
     struct SlotTypes *_Atomic slot_types;
     Builtin *builtin;
     void *_Atomic native_function; // What a JNI method is bound to now.
-    _Atomic uint64_t native_plan;  // How its entry passes the arguments. See src/jni/entries_x86_64.c.
+    _Atomic uint32_t native_calls; // From compiled code, until it gets a stub.
     Code *_Atomic compiled;
 };
 

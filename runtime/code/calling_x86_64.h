@@ -17,6 +17,7 @@
 // r12 (the Method), r13, r14, r15, rdi, rsi, rdx, rcx, r8, r9, r11, rax.
 #define INTEGER_ARGUMENT_REGISTERS 12
 #define FLOAT_ARGUMENT_REGISTERS 8
+#define STACK_ALIGNMENT 16
 #define OSR_STACK_GAP 5
 #define MAX_COMPILED_FRAME_BYTES (16 * KIB)
 // The interpreter frames that one compiled frame stands for may take this many slots, with OSR_STACK_GAP for each.

@@ -157,6 +157,8 @@ struct Code {
 // Returns zeroed, unpublished code with its tables in place, or NULL if the cache is full. It may stop the world to
 // make room. The cache, its tables included, lies below 2 GiB.
 Code *code_allocate(uint32_t size, const CodeCounts *counts);
+// Copies instructions that need no linking, belong to no method and stay for good. NULL if the cache is full.
+const void *code_add_stub(const void *instructions, size_t size);
 // Where to write the instructions: no page is both writable and executable.
 uint8_t *code_writable_start(const Code *code);
 // Puts the code to use. If an assumption is false, or a higher tier's code has its place, it frees it instead and

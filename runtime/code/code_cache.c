@@ -10,6 +10,8 @@
 #include "runtime/interpreter/cell.h"
 #include "runtime/threads/safepoint.h"
 
+#include <string.h>
+
 // Making room throws away code that may still be hot, so it must not happen all the time.
 #define NANOS_BETWEEN_EVICTIONS 200000000
 
@@ -235,6 +237,14 @@ Code *code_allocate(uint32_t size, const CodeCounts *counts) {
     CODE_TABLES(X)
 #undef X
     return code;
+}
+
+const void *code_add_stub(const void *instructions, size_t size) {
+    code_cache_lock();
+    const uint8_t *start = code_space_allocate_instructions(size, NULL);
+    code_cache_unlock();
+    if (start) memcpy(code_space_writable(start), instructions, size);
+    return start;
 }
 
 void code_cache_begin_roots(CollectionKind kind) {

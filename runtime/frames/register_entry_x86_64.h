@@ -27,9 +27,5 @@ typedef struct {
 
 #define PASS_CALL_TO(entry) __attribute__((musttail)) return entry(method, INTEGER_OPERANDS, FLOAT_OPERANDS)
 
-// Two of the stubs, under the type that a tail call needs.
-#define STUB_NAMED(name) __asm__(name) __attribute__((visibility("hidden")))
-REGISTER_ENTRY(entry_of_runtime) STUB_NAMED("stub_enter_runtime");
-// Ends the call of the native frame on top, which lies on an exit frame: answers requests, and returns or throws. The
-// result is the first integer operand, and no other operand counts.
-REGISTER_ENTRY(entry_leaving_native) STUB_NAMED("stub_leave_native");
+// stub_enter_runtime, under the type that a tail call needs.
+REGISTER_ENTRY(entry_of_runtime) __asm__("stub_enter_runtime") __attribute__((visibility("hidden")));

@@ -31,6 +31,9 @@ extern bool stub_has_avx;
 
 // Takes the arguments from the thread's `registers`, and leaves the result there.
 void stub_call_compiled(const void *entry);
+// A JNI stub jumps here with the result in r13, to end the call of the native frame on top, which lies on an exit
+// frame. It answers requests, and returns or throws.
+void stub_leave_native(void);
 // The return address of a frame that must deoptimize.
 void stub_deoptimize_return(void);
 

@@ -103,8 +103,10 @@ struct Thread {
     _Atomic uint32_t is_safe; // The thread stores 0 or 1. Collections count on from 1 while it stays safe.
     // Without background compilation, each poll of tier 1 takes one off this, and calls slow_poll if it is negative.
     int32_t polls_until_sample;
-    const void *jni_functions; // A JNIEnv is the address of this field.
-    uint32_t critical_depth;   // Inside a JNI critical region the thread stays running, which defers collections.
+    const void *jni_functions;
+    void *jni_env;                // The address of that field, which generated code cannot take.
+    struct LocalFrame *jni_frame; // A native method never leaves its OS thread, so its local frames can belong here.
+    uint32_t critical_depth;      // Inside a JNI critical region the thread stays running, which defers collections.
     uint32_t hash_seed;
     struct Continuation *spare_continuation; // The last that ended here. Taking it again needs no lock.
     Object *async_exception;                 // From Thread.stop.

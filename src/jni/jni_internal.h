@@ -38,21 +38,20 @@ typedef struct LocalFrame {
     bool is_pushed; // By PushLocalFrame, which allocated it.
 } LocalFrame;
 
-// A native method never leaves its OS thread, so its frames can belong to that thread.
-extern _Thread_local LocalFrame *jni_top_frame __attribute__((tls_model("initial-exec")));
-
 static inline void jni_enter_frame(LocalFrame *frame) {
-    *frame = (LocalFrame){.mark = handles_mark(), .outer = jni_top_frame};
-    jni_top_frame = frame;
+    Thread *thread = thread_current();
+    *frame = (LocalFrame){.mark = handles_mark(), .outer = thread->jni_frame};
+    thread->jni_frame = frame;
 }
 
 // Frees the frames that native code pushed above this one and did not pop.
 void jni_drop_frames_above(const LocalFrame *frame);
 
 static inline void jni_leave_frame(const LocalFrame *frame) {
-    if (UNLIKELY(jni_top_frame != frame)) jni_drop_frames_above(frame);
+    Thread *thread = thread_current();
+    if (UNLIKELY(thread->jni_frame != frame)) jni_drop_frames_above(frame);
     handles_release(&frame->mark);
-    jni_top_frame = frame->outer;
+    thread->jni_frame = frame->outer;
 }
 
 // A direct ByteBuffer over memory that the caller owns. NULL with an exception pending.
@@ -68,12 +67,7 @@ bool native_append_mangled(Text *text, const char *bytes, size_t length);
 
 // The runtime's call_native hook.
 Value native_call(Method *method, Value *args);
-// Lets compiled code call a bound method without going through the runtime, if its arguments allow that.
-void native_offer_entry(Method *method);
-
-// What Java code gets for the bits that a native method has returned, unless an exception is pending.
-static inline Value native_result(BasicType type, Value raw) {
-    if (type == T_REF) return (Value){.ref = jni_object((jobject)raw.ref)};
-    if (type == T_BOOLEAN) return (Value){.j = (jboolean)raw.i != 0};
-    return type_widened(type) != type ? (Value){.j = type_narrow(type, raw.i)} : raw;
-}
+// Leaves a native method's local frame. Returns what Java code gets for the bits that the method has returned.
+Value native_leave(const LocalFrame *locals, const Method *method, Value raw);
+// Gives a method that compiled code calls often a stub as its entry, if its arguments allow that.
+void native_count_compiled_call(Method *method);

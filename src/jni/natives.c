@@ -1,6 +1,7 @@
 // Binds native methods to C functions, and calls them.
 #include "runtime/classes/loader.h"
 #include "runtime/continuations/os_stack.h"
+#include "runtime/frames/frame.h"
 #include "runtime/frames/walker.h"
 #include "runtime/objects/exceptions.h"
 #include "src/jni/foreign_call.h"
@@ -26,6 +27,18 @@ __attribute__((noinline)) static Value call_on_os_stack(Method *method, Value *a
     return call.result;
 }
 
+static Value native_result(BasicType type, Value raw) {
+    if (type == T_REF) return (Value){.ref = jni_object((jobject)raw.ref)};
+    if (type == T_BOOLEAN) return (Value){.j = (jboolean)raw.i != 0};
+    return type_widened(type) != type ? (Value){.j = type_narrow(type, raw.i)} : raw;
+}
+
+Value native_leave(const LocalFrame *locals, const Method *method, Value raw) {
+    const Value result = exception_pending() ? NO_VALUE : native_result(method->result_type, raw);
+    jni_leave_frame(locals);
+    return result;
+}
+
 Value native_call(Method *method, Value *args) {
     if (UNLIKELY(os_stack_is_hidden(thread_current()))) return call_on_os_stack(method, args);
     void *function = method->native_function;
@@ -34,19 +47,16 @@ Value native_call(Method *method, Value *args) {
         if (!function) return NO_VALUE;
         method->native_function = function;
     }
-    if (UNLIKELY(!method->native_plan)) native_offer_entry(method);
 
     Thread *thread = thread_current();
+    if (thread->stack.top_frame->caller->kind == FRAME_EXIT) native_count_compiled_call(method);
     LocalFrame frame;
     jni_enter_frame(&frame);
     jclass holder = method_is_static(method) ? jni_local_class(method->holder) : NULL;
     const bool was_in_native = thread_enter_native(thread);
     const Value raw = foreign_call(function, method, jni_env(thread), holder, args);
     thread_leave_native(thread, was_in_native);
-
-    const Value result = thread->exception ? NO_VALUE : native_result(method->result_type, raw);
-    jni_leave_frame(&frame);
-    return result;
+    return native_leave(&frame, method, raw);
 }
 
 static void warn_if_hijacked(const Method *method) {

@@ -4,18 +4,17 @@
 // Room for local references is made as they are, so this limit only turns away absurd requests.
 #define MAX_LOCAL_CAPACITY 65536
 
-_Thread_local LocalFrame *jni_top_frame;
-
 void jni_drop_frames_above(const LocalFrame *frame) {
-    while (jni_top_frame != frame) {
-        LocalFrame *abandoned = jni_top_frame;
-        jni_top_frame = abandoned->outer;
+    Thread *thread = thread_current();
+    while (thread->jni_frame != frame) {
+        LocalFrame *abandoned = thread->jni_frame;
+        thread->jni_frame = abandoned->outer;
         free(abandoned);
     }
 }
 
 jobject jni_local_in_full_chunk(Object *object) {
-    Handle handle = object ? handle_find_deleted(&jni_top_frame->mark) : NULL;
+    Handle handle = object ? handle_find_deleted(&thread_current()->jni_frame->mark) : NULL;
     if (!handle) return (jobject)handle_new(object);
     *handle = object;
     return (jobject)handle;
@@ -37,7 +36,7 @@ static jint push_local_frame(JNIEnv *env, jint capacity) {
 static jobject pop_local_frame(JNIEnv *env, jobject result) {
     ENTER_VM;
     Object *survivor = jni_object(result);
-    LocalFrame *frame = jni_top_frame;
+    LocalFrame *frame = thread_current()->jni_frame;
     if (frame->is_pushed) {
         jni_leave_frame(frame);
         free(frame);
@@ -53,7 +52,7 @@ static jobject new_local_ref(JNIEnv *env, jobject reference) {
 static void delete_local_ref(JNIEnv *env, jobject reference) {
     if (!reference) return;
     ENTER_VM;
-    handle_delete(jni_handle(reference), &jni_top_frame->mark);
+    handle_delete(jni_handle(reference), &thread_current()->jni_frame->mark);
 }
 
 static jobject new_global_ref(JNIEnv *env, jobject reference) {

@@ -172,7 +172,9 @@ void jni_initialize(void) {
 
 void jni_begin_thread(void) {
     static _Thread_local LocalFrame outermost;
-    thread_current()->jni_functions = &functions;
+    Thread *thread = thread_current();
+    thread->jni_functions = &functions;
+    thread->jni_env = (void *)&thread->jni_functions;
     jni_enter_frame(&outermost);
     outermost.outer = NULL;
 }

@@ -17,6 +17,11 @@ public class CompiledCalls {
     static native boolean truth(int bits);
     static native byte low(int bits);
     static native char unit(int bits);
+    static native short lowHalf(int bits);
+    static native int afterFloat(float a, Object b, long c);
+    static native int afterDouble(double a, Object b, int c);
+    static native void hold(int[] array);
+    static native int release(int[] array);
     static native float half(float value);
     static native double four(int a, double b, Object c, long d, float e, Object f);
     native long five(long a, Object b, double c, Object d, int e);
@@ -82,6 +87,13 @@ public class CompiledCalls {
     static void makeCalls() {
         CompiledCalls self = new CompiledCalls();
         sum("narrow", i -> (truth(i * 64) ? 1 : 0) + low(i) + unit(-i) + (int) half(i));
+        sum("short", i -> lowHalf(i * 77));
+        sum("slots", i -> afterFloat(i, "a" + i, 3) + afterDouble(0.5, "bc" + i, i));
+        int[] counter = {0};
+        sum("critical", i -> {
+            hold(counter);
+            return release(counter);
+        });
         sum("four", i -> (int) four(i, 0.5, i % 2 == 0 ? "ab" : null, -7, 1.5f, "abc"));
         sum("five", i -> (int) self.five(i, "a", 2.0, i % 3 == 0 ? null : "abcd", -3));
         sum("eleven", i -> (int) eleven(i, "a", 2, 3, 4, null, (byte) -5, 6, "ab", (short) -7, "abc" + i));

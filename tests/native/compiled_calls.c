@@ -17,7 +17,7 @@ static double size(JNIEnv *env, jstring text) {
     return text ? JNI(GetStringLength, text) : -1;
 }
 
-// These three leave more bits in the register than their Java types have.
+// These four leave more bits in the register than their Java types have.
 NATIVE(jint, truth)(JNIEnv *env, jclass type, jint bits) {
     return bits;
 }
@@ -28,6 +28,32 @@ NATIVE(jint, low)(JNIEnv *env, jclass type, jint bits) {
 
 NATIVE(jint, unit)(JNIEnv *env, jclass type, jint bits) {
     return bits;
+}
+
+NATIVE(jint, lowHalf)(JNIEnv *env, jclass type, jint bits) {
+    return bits;
+}
+
+// These two differ only in the slot that their reference gets.
+NATIVE(jint, afterFloat)(JNIEnv *env, jclass type, jfloat a, jobject b, jlong c) {
+    return (jint)WEIGHED(a, size(env, b), (double)c);
+}
+
+NATIVE(jint, afterDouble)(JNIEnv *env, jclass type, jdouble a, jobject b, jint c) {
+    return (jint)WEIGHED(a, size(env, b), c);
+}
+
+// A critical region begins in one call and ends in another.
+static jint *held;
+
+NATIVE(void, hold)(JNIEnv *env, jclass type, jintArray array) {
+    held = JNI(GetPrimitiveArrayCritical, array, NULL);
+}
+
+NATIVE(jint, release)(JNIEnv *env, jclass type, jintArray array) {
+    const jint first = held[0]++;
+    JNI(ReleasePrimitiveArrayCritical, array, held, 0);
+    return first;
 }
 
 NATIVE(jfloat, half)(JNIEnv *env, jclass type, jfloat value) {

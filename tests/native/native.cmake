@@ -17,7 +17,7 @@ java_test(native/table/compiled ${table_checks} -Xcomp -XX:CompileCommand=compil
           -XX:CompileCommand=compileonly,FunctionTable::echo* FunctionTable)
 java_test(native/table/scavenge ${table_checks} -Xint -XX:+ScavengeALot FunctionTable)
 
-set(call_checks --expect ${CMAKE_CURRENT_SOURCE_DIR}/native/CompiledCalls.expected --counter jni.entries=14
+set(call_checks --expect ${CMAKE_CURRENT_SOURCE_DIR}/native/CompiledCalls.expected --counter jni.entries=17
                 ${KILN_TEST_VM} ${native_paths} -Xbatch -XX:CompileCommand=quiet
                 -XX:CompileCommand=compileonly,CompiledCalls*::*)
 java_test(native/calls/tier1 ${call_checks} -XX:TieredStopAtLevel=1 CompiledCalls)
