@@ -129,14 +129,16 @@ ALWAYS_INLINE size_t take_batch(TaskStack *tasks, Object **batch) {
     return count;
 }
 
-ALWAYS_INLINE size_t list_unmarked(Object *const *batch, size_t count, Object **unmarked) {
-    size_t listed = 0;
-    for (Object *const *object = batch; object < batch + count; object++) {
-        if (UNLIKELY(!is_in_occupied_region(*object))) occupy_region(*object);
-        unmarked[listed] = *object;
-        listed += !has_live_bit(*object);
+// Returns how many it has kept.
+ALWAYS_INLINE size_t keep_unmarked(Object **batch, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        Object *object = batch[i];
+        if (UNLIKELY(!is_in_occupied_region(object))) occupy_region(object);
+        batch[kept] = object;
+        kept += !has_live_bit(object);
     }
-    return listed;
+    return kept;
 }
 
 ALWAYS_INLINE void prefetch_object(const Object *object) {
@@ -145,15 +147,15 @@ ALWAYS_INLINE void prefetch_object(const Object *object) {
 }
 
 ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
-    Object *batch[BATCH_OBJECTS], *unmarked[BATCH_OBJECTS];
+    Object *batch[BATCH_OBJECTS] = {0};
     for (size_t done = 0, taken; done < OBJECTS_PER_STEP && (taken = take_batch(&worker->tasks, batch));
          done += taken) {
-        const size_t count = list_unmarked(batch, taken, unmarked);
-        for (size_t i = 1; i < MIN(count, PREFETCH_DISTANCE); i++) prefetch_object(unmarked[i]);
+        const size_t count = keep_unmarked(batch, taken);
+        for (size_t i = 1; i < MIN(count, PREFETCH_DISTANCE); i++) prefetch_object(batch[i]);
         Task *top = worker->tasks.top;
         for (size_t i = 0; i < count; i++) {
-            if (i + PREFETCH_DISTANCE < count) prefetch_object(unmarked[i + PREFETCH_DISTANCE]);
-            top = mark_object(worker, top, unmarked[i], alone);
+            if (i + PREFETCH_DISTANCE < count) prefetch_object(batch[i + PREFETCH_DISTANCE]);
+            top = mark_object(worker, top, batch[i], alone);
         }
         worker->tasks.top = top;
     }

@@ -325,7 +325,8 @@ static uint64_t shape_of(const Method *method) {
 void native_count_compiled_call(Method *method) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static Map stubs;
-    if (method->native_calls >= CALLS_BEFORE_STUB || ++method->native_calls != CALLS_BEFORE_STUB) return;
+    if (method->native_calls >= CALLS_BEFORE_STUB) return;
+    if (++method->native_calls != CALLS_BEFORE_STUB) return;
     const uint64_t shape = shape_of(method);
     if (!shape || (method->access & ACC_SYNCHRONIZED)) return;
     pthread_mutex_lock(&mutex);
