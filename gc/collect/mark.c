@@ -138,6 +138,7 @@ ALWAYS_INLINE size_t keep_unmarked(Object **batch, size_t count) {
         batch[kept] = object;
         kept += !has_live_bit(object);
     }
+    __builtin_assume(kept <= count);
     return kept;
 }
 
@@ -147,7 +148,7 @@ ALWAYS_INLINE void prefetch_object(const Object *object) {
 }
 
 ALWAYS_INLINE void mark_objects(Worker *worker, bool alone) {
-    Object *batch[BATCH_OBJECTS] = {0};
+    Object *batch[BATCH_OBJECTS];
     for (size_t done = 0, taken; done < OBJECTS_PER_STEP && (taken = take_batch(&worker->tasks, batch));
          done += taken) {
         const size_t count = keep_unmarked(batch, taken);
