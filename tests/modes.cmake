@@ -44,6 +44,7 @@ java_counters("^programs/SnapshotObjects/(default|interpreted)$" snapshot.groups
 java_counters("^programs/SymbolChurn/" classes.unloaded=2000 symbols.freed=8000)
 java_counters("^programs/LoaderChurn/" gc.full=1)
 java_counters("^programs/MemLongArrays/" pieces.pauses=60)
+java_counters("^programs/MemLongCompression/" pieces.pauses=60)
 java_counters("/interpreted" jit.compiles=0..0)
 
 java_mode(default "^(programs|kernels)/")
@@ -53,7 +54,7 @@ java_mode(collect_always "^programs/(Lang|BadLinkage|BadJsrRet|InvokeGenerated)"
 java_mode(verified "^programs/InvokeGenerated" -XX:+BytecodeVerificationLocal)
 java_mode(verified_heap "^programs/Snapshot" -XX:+ScavengeALot -XX:ScavengeALotInterval=200 -XX:+VerifyAfterGC)
 java_mode(compiled_and_verified "^programs/MemIdleThreads" -Xbatch -XX:TieredStopAtLevel=1 -XX:+VerifyAfterGC)
-java_mode(between_pieces "^programs/MemLongArrays" -XX:+ScavengeALot -XX:+VerifyAfterGC)
+java_mode(between_pieces "^programs/MemLong(Arrays|Compression)" -XX:+ScavengeALot -XX:+VerifyAfterGC)
 java_mode(by_library "^programs/InvokeGenerated" -XX:-GenerateCallSites)
 java_mode(small_heap "^kernels/" -Xmn2m -XX:+VerifyAfterGC)
 

@@ -17,7 +17,7 @@
 // Such memory is touched only through Unsafe, which is a builtin or is part of compiled code.
 static bool is_unsafe_access(const void *pc) {
     const Thread *thread = thread_current();
-    if (!thread || thread->is_safe) return false;
+    if (!thread || thread->is_safe || thread->critical_depth) return false;
     const Frame *frame = thread->stack.top_frame;
     return code_find(pc) || leaf_is_in_raw_memory || (frame && frame->kind == FRAME_NATIVE && frame->method->builtin);
 }

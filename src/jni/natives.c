@@ -49,7 +49,8 @@ Value native_call(Method *method, Value *args) {
     }
 
     Thread *thread = thread_current();
-    if (thread->stack.top_frame->caller->kind == FRAME_EXIT) native_count_compiled_call(method);
+    // A stub would pass over a builtin that calls the function itself.
+    if (thread->stack.top_frame->caller->kind == FRAME_EXIT && !method->builtin) native_count_compiled_call(method);
     LocalFrame frame;
     jni_enter_frame(&frame);
     jclass holder = method_is_static(method) ? jni_local_class(method->holder) : NULL;

@@ -12,6 +12,7 @@ typedef struct {
 // Each table ends with an empty entry. A builtin takes precedence over a native that a JDK library registers.
 extern const BuiltinEntry object_builtins[], math_builtins[], unsafe_builtins[], method_handle_builtins[];
 extern const BuiltinEntry checksum_builtins[];
+extern const BuiltinEntry compression_builtins[];
 
 // The runtime's find_builtin hook.
 Builtin *builtin_find(const Method *method);

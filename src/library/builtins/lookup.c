@@ -20,7 +20,7 @@ static void index_tables(void) {
     const BuiltinEntry *const tables[] = {object_builtins,         math_builtins,     unsafe_builtins,
                                           method_handle_builtins,  service_builtins,  continuation_builtins,
                                           virtual_thread_builtins, downcall_builtins, upcall_builtins,
-                                          scope_builtins,          checksum_builtins};
+                                          scope_builtins,          checksum_builtins, compression_builtins};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const BuiltinEntry *entry = tables[i]; entry->name; entry++) {
             const Symbol *name = symbol_from(entry->name);

@@ -13,6 +13,9 @@ import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
+import java.util.zip.DataFormatException;
+import java.util.zip.Deflater;
+import java.util.zip.Inflater;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
@@ -29,7 +32,7 @@ public class LongPasses {
     static final List<String> LIBRARY = List.of("new", "newObjects", "newRows", "clone", "copy", "copyOf",
             "copyObjects", "copyChecked", "fill", "mismatch", "hash", "sort", "buffer", "write", "textHash", "equals",
             "compare", "findChar", "findWideChar", "findText", "findOften", "decode", "toChars", "fromChars", "base64",
-            "crc32", "crc32c", "adler32", "digest", "ctr", "cbc", "gcm", "multiply");
+            "crc32", "crc32c", "adler32", "digest", "ctr", "cbc", "gcm", "multiply", "zip");
     static final int SMALL = 256;
 
     static volatile boolean isStopping;
@@ -198,6 +201,7 @@ public class LongPasses {
             case "crc32" -> () -> checksum(new CRC32(), bytes);
             case "crc32c" -> () -> checksum(new CRC32C(), bytes);
             case "adler32" -> () -> checksum(new Adler32(), bytes);
+            case "zip" -> () -> keep(unzip(zip(bytes), size));
             case "digest" -> () -> sample(MessageDigest.getInstance("SHA-256").digest(bytes));
             case "ctr", "cbc", "gcm" -> () -> encrypt(kind, bytes);
             default -> throw new IllegalArgumentException(kind);
@@ -207,6 +211,25 @@ public class LongPasses {
     static long checksum(Checksum checksum, byte[] bytes) {
         checksum.update(bytes, 3, bytes.length - 3);
         return checksum.getValue();
+    }
+
+    static byte[] zip(byte[] bytes) {
+        Deflater deflater = new Deflater(Deflater.BEST_SPEED);
+        deflater.setInput(bytes);
+        deflater.finish();
+        byte[] packed = new byte[bytes.length];
+        deflater.deflate(packed);
+        deflater.end();
+        return packed;
+    }
+
+    static byte[] unzip(byte[] packed, int size) throws DataFormatException {
+        Inflater inflater = new Inflater();
+        inflater.setInput(packed);
+        byte[] bytes = new byte[size];
+        inflater.inflate(bytes);
+        inflater.end();
+        return bytes;
     }
 
     static long encrypt(String mode, byte[] bytes) throws Exception {
