@@ -12,6 +12,7 @@
 #include <time.h>
 
 #define NANOS_PER_SECOND 1000000000
+#define NANOS_BETWEEN_PROCESSOR_COUNTS 10000000
 #define MAX_ADJUSTMENT_SECONDS ((int64_t)1 << 32)
 
 static struct timespec time_of_day(void) {
@@ -41,8 +42,16 @@ EXPORT jlong JVM_GetNanoTimeAdjustment(JNIEnv *env, jclass unused, jlong offset_
     return (seconds * NANOS_PER_SECOND) + now.tv_nsec;
 }
 
+// Libraries ask often, and counting takes a system call.
 EXPORT jint JVM_ActiveProcessorCount(void) {
-    return processor_count();
+    static _Atomic int count;
+    static _Atomic int64_t stale_from;
+    const int64_t now = clock_nanos();
+    if (now >= stale_from) {
+        count = processor_count();
+        stale_from = now + NANOS_BETWEEN_PROCESSOR_COUNTS;
+    }
+    return count;
 }
 
 // Lets the library read the limits of the control group.
