@@ -7,6 +7,7 @@
 
 #include "base/cache.h"
 #include "base/counters.h"
+#include "base/flags.h"
 #include "jit/cache/history.h"
 #include "jit/cache/library_code.h"
 #include "jit/policy/compiler.h"
@@ -45,8 +46,9 @@ void reuse_abandon(void) {
     is_on = false;
 }
 
+// Code waits in memory until the run ends. What turns hot late is no part of warming up, and would pile up for hours.
 bool reuse_wants_code(void) {
-    return is_on || cache_is_rehearsing();
+    return (is_on && clock_uptime() < (double)flags.CacheCodeSeconds) || cache_is_rehearsing();
 }
 
 void reuse_finish(void) {
