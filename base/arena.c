@@ -22,6 +22,8 @@ static char *add_chunk(Arena *arena, size_t size) {
 
 void *arena_allocate(Arena *arena, size_t size) {
     CHECK(size <= PTRDIFF_MAX);
+    // The sanitizer sees only the ends of chunks.
+    if (__has_feature(address_sanitizer)) return add_chunk(arena, size);
     size = align_up(MAX(size, 1), 8);
     if (UNLIKELY(size > (size_t)(arena->end - arena->top))) {
         size_t chunk_size = arena->chunks ? MIN(2 * arena->chunks->size, LARGEST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;

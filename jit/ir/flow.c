@@ -110,7 +110,7 @@ Flow flow_analyze(Graph *graph) {
 }
 
 Flow flow_analyze_ordered(Graph *graph) {
-    Flow flow = {.graph = graph, .edits = graph->edits};
+    Flow flow = {.graph = graph, .edits = graph->edits, .block_count = graph->blocks.count};
     flow.blocks = arena_array(&flow.arena, BlockFlow, graph->blocks.count);
     flow.loops = arena_array(&flow.arena, Loop, graph->order.count + 1);
     for (uint32_t i = 0; i < graph->order.count; i++) flow.blocks[graph->order.items[i]].position = i + 1;

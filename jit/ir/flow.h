@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     Graph *graph;
     uint32_t edits; // The graph's count of them when this was computed.
+    uint32_t block_count;
     BlockFlow *blocks;
     Loop *loops;
     uint32_t loop_count;
@@ -56,6 +57,7 @@ static inline bool flow_is_header(const Flow *flow, BlockId block) {
 
 // Block 0, where floating nodes are, is in no loop.
 static inline bool flow_loop_contains(const Flow *flow, LoopId loop, BlockId block) {
+    CHECK(block < flow->block_count);
     LoopId inner = flow->blocks[block].loop;
     while (inner && inner < loop) inner = flow->loops[inner].parent;
     return inner == loop;

@@ -186,10 +186,14 @@ static void find_live_outs(Widener *widener, InnerLoop *loop) {
     const Flow *flow = widener->nest->flow;
     NEST_EACH_BLOCK (block, widener->nest->shape) {
         if (flow_loop_contains(flow, loop->id, block)) continue;
-        IR_EACH_NODE (id, graph, block)
-            for (uint32_t i = 0; i < ir_node(graph, id)->input_count; i++)
-                if (flow_loop_contains(flow, loop->id, ir_node(graph, ir_input(graph, id, i))->block))
+        IR_EACH_NODE (id, graph, block) {
+            // An earlier group has given the header's phis more inputs, from blocks that the flow does not know.
+            const bool is_carried = block == widener->nest->shape->header && ir_op(graph, id) == IR_PHI;
+            const uint32_t count = is_carried ? LOOP_BACK_EDGE + 1 : ir_node(graph, id)->input_count;
+            for (uint32_t i = 0; i < count; i++)
+                if (flow_is_in_loop(flow, loop->id, ir_input(graph, id, i)))
                     add_live_out(widener, loop, ir_input(graph, id, i));
+        }
     }
 }
 
